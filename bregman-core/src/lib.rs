@@ -1,0 +1,1 @@
+//! Bregman generators and divergences, and the traits shared by the bregman crates.

@@ -1,0 +1,1 @@
+//! Noise-contrastive estimation, pseudolikelihood, ratio matching and score matching.

@@ -1,0 +1,1 @@
+//! Unnormalised probability models with their derivatives, samplers and normalisers.

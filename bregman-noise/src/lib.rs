@@ -1,0 +1,1 @@
+//! Noise distributions, their mixtures, and perturbations for contrastive estimation.

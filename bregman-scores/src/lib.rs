@@ -1,0 +1,1 @@
+//! Stein score tensors, their cross-moments with a target, and discriminative directions.

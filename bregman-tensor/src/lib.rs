@@ -1,0 +1,1 @@
+//! Dense and symmetric tensors, power iteration and CP decomposition.
