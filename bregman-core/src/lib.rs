@@ -1,1 +1,20 @@
-//! Bregman generators and divergences, and the traits shared by the bregman crates.
+//! Bregman generators and divergences, and the vocabulary that the other `bregman` crates share.
+//!
+//! An estimate is a *generator* applied to a [`Model`] against a contrast ([`Noise`], a
+//! [`Perturbation`], or the score). Each piece is a small trait here, so one that you write works
+//! with all the others. Data are weighted [`Samples`].
+
+mod data;
+mod error;
+pub mod kernel;
+pub mod math;
+mod random;
+mod traits;
+mod warning;
+
+pub use data::{Domain, Folds, RowBuffer, Rows, Samples};
+pub use error::Error;
+pub use rand;
+pub use random::{Stream, stream};
+pub use traits::*;
+pub use warning::Warning;

@@ -1,0 +1,84 @@
+use rand::seq::SliceRandom;
+use rand_distr::{Binomial, Distribution};
+
+use super::Samples;
+use crate::kernel::check;
+use crate::{Error, stream};
+
+/// A random partition of samples, for cross-validation.
+///
+/// A row of weight w counts as w copies (at least one), which may fall in different folds. The
+/// partition depends only on the [merged](Samples::merged) rows, so a weight of 2 and a repeated
+/// row give the same folds.
+#[derive(Debug, Clone)]
+pub struct Folds {
+    data: Samples,
+    /// For each fold, the weight that it takes of each row.
+    shares: Vec<Vec<f64>>,
+}
+
+impl Folds {
+    /// Deals the rows into `folds` folds, or into fewer if there are too few rows to fill them.
+    ///
+    /// # Errors
+    /// If `folds` is not between 2 and 1000, or the rows cannot fill two folds.
+    pub fn new(data: &Samples, folds: usize, seed: u64) -> Result<Self, Error> {
+        check::within("the number of folds", folds as f64, 2.0..=1000.0)?;
+        let data = data.merged();
+        let mut rng = stream(seed, "folds", 0);
+        let mut order: Vec<usize> = (0..data.len()).collect();
+        order.shuffle(&mut rng);
+        let mut shares = vec![vec![0.0; data.len()]; folds];
+        let mut singles = 0;
+        for row in order {
+            let weight = data.weights()[row];
+            let copies = weight.clamp(1.0, 1e15) as u64;
+            if copies == 1 {
+                // Dealing single rows in turn keeps the folds the same size.
+                shares[singles % folds][row] = weight;
+                singles += 1;
+                continue;
+            }
+            let mut left = copies;
+            for (fold, share) in shares.iter_mut().enumerate() {
+                let law = Binomial::new(left, 1.0 / (folds - fold) as f64);
+                let taken = law.map_or(left, |law| law.sample(&mut rng));
+                share[row] = taken as f64 * (weight / copies as f64);
+                left -= taken;
+            }
+        }
+        shares.retain(|share| share.iter().any(|&weight| weight > 0.0));
+        if shares.len() < 2 {
+            return Err(Error::Value {
+                name: "the total row weight",
+                value: data.total_weight(),
+                expected: "large enough to hold some rows out".into(),
+            });
+        }
+        Ok(Self { data, shares })
+    }
+
+    /// For each fold in turn, the rows of all the other folds and its own: `(train, test)`.
+    pub fn splits(&self) -> impl ExactSizeIterator<Item = (Samples, Samples)> + '_ {
+        (0..self.shares.len()).map(|test| {
+            (
+                self.union(|fold| fold != test),
+                self.union(|fold| fold == test),
+            )
+        })
+    }
+
+    fn union(&self, wanted: impl Fn(usize) -> bool) -> Samples {
+        let weight = |row: usize| -> f64 {
+            let folds = self
+                .shares
+                .iter()
+                .enumerate()
+                .filter(|(fold, _)| wanted(*fold));
+            folds.map(|(_, share)| share[row]).sum()
+        };
+        let rows = (0..self.data.len()).map(|row| (row, weight(row)));
+        let (rows, weights): (Vec<_>, Vec<_>) = rows.filter(|(_, weight)| *weight > 0.0).unzip();
+        self.data.select(&rows, weights)
+    }
+}

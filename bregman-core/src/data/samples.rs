@@ -1,0 +1,234 @@
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::{Domain, RowBuffer, Rows};
+use crate::Error;
+use crate::kernel::check;
+
+/// Weighted rows that are known to lie in their domain. Clones share the cells.
+///
+/// A weight is a count: a row of weight 2 means the same as that row written twice.
+///
+/// ```
+/// use bregman_core::Samples;
+///
+/// let votes = Samples::binary(2, vec![0, 1, 1, 1, 0, 1])?;
+/// assert_eq!(votes.merged().weights(), [2.0, 1.0]);
+/// # Ok::<(), bregman_core::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Samples {
+    domain: Domain,
+    cells: Arc<RowBuffer>,
+    weights: Arc<Vec<f64>>,
+    total_weight: f64,
+}
+
+impl Samples {
+    /// Rows of the states 0 and 1, in row-major order.
+    pub fn binary(columns: usize, states: Vec<u8>) -> Result<Self, Error> {
+        Self::from_cells(Domain::Binary(columns), states, Vec::new())
+    }
+
+    /// Rows in which column `i` has a state below `levels[i]`, in row-major order.
+    pub fn categorical(levels: Vec<usize>, states: Vec<u8>) -> Result<Self, Error> {
+        Self::from_cells(Domain::Categorical(levels), states, Vec::new())
+    }
+
+    /// Rows of finite numbers, in row-major order.
+    pub fn real(columns: usize, values: Vec<f64>) -> Result<Self, Error> {
+        Self::from_cells(Domain::Real(columns), Vec::new(), values)
+    }
+
+    /// Rows of finite numbers that are not negative, in row-major order.
+    pub fn non_negative(columns: usize, values: Vec<f64>) -> Result<Self, Error> {
+        Self::from_cells(Domain::NonNegative(columns), Vec::new(), values)
+    }
+
+    fn from_cells(domain: Domain, states: Vec<u8>, reals: Vec<f64>) -> Result<Self, Error> {
+        let cells = RowBuffer::from_cells(&domain, states, reals);
+        Self::new(domain, cells)
+    }
+
+    /// The rows of a buffer, each of weight 1.
+    ///
+    /// # Errors
+    /// Like every constructor, if there are no rows or columns, a row is incomplete, or a cell is
+    /// outside the domain.
+    pub fn new(domain: Domain, cells: RowBuffer) -> Result<Self, Error> {
+        check_cells(&domain, cells.rows())?;
+        let rows = cells.rows().len();
+        Ok(Self::trusted(domain, cells, vec![1.0; rows]))
+    }
+
+    fn trusted(domain: Domain, cells: RowBuffer, weights: Vec<f64>) -> Self {
+        let total_weight = weights.iter().sum();
+        Self {
+            domain,
+            cells: Arc::new(cells),
+            weights: Arc::new(weights),
+            total_weight,
+        }
+    }
+
+    /// The same rows with these weights, which must be finite, not negative, and not all zero.
+    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self, Error> {
+        check::length("row weights", self.len(), weights.len())?;
+        let usable = |weight: f64| weight.is_finite() && weight >= 0.0;
+        check::entries("row weights", &weights, "finite and not negative", usable)?;
+        let total_weight = check::positive("the total row weight", weights.iter().sum())?;
+        Ok(Self {
+            weights: Arc::new(weights),
+            total_weight,
+            ..self
+        })
+    }
+
+    /// The set that the rows lie in.
+    pub fn domain(&self) -> &Domain {
+        &self.domain
+    }
+
+    /// The number of rows, whatever their weights. It is never zero.
+    #[expect(clippy::len_without_is_empty, reason = "samples are never empty")]
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The length of a row.
+    pub fn columns(&self) -> usize {
+        self.domain.columns()
+    }
+
+    /// All the rows.
+    pub fn rows(&self) -> Rows<'_> {
+        self.cells.rows()
+    }
+
+    /// The weight of each row.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The sum of the weights.
+    pub fn total_weight(&self) -> f64 {
+        self.total_weight
+    }
+
+    /// The weighted mean of one value per row. Rows of weight zero do not count, even if infinite.
+    pub fn mean(&self, values: &[f64]) -> Result<f64, Error> {
+        check::length("values", self.len(), values.len())?;
+        let counted = self
+            .weights
+            .iter()
+            .zip(values)
+            .filter(|(weight, _)| **weight > 0.0);
+        Ok(counted
+            .map(|(weight, value)| weight / self.total_weight * value)
+            .sum())
+    }
+
+    /// Where each distinct row of positive weight first occurs, and its summed weight.
+    pub fn distinct(&self) -> (Vec<usize>, Vec<f64>) {
+        let rows = self.rows();
+        let mut slots = HashMap::with_capacity(self.len().min(1 << 14));
+        let (mut firsts, mut weights) = (Vec::new(), Vec::new());
+        for (row, &weight) in self
+            .weights
+            .iter()
+            .enumerate()
+            .filter(|(_, weight)| **weight > 0.0)
+        {
+            let slot = *slots.entry(rows.bytes(row)).or_insert_with(|| {
+                firsts.push(row);
+                weights.push(0.0);
+                firsts.len() - 1
+            });
+            weights[slot] += weight;
+        }
+        (firsts, weights)
+    }
+
+    /// The [distinct](Self::distinct) rows with their summed weights, in order of first occurrence.
+    pub fn merged(&self) -> Self {
+        let (firsts, weights) = self.distinct();
+        if firsts.len() == self.len() {
+            self.clone()
+        } else {
+            self.select(&firsts, weights)
+        }
+    }
+
+    /// A copy of some rows, with new weights.
+    pub(super) fn select(&self, rows: &[usize], weights: Vec<f64>) -> Self {
+        let mut cells = RowBuffer::zeros(&self.domain, rows.len());
+        cells.resize(0);
+        for &row in rows {
+            cells.extend(self.rows().block(row..row + 1));
+        }
+        Self::trusted(self.domain.clone(), cells, weights)
+    }
+}
+
+fn check_cells(domain: &Domain, rows: Rows<'_>) -> Result<(), Error> {
+    let columns = domain.columns();
+    let cells = if domain.is_discrete() {
+        rows.states().len()
+    } else {
+        rows.reals().len()
+    };
+    if columns == 0 || cells == 0 {
+        return Err(Error::Empty {
+            what: if columns == 0 { "columns" } else { "rows" },
+        });
+    }
+    check::length("columns", columns, rows.columns())?;
+    if cells % columns != 0 {
+        return Err(Error::Ragged { cells, columns });
+    }
+    let bad_cell = |at: usize, value: f64, expected: String| {
+        Err(Error::Cell {
+            row: at / columns,
+            column: at % columns,
+            value,
+            expected,
+        })
+    };
+    let (states, reals) = (rows.states(), rows.reals());
+    match domain {
+        Domain::Binary(_) => match first_failure(states, |state| state < 2) {
+            Some(at) => bad_cell(at, states[at].into(), "0 or 1".into()),
+            None => Ok(()),
+        },
+        Domain::Categorical(levels) => {
+            check::levels(levels)?;
+            let mut cells = states.iter().zip(levels.iter().cycle());
+            match cells.position(|(&state, &count)| usize::from(state) >= count) {
+                Some(at) => bad_cell(
+                    at,
+                    states[at].into(),
+                    format!("below {}", levels[at % columns]),
+                ),
+                None => Ok(()),
+            }
+        }
+        Domain::Real(_) => match first_failure(reals, f64::is_finite) {
+            Some(at) => bad_cell(at, reals[at], "a finite number".into()),
+            None => Ok(()),
+        },
+        Domain::NonNegative(_) => match first_failure(reals, |x| (0.0..f64::INFINITY).contains(&x))
+        {
+            Some(at) => bad_cell(at, reals[at], "a finite number of at least 0".into()),
+            None => Ok(()),
+        },
+    }
+}
+
+/// Tests whole chunks without an early exit, which lets the scan vectorise.
+fn first_failure<T: Copy>(cells: &[T], passes: impl Fn(T) -> bool) -> Option<usize> {
+    const CHUNK: usize = 1024;
+    let all_pass = |chunk: &[T]| chunk.iter().fold(true, |all, &cell| all & passes(cell));
+    let start = CHUNK * cells.chunks(CHUNK).position(|chunk| !all_pass(chunk))?;
+    Some(start + cells[start..].iter().position(|&cell| !passes(cell))?)
+}

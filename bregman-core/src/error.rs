@@ -1,0 +1,83 @@
+use crate::Domain;
+
+/// An input that cannot be used. Fields count rows and columns from 0, and messages from 1.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There is nothing to work on.
+    #[error("there are no {what}")]
+    Empty {
+        /// What is lacking, in the plural.
+        what: &'static str,
+    },
+    /// The cells do not fill a whole number of rows.
+    #[error("{cells} cells do not fill whole rows of {columns} columns")]
+    Ragged {
+        /// The number of cells given.
+        cells: usize,
+        /// The length of a row.
+        columns: usize,
+    },
+    /// A cell lies outside its column's domain.
+    #[error("row {}, column {}: {value} is not {expected}", row + 1, column + 1)]
+    Cell {
+        /// The cell's row.
+        row: usize,
+        /// The cell's column.
+        column: usize,
+        /// The cell.
+        value: f64,
+        /// What the column may hold.
+        expected: String,
+    },
+    /// An entry of a list is out of range.
+    #[error("entry {} of the {name} is {value}, but must be {expected}", index + 1)]
+    Entry {
+        /// The list.
+        name: &'static str,
+        /// The entry's position.
+        index: usize,
+        /// The entry.
+        value: f64,
+        /// What it may be.
+        expected: &'static str,
+    },
+    /// A list has the wrong length.
+    #[error("expected {expected} {what}, but got {found}")]
+    Length {
+        /// What was counted, in the plural.
+        what: &'static str,
+        /// The length needed.
+        expected: usize,
+        /// The length given.
+        found: usize,
+    },
+    /// A number is out of range.
+    #[error("{name} is {value}, but must be {expected}")]
+    Value {
+        /// The option or argument.
+        name: &'static str,
+        /// Its value.
+        value: f64,
+        /// What it may be.
+        expected: String,
+    },
+    /// Two pieces do not live on the same domain.
+    #[error("the {what} must have {expected}, not {found}")]
+    Domain {
+        /// The piece that does not fit.
+        what: &'static str,
+        /// The domain needed.
+        expected: Domain,
+        /// The domain given.
+        found: Domain,
+    },
+    /// An array is larger than can be allocated.
+    #[error("the {what} would need {bytes:.3e} bytes, which cannot be allocated")]
+    TooLarge {
+        /// The array.
+        what: &'static str,
+        /// Its size.
+        bytes: f64,
+    },
+}

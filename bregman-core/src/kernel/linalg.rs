@@ -1,0 +1,95 @@
+//! Dense linear algebra on row-major slices.
+//!
+//! faer's generic code compiles in the crate that calls it, so these wrappers compile it once.
+//! All of them run on the calling thread.
+
+pub use faer;
+use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
+use faer::{Accum, MatMut, MatRef, Par, Side};
+
+/// A row-major slice as a matrix with this many columns.
+pub fn view(cells: &[f64], columns: usize) -> MatRef<'_, f64> {
+    MatRef::from_row_major_slice(cells, cells.len() / columns.max(1), columns)
+}
+
+/// A mutable row-major slice as a matrix with this many columns.
+pub fn view_mut(cells: &mut [f64], columns: usize) -> MatMut<'_, f64> {
+    let rows = cells.len() / columns.max(1);
+    MatMut::from_row_major_slice_mut(cells, rows, columns)
+}
+
+/// The cells of a matrix in row-major order.
+pub fn to_vec(matrix: MatRef<'_, f64>) -> Vec<f64> {
+    (0..matrix.nrows())
+        .flat_map(|i| (0..matrix.ncols()).map(move |j| matrix[(i, j)]))
+        .collect()
+}
+
+/// Sets `out` to a·b.
+pub fn multiply(out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    matmul(out, Accum::Replace, a, b, 1.0, Par::Seq);
+}
+
+/// Adds scale·a·b to `out`.
+pub fn add_product(out: MatMut<'_, f64>, scale: f64, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    matmul(out, Accum::Add, a, b, scale, Par::Seq);
+}
+
+/// The eigendecomposition of a symmetric matrix.
+#[derive(Debug, Clone)]
+pub struct Eigen {
+    /// The eigenvalues, smallest first.
+    pub values: Vec<f64>,
+    /// The unit eigenvectors, one a row.
+    pub vectors: Vec<f64>,
+}
+
+impl Eigen {
+    /// Decomposes an n×n matrix; `None` if it is not finite.
+    pub fn new(matrix: &[f64], n: usize) -> Option<Self> {
+        if !matrix.iter().all(|cell| cell.is_finite()) {
+            return None;
+        }
+        let eigen = view(matrix, n).self_adjoint_eigen(Side::Lower).ok()?;
+        let values = eigen.S().column_vector().iter().copied().collect();
+        Some(Self {
+            values,
+            vectors: to_vec(eigen.U().transpose()),
+        })
+    }
+}
+
+/// The factorisation L·Lᵀ of a positive definite matrix.
+#[derive(Debug, Clone)]
+pub struct Cholesky(Llt<f64>);
+
+impl Cholesky {
+    /// Factorises an n×n matrix from its lower triangle; `None` if it is not positive definite.
+    pub fn new(matrix: &[f64], n: usize) -> Option<Self> {
+        let factors = Self(view(matrix, n).llt(Side::Lower).ok()?);
+        factors.log_determinant().is_finite().then_some(factors)
+    }
+
+    /// The factor L.
+    pub fn lower(&self) -> MatRef<'_, f64> {
+        self.0.L()
+    }
+
+    /// The logarithm of the matrix's determinant.
+    pub fn log_determinant(&self) -> f64 {
+        let lower = self.lower();
+        (0..lower.nrows()).map(|i| 2.0 * lower[(i, i)].ln()).sum()
+    }
+
+    /// Multiplies each of the vectors, laid end to end, by the matrix's inverse.
+    pub fn solve(&self, vectors: &mut [f64]) {
+        self.0
+            .solve_in_place(view_mut(vectors, self.lower().nrows()).transpose_mut());
+    }
+
+    /// The matrix's inverse.
+    pub fn inverse(&self) -> Vec<f64> {
+        to_vec(self.0.inverse().as_ref())
+    }
+}

@@ -1,0 +1,96 @@
+use rayon::prelude::*;
+
+use crate::kernel::check;
+use crate::kernel::shards::{self, BLOCK_ROWS};
+use crate::{Domain, Error, RowBuffer, Rows, Samples, Stream, stream};
+
+/// A normalised distribution p_n that can be drawn from: the contrast of Eq. 11 and 13.
+///
+/// As with [`Model`](crate::Model), the required methods may assume rows of the right domain, and
+/// the provided ones check their input.
+pub trait Noise: Send + Sync {
+    /// The rows on which p_n is defined.
+    fn domain(&self) -> Domain;
+
+    /// Writes ln p_n of each row to `out`.
+    fn log_density(&self, rows: Rows<'_>, out: &mut [f64]);
+
+    /// Overwrites every row of `rows` with an independent draw.
+    fn draw(&self, rng: &mut Stream, rows: &mut RowBuffer);
+
+    /// ln p_n of every row of `data`, computed in parallel.
+    ///
+    /// # Errors
+    /// If the data are not of the distribution's domain.
+    fn log_densities(&self, data: &Samples) -> Result<Vec<f64>, Error> {
+        check::domain("data", &self.domain(), data.domain())?;
+        Ok(shards::map(data.len(), |range, out| {
+            self.log_density(data.rows().block(range), out)
+        }))
+    }
+
+    /// Independent draws, made in parallel.
+    ///
+    /// # Errors
+    /// If `rows` is zero or too many to allocate.
+    fn sample(&self, rows: usize, seed: u64) -> Result<Samples, Error> {
+        let domain = self.domain();
+        check::allocation::<f64>("sample", &[rows, domain.columns()])?;
+        let mut cells = RowBuffer::zeros(&domain, 0);
+        // In rounds, so that only a few blocks exist twice.
+        let starts: Vec<usize> = (0..rows).step_by(BLOCK_ROWS).collect();
+        for round in starts.chunks(256) {
+            let draw = |&start: &usize| {
+                let mut block = RowBuffer::zeros(&domain, BLOCK_ROWS.min(rows - start));
+                self.draw(&mut stream(seed, "noise sample", start as u64), &mut block);
+                block
+            };
+            for block in round.par_iter().map(draw).collect::<Vec<_>>() {
+                cells.extend(block.rows());
+            }
+        }
+        Samples::new(domain, cells)
+    }
+}
+
+impl<N: Noise + ?Sized> Noise for Box<N> {
+    fn domain(&self) -> Domain {
+        (**self).domain()
+    }
+
+    fn log_density(&self, rows: Rows<'_>, out: &mut [f64]) {
+        (**self).log_density(rows, out);
+    }
+
+    fn draw(&self, rng: &mut Stream, rows: &mut RowBuffer) {
+        (**self).draw(rng, rows);
+    }
+}
+
+/// A list of volume-preserving bijections F, such as F(x) = Bx + v: the contrast of Eq. 16.
+///
+/// The objective is summed over the list.
+pub trait Perturbation: Send + Sync {
+    /// The rows on which the maps act.
+    fn domain(&self) -> Domain;
+
+    /// The number of maps.
+    fn maps(&self) -> usize;
+
+    /// The weight of each map in the objective: 1 to sum over them, 1/maps to average.
+    fn weight(&self) -> f64 {
+        1.0
+    }
+
+    /// Replaces each row x of `forward` by F(x), and of `backward` by F⁻¹(x), for one map.
+    ///
+    /// Both buffers arrive holding the same rows. A random map draws one F for each row from
+    /// `rng`, which is in the same state at every pass of a fit.
+    fn apply(
+        &self,
+        map: usize,
+        rng: &mut Stream,
+        forward: &mut RowBuffer,
+        backward: &mut RowBuffer,
+    );
+}

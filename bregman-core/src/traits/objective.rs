@@ -1,0 +1,32 @@
+/// A smooth function to minimise: a loss per unit of row weight, without any penalty.
+pub trait Objective: Send {
+    /// The length of a point.
+    fn dimension(&self) -> usize;
+
+    /// The value at `point`. Overwrites `gradient`; both have [`dimension`](Self::dimension) entries.
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// An approximate inverse of the Hessian of this objective plus `ridge`, at the point that
+    /// was evaluated last. It only ever changes how fast the solver converges.
+    fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let _ = (point, ridge);
+        None
+    }
+}
+
+/// A symmetric positive definite map that approximates an inverse Hessian.
+pub trait Preconditioner: Send {
+    /// Replaces `vector` by its image.
+    fn apply(&mut self, vector: &mut [f64]);
+}
+
+/// An L2 penalty per unit of row weight: `fields`·Σh² + `weights`·ΣJ².
+///
+/// J runs over the parameters that their [`Role`](crate::Role) marks as penalised.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Ridge {
+    /// The coefficient of the squared fields.
+    pub fields: f64,
+    /// The coefficient of the squared couplings and other penalised parameters.
+    pub weights: f64,
+}

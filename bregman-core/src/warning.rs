@@ -1,0 +1,82 @@
+use std::fmt;
+
+/// Something that the user of a fit should know. Fields count columns from 0, and messages from 1.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// A column never varies. It keeps its place, with zero couplings and a finite field.
+    ConstantColumn {
+        /// The column.
+        column: usize,
+    },
+    /// Some pair of states of two columns never occurs, so their unpenalised coupling is infinite.
+    EmptyCell {
+        /// The first such pair of columns.
+        columns: (usize, usize),
+        /// How many pairs of columns have an empty cell.
+        pairs: usize,
+    },
+    /// Parameters kept growing while the objective fell.
+    RunAway {
+        /// The columns of the coupling that moved most, if it is a coupling.
+        columns: Option<(usize, usize)>,
+    },
+    /// The noise is so far from the fitted model that few of its rows carry any weight.
+    DistantNoise {
+        /// The effective sample size of the weights p(y)/p_n(y).
+        effective_rows: f64,
+        /// The number of noise rows drawn.
+        rows: usize,
+    },
+}
+
+impl Warning {
+    /// The message, with columns called by `names` instead of by position.
+    pub fn with_names(&self, names: &[String]) -> String {
+        let name = |column: &usize| match names.get(*column) {
+            Some(name) => name.clone(),
+            None => (column + 1).to_string(),
+        };
+        match self {
+            Self::ConstantColumn { column } => format!(
+                "column {} is constant; it is kept with zero couplings",
+                name(column)
+            ),
+            Self::EmptyCell {
+                columns: (i, j),
+                pairs,
+            } => format!(
+                "columns {} and {} never show one combination of their values{}, so no finite \
+                 estimate exists without a penalty",
+                name(i),
+                name(j),
+                match pairs {
+                    0 | 1 => String::new(),
+                    _ => format!(" ({pairs} pairs in all)"),
+                }
+            ),
+            Self::RunAway { columns } => format!(
+                "{} without bound as the objective falls, so no finite estimate exists; a \
+                 penalty or more rows would give one",
+                match columns {
+                    Some((i, j)) =>
+                        format!("the coupling of columns {} and {} grows", name(i), name(j)),
+                    None => "the parameters grow".to_owned(),
+                }
+            ),
+            Self::DistantNoise {
+                effective_rows,
+                rows,
+            } => format!(
+                "the noise is far from the model: its {rows} rows count as {effective_rows:.1}, \
+                 so the normaliser is unreliable; use noise closer to the data, or more of it"
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.with_names(&[]))
+    }
+}
