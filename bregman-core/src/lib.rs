@@ -6,6 +6,7 @@
 
 mod data;
 mod error;
+pub mod generator;
 pub mod kernel;
 pub mod math;
 mod random;
@@ -14,6 +15,7 @@ mod warning;
 
 pub use data::{Domain, Folds, RowBuffer, Rows, Samples};
 pub use error::Error;
+pub use generator::Generator;
 pub use rand;
 pub use random::{Stream, stream};
 pub use traits::*;
