@@ -1,1 +1,33 @@
 //! Noise distributions, their mixtures, and perturbations for contrastive estimation.
+//!
+//! | data | [`Noise`] | closer noise | [`Perturbation`] |
+//! | --- | --- | --- | --- |
+//! | binary | [`Bernoulli`] | [`BernoulliMixture`] | [`BitFlips`] |
+//! | categorical | [`Categorical`] | [`CategoricalMixture`] | [`SiteResampling`] |
+//! | real | [`Gaussian`] | [`GaussianMixture`] | [`RigidMotions`], [`RandomMotions`] |
+//!
+//! The closer the noise is to the data, the better the estimate, above all of the normaliser.
+//! [`Mixture::select`] finds close noise unaided, and [`Em`] has the options.
+//!
+//! ```
+//! use bregman_noise::{BernoulliMixture, Noise, Samples};
+//!
+//! let data = Samples::binary(3, vec![0, 0, 0, 1, 1, 1])?.with_weights(vec![60.0, 40.0])?;
+//! let noise = BernoulliMixture::fit(&data, 2, 0)?;
+//! let draws = noise.sample(1000, 0)?;
+//! assert!(draws.mean(&noise.log_densities(&draws)?)? > -1.0);
+//! # Ok::<(), bregman_noise::Error>(())
+//! ```
+
+mod distribution;
+mod error;
+mod mixture;
+mod perturbation;
+
+pub use bregman_core::{Noise, Perturbation, Samples};
+pub use distribution::{Bernoulli, Categorical, Gaussian};
+pub use error::Error;
+pub use mixture::{
+    BernoulliMixture, CategoricalMixture, Component, Em, GaussianMixture, Mixture, MixtureFit,
+};
+pub use perturbation::{BitFlips, RandomMotions, RigidMotions, SiteResampling};

@@ -1,0 +1,9 @@
+//! The maps that make noise out of the data themselves (Eq. 16).
+
+mod discrete;
+mod random;
+mod rigid;
+
+pub use discrete::{BitFlips, SiteResampling};
+pub use random::RandomMotions;
+pub use rigid::RigidMotions;
