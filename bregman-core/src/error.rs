@@ -72,6 +72,14 @@ pub enum Error {
         /// The domain given.
         found: Domain,
     },
+    /// A piece that needs states is given reals.
+    #[error("the {what} must be binary or categorical, but has {found}")]
+    NotDiscrete {
+        /// The piece.
+        what: &'static str,
+        /// Its domain.
+        found: Domain,
+    },
     /// An array is larger than can be allocated.
     #[error("the {what} would need {bytes:.3e} bytes, which cannot be allocated")]
     TooLarge {

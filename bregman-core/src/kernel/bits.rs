@@ -21,6 +21,22 @@ pub fn tile_width(columns: usize, tile: usize) -> usize {
     (columns - tile * TILE).min(TILE).next_multiple_of(8)
 }
 
+/// The lanes of the `vector`th vector of a tile's row at which `mask` has ones.
+#[inline(always)]
+pub fn ones<S: Simd>(simd: S, mask: u64, vector: usize) -> S::m64s {
+    static SINGLE_BITS: [u64; TILE] = {
+        let mut bits = [1; TILE];
+        let mut k = 1;
+        while k < TILE {
+            bits[k] = 1 << k;
+            k += 1;
+        }
+        bits
+    };
+    let bits = S::as_simd_u64s(&SINGLE_BITS).0[vector];
+    simd.equal_u64s(simd.and_u64s(simd.splat_u64s(mask), bits), bits)
+}
+
 /// A block of binary rows, packed both by rows and by columns.
 #[derive(Debug, Clone)]
 pub struct BitBlock {

@@ -115,6 +115,17 @@ pub fn domain(what: &'static str, expected: &Domain, found: &Domain) -> Result<(
     })
 }
 
+/// A valid domain of states.
+pub fn discrete(what: &'static str, found: &Domain) -> Result<(), Error> {
+    if !found.is_discrete() {
+        return Err(Error::NotDiscrete {
+            what,
+            found: found.clone(),
+        });
+    }
+    levels(&found.levels())
+}
+
 /// The product of `shape`, if an array of that many `T` can be allocated.
 pub fn allocation<T>(what: &'static str, shape: &[usize]) -> Result<usize, Error> {
     let len = shape

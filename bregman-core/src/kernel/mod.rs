@@ -10,3 +10,5 @@ pub mod check;
 pub mod linalg;
 pub mod shards;
 pub mod simd;
+pub mod sites;
+pub mod states;

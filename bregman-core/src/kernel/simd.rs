@@ -106,3 +106,18 @@ pub fn add_scaled(sums: &mut [f64], scale: f64, terms: &[f64]) {
         },
     );
 }
+
+/// The largest absolute value: 0 if there are none, and NaN if any is NaN.
+pub fn largest_magnitude(values: &[f64]) -> f64 {
+    // Magnitudes order like their bits, with NaN above infinity, and integer maxima vectorise.
+    f64::from_bits(arch().dispatch(
+        #[inline(always)]
+        || {
+            let mut largest = 0;
+            for value in values {
+                largest = value.abs().to_bits().max(largest);
+            }
+            largest
+        },
+    ))
+}

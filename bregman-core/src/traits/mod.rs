@@ -1,12 +1,14 @@
 //! What models, noise, perturbations and objectives can do.
 
 mod contrast;
+mod discrete;
 mod gradient_check;
 mod layout;
 mod model;
 mod objective;
 
 pub use contrast::{Noise, Perturbation};
+pub use discrete::Discrete;
 pub use gradient_check::{gradient_error, model_gradient_error};
 pub use layout::{Group, Layout, Role};
 pub use model::{Model, Preparation};

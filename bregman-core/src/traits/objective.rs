@@ -1,3 +1,8 @@
+use std::ops::Range;
+
+use super::Layout;
+use crate::Warning;
+
 /// A smooth function to minimise: a loss per unit of row weight, without any penalty.
 pub trait Objective: Send {
     /// The length of a point.
@@ -11,6 +16,17 @@ pub trait Objective: Send {
     fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
         let _ = (point, ridge);
         None
+    }
+
+    /// Moves a fresh start to a better one, such as by a first guess of the normaliser.
+    fn improve_start(&mut self, point: &mut [f64]) {
+        let _ = point;
+    }
+
+    /// What the user should know about an estimate at `point`.
+    fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
+        let _ = point;
+        Vec::new()
     }
 }
 
@@ -29,4 +45,17 @@ pub struct Ridge {
     pub fields: f64,
     /// The coefficient of the squared couplings and other penalised parameters.
     pub weights: f64,
+}
+
+impl Ridge {
+    /// The runs of a layout's parameters that this penalises, each with its coefficient.
+    pub fn terms(self, layout: &Layout) -> impl Iterator<Item = (Range<usize>, f64)> + '_ {
+        let fields = layout.field_ranges().map(move |range| (range, self.fields));
+        let weights = layout
+            .penalised_ranges()
+            .map(move |range| (range, self.weights));
+        fields
+            .chain(weights)
+            .filter(|(_, strength)| *strength > 0.0)
+    }
 }

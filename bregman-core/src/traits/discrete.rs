@@ -1,0 +1,35 @@
+use super::{Model, Objective};
+use crate::{RowBuffer, Rows, Samples, SiteLoss};
+
+/// A model of binary or categorical rows, which the site-wise estimators can fit.
+///
+/// `impl Discrete for Mine {}` is enough. Both methods are there to be made faster.
+pub trait Discrete: Model {
+    /// Writes, for each row in turn, the logit of each state of `site` given the other sites.
+    ///
+    /// A row's logits may share any constant. Like [`Model::log_density`], this may assume rows
+    /// of the model's domain and an `out` of the right length.
+    fn site_logits(&self, rows: Rows<'_>, site: usize, out: &mut [f64]) {
+        let states = out.len() / rows.len().max(1);
+        let mut changed = RowBuffer::zeros(&self.domain(), 0);
+        changed.assign(rows);
+        let mut densities = vec![0.0; rows.len()];
+        for state in 0..states {
+            for row in changed.states_mut().chunks_mut(rows.columns()) {
+                row[site] = state as u8;
+            }
+            self.log_density(changed.rows(), &mut densities);
+            for (logits, &density) in out.chunks_mut(states).zip(&densities) {
+                logits[state] = density;
+            }
+        }
+    }
+
+    /// The mean over `data` of `loss` summed over the sites, if the model has a fast kernel for it.
+    ///
+    /// Otherwise estimators evaluate the model at every change of one site.
+    fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
+        let _ = (data, loss);
+        None
+    }
+}
