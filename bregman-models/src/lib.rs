@@ -1,1 +1,25 @@
-//! Unnormalised probability models with their derivatives, samplers and normalisers.
+//! Unnormalised probability models, with their derivatives, samplers and normalisers.
+//!
+//! Each family implements [`bregman_core::Model`], so the estimators can fit it. [`Sample`] draws
+//! from a model and [`Normalize`] finds its ln Z, exactly where that is possible.
+//!
+//! ```
+//! use bregman_models::{Boltzmann, Normalize, Sample};
+//!
+//! let model = Boltzmann::new(&[0.0, 0.0], &[0.0, 1.5, 1.5, 0.0])?;
+//! assert!((model.log_normalizer(0)?.value - (3.0 + 1.5f64.exp()).ln()).abs() < 1e-12);
+//! assert_eq!(model.sample(100, 0)?.samples.len(), 100);
+//! # Ok::<(), bregman_models::Error>(())
+//! ```
+
+mod boltzmann;
+mod error;
+mod exponential_family;
+mod sampling;
+
+pub use boltzmann::Boltzmann;
+pub use error::Error;
+pub use exponential_family::ExponentialFamily;
+pub use sampling::{
+    Annealing, Draws, Enumeration, Gibbs, LogNormalizer, Normalize, Pairwise, Sample,
+};

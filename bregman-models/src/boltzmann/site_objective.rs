@@ -1,0 +1,79 @@
+//! The site-wise objective: n regressions that share each slope between two sites.
+
+use bregman_core::kernel::sites::{SiteRows, SiteTable, Summand};
+use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
+
+use super::kronecker::{self, Moments};
+use super::pairs;
+use super::site_preconditioner::SitePreconditioner;
+
+pub(super) struct SiteObjective {
+    data: Samples,
+    rows: SiteRows,
+    loss: SiteLoss,
+    table: SiteTable,
+    sums: SiteTable,
+    moments: Option<Moments>,
+}
+
+impl SiteObjective {
+    pub fn new(data: &Samples, loss: SiteLoss) -> Self {
+        let [table, sums] = [(); 2].map(|()| SiteTable::zeros(data.columns()));
+        Self {
+            data: data.clone(),
+            rows: SiteRows::new(data),
+            loss,
+            table,
+            sums,
+            moments: None,
+        }
+    }
+
+    fn pass(&mut self, point: &[f64], summand: Summand) -> f64 {
+        let n = self.data.columns();
+        let (fields, couplings) = point.split_at(n);
+        self.table.fill(|i, j| {
+            if i == n {
+                fields[j]
+            } else {
+                pairs::get(n, couplings, i, j)
+            }
+        });
+        self.rows
+            .pass(&self.loss, &self.table, summand, &mut self.sums)
+            .iter()
+            .sum()
+    }
+}
+
+impl Objective for SiteObjective {
+    fn dimension(&self) -> usize {
+        self.data.columns() + pairs::count(self.data.columns())
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let value = self.pass(point, Summand::Slope);
+        let (n, sums) = (self.data.columns(), &self.sums);
+        let (fields, couplings) = gradient.split_at_mut(n);
+        fields
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, slot)| *slot = sums.get(n, i));
+        pairs::fill(n, couplings, |i, j| sums.get(i, j) + sums.get(j, i));
+        value
+    }
+
+    fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let n = self.data.columns();
+        self.pass(point, Summand::Curvature);
+        if self.moments.is_none() && kronecker::is_worthwhile(n, self.rows.rows()) {
+            self.moments = Some(Moments::new(&self.data));
+        }
+        Some(Box::new(SitePreconditioner::new(
+            n,
+            &self.sums,
+            self.moments.as_ref(),
+            ridge,
+        )))
+    }
+}

@@ -1,0 +1,99 @@
+use std::fmt;
+use std::sync::Arc;
+
+use bregman_core::kernel::check;
+use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::{Discrete, Domain, Model, Rows};
+
+use crate::Error;
+
+type Features = dyn Fn(&[u8], &mut [f64]) + Send + Sync;
+
+/// The model ln p(x) = θ·φ(x) of discrete rows, for your feature function φ.
+///
+/// [`Enumeration`](crate::Enumeration) samples and normalises it where the domain is small.
+///
+/// ```
+/// use bregman_core::Domain;
+/// use bregman_models::ExponentialFamily;
+///
+/// // A field shared by all sites, and a three-way interaction.
+/// let model = ExponentialFamily::new(Domain::Binary(3), 2, |x, features| {
+///     features[0] = f64::from(x[0] + x[1] + x[2]);
+///     features[1] = f64::from(x[0] * x[1] * x[2]);
+/// })?;
+/// # Ok::<(), bregman_models::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct ExponentialFamily {
+    domain: Domain,
+    features: Arc<Features>,
+    parameters: Vec<f64>,
+}
+
+impl ExponentialFamily {
+    /// The model with θ = 0, where `features` writes the `count` features of a row over zeros.
+    ///
+    /// # Errors
+    /// If the domain is not discrete, or there are no features.
+    pub fn new(
+        domain: Domain,
+        count: usize,
+        features: impl Fn(&[u8], &mut [f64]) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        check::discrete("model", &domain)?;
+        check::at_least("the number of features", count, 1)?;
+        let parameters = vec![0.0; check::allocation::<f64>("parameters", &[count])?];
+        Ok(Self {
+            domain,
+            features: Arc::new(features),
+            parameters,
+        })
+    }
+
+    fn visit(&self, rows: Rows<'_>, mut visitor: impl FnMut(usize, &[f64])) {
+        let mut features = vec![0.0; self.parameters.len()];
+        for (index, row) in rows.state_rows().enumerate() {
+            features.fill(0.0);
+            (self.features)(row, &mut features);
+            visitor(index, &features);
+        }
+    }
+}
+
+impl fmt::Debug for ExponentialFamily {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ExponentialFamily")
+            .field("domain", &self.domain)
+            .field("parameters", &self.parameters)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Model for ExponentialFamily {
+    fn domain(&self) -> Domain {
+        self.domain.clone()
+    }
+
+    fn parameters(&self) -> &[f64] {
+        &self.parameters
+    }
+
+    fn parameters_mut(&mut self) -> &mut [f64] {
+        &mut self.parameters
+    }
+
+    fn log_density(&self, rows: Rows<'_>, out: &mut [f64]) {
+        self.visit(rows, |row, features| {
+            out[row] = dot(&self.parameters, features)
+        });
+    }
+
+    fn add_gradient(&self, rows: Rows<'_>, weights: &[f64], gradient: &mut [f64]) {
+        self.visit(rows, |row, features| {
+            add_scaled(gradient, weights[row], features)
+        });
+    }
+}
+
+impl Discrete for ExponentialFamily {}

@@ -1,0 +1,32 @@
+//! Drawing from models and finding their normalisers.
+
+mod annealing;
+mod chain;
+mod enumeration;
+mod gibbs;
+mod traits;
+
+pub use annealing::Annealing;
+pub use chain::Pairwise;
+pub(crate) use chain::{Conditionals, Walk};
+pub use enumeration::Enumeration;
+pub use gibbs::Gibbs;
+pub use traits::{Draws, LogNormalizer, Normalize, Sample};
+
+use crate::Error;
+
+/// Draws exactly if the states can be listed, and otherwise by Gibbs sampling.
+pub(crate) fn sample(model: &impl Pairwise, rows: usize, seed: u64) -> Result<Draws, Error> {
+    match Enumeration::new(model) {
+        Err(Error::TooManyStates { .. }) => Gibbs::new().sample(model, rows, seed),
+        listed => listed?.sample(rows, seed),
+    }
+}
+
+/// Sums over the states if they can be listed, and otherwise anneals.
+pub(crate) fn log_normalizer(model: &impl Pairwise, seed: u64) -> Result<LogNormalizer, Error> {
+    match Enumeration::new(model) {
+        Err(Error::TooManyStates { .. }) => Annealing::new().log_normalizer(model, seed),
+        listed => listed?.log_normalizer(seed),
+    }
+}
