@@ -1,1 +1,35 @@
-//! Noise-contrastive estimation, pseudolikelihood, ratio matching and score matching.
+//! Estimators of unnormalised models, from the Bregman divergence.
+//!
+//! An [`Estimator`] joins a [`Method`], which says what to minimise, with a penalty and a
+//! [`Solver`]. Equation numbers are those of Gutmann and Hirayama (2011).
+//!
+//! | method | needs | gives ln Z |
+//! | --- | --- | --- |
+//! | [`SiteLoss`]: pseudolikelihood, ratio matching, probability flow, screening | discrete rows | no |
+//! | [`NoiseContrastive`] (Eq. 13) | a noise distribution | yes |
+//! | [`DensityMatching`] (Eq. 11) | a noise distribution | yes |
+//! | [`Perturbed`] (Eq. 16) | a perturbation | no |
+//!
+//! ```
+//! use bregman_core::Samples;
+//! use bregman_estimators::{Estimator, SiteLoss};
+//! use bregman_models::Boltzmann;
+//!
+//! let table = Samples::binary(2, vec![0, 0, 0, 1, 1, 0, 1, 1])?;
+//! let data = table.with_weights(vec![30.0, 10.0, 10.0, 30.0])?;
+//! let fit = Estimator::new(SiteLoss::Pseudolikelihood).fit(Boltzmann::zeros(2)?, &data)?;
+//! let model = fit.into_converged()?;
+//! assert!((model.couplings()[1] - 9f64.ln()).abs() < 1e-4); // the log odds ratio
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod fitting;
+mod methods;
+mod solver;
+
+pub use bregman_core::SiteLoss;
+pub use error::Error;
+pub use fitting::{Estimator, Fit, Report};
+pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed};
+pub use solver::{Progress, Solution, Solver, Stop};

@@ -1,0 +1,67 @@
+use std::sync::Arc;
+
+use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::{Layout, Objective, Preconditioner, Ridge, Warning};
+
+/// An objective plus an L2 penalty, with some parameters held fixed.
+pub(crate) struct Penalised {
+    pub loss: Box<dyn Objective>,
+    pub layout: Layout,
+    pub ridge: Ridge,
+    pub fixed: Arc<[usize]>,
+}
+
+fn zero(vector: &mut [f64], fixed: &[usize]) {
+    fixed.iter().for_each(|&index| vector[index] = 0.0);
+}
+
+impl Objective for Penalised {
+    fn dimension(&self) -> usize {
+        self.loss.dimension()
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut value = self.loss.evaluate(point, gradient);
+        for (range, strength) in self.ridge.terms(&self.layout) {
+            let part = &point[range.clone()];
+            value += strength * dot(part, part);
+            add_scaled(&mut gradient[range], 2.0 * strength, part);
+        }
+        zero(gradient, &self.fixed);
+        value
+    }
+
+    fn preconditioner(&mut self, point: &[f64], more: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let Ridge { fields, weights } = self.ridge;
+        let ridge = Ridge {
+            fields: fields + more.fields,
+            weights: weights + more.weights,
+        };
+        let inner = self.loss.preconditioner(point, ridge)?;
+        Some(Box::new(Restricted {
+            inner,
+            fixed: self.fixed.clone(),
+        }))
+    }
+
+    fn improve_start(&mut self, point: &mut [f64]) {
+        self.loss.improve_start(point);
+    }
+
+    fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
+        self.loss.warnings(point)
+    }
+}
+
+/// A preconditioner that leaves the fixed parameters where they are.
+struct Restricted {
+    inner: Box<dyn Preconditioner>,
+    fixed: Arc<[usize]>,
+}
+
+impl Preconditioner for Restricted {
+    fn apply(&mut self, vector: &mut [f64]) {
+        self.inner.apply(vector);
+        zero(vector, &self.fixed);
+    }
+}

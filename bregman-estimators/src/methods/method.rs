@@ -1,0 +1,17 @@
+use bregman_core::{Objective, Samples};
+
+use crate::Error;
+
+/// A way to score models of type `M` against data. An [`Estimator`](crate::Estimator) minimises it.
+pub trait Method<M>: Send + Sync {
+    /// The method's name, for reports.
+    fn name(&self) -> String;
+
+    /// The loss per unit of row weight, as a function of the model's parameters.
+    ///
+    /// A method that estimates the normaliser appends c = −ln Z to them.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or the model, method and data do not suit each other.
+    fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error>;
+}

@@ -1,0 +1,15 @@
+//! The objectives: each turns a model and data into a function to minimise.
+
+mod density_matching;
+mod gauss_newton;
+mod method;
+mod noise_contrastive;
+mod noise_rows;
+mod perturbed;
+mod site_wise;
+mod two_sample;
+
+pub use density_matching::DensityMatching;
+pub use method::Method;
+pub use noise_contrastive::NoiseContrastive;
+pub use perturbed::Perturbed;

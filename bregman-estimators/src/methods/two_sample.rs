@@ -1,0 +1,216 @@
+//! The objective that Eq. 11, 12 and 13 share: one loss on data rows and another on noise rows.
+
+use std::sync::Arc;
+
+use bregman_core::kernel::shards::{self, BLOCK_ROWS};
+use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::math::log_sum_exp;
+use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning};
+
+use super::gauss_newton::GaussNewton;
+use super::noise_rows::{Block, Listed, NoiseRows};
+use crate::Error;
+
+/// What the generator sees as its ratio g, and the measure μ that the divergence is summed under.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Form {
+    /// Eq. 13: g = p/(ν·p_n), under ν·p_n.
+    Ratio { nu: f64 },
+    /// Eq. 11: g = p/ρ, under ρ times the uniform measure.
+    Density { log_level: f64 },
+    /// Eq. 11 as in the paper's first footnote: g = p/ρ, under p_n.
+    WeightedDensity { log_level: f64 },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Data,
+    Noise,
+}
+
+pub(crate) struct TwoSample {
+    pub model: Box<dyn Model>,
+    pub generator: Arc<dyn Generator>,
+    pub form: Form,
+    pub data: Listed,
+    pub noise: NoiseRows,
+}
+
+/// Checks that a generator takes every ratio, as these objectives need.
+pub(crate) fn check_generator(
+    method: &'static str,
+    generator: &dyn Generator,
+) -> Result<(), Error> {
+    if generator.domain() == (0.0..f64::INFINITY) {
+        return Ok(());
+    }
+    Err(Error::Unsuitable {
+        method,
+        piece: format!("the {} generator", generator.name()),
+        reason: "the ratio can be any positive number, and would leave the generator's domain",
+    })
+}
+
+impl TwoSample {
+    /// Replaces each ln p of a block by the derivative of the objective in it, and returns the
+    /// block's part of the objective.
+    fn differentiate(
+        &self,
+        side: Side,
+        block: &Block<'_>,
+        constant: f64,
+        densities: &mut [f64],
+    ) -> f64 {
+        let [mut factors, mut ratios, mut values] = [[0.0; BLOCK_ROWS]; 3];
+        let len = densities.len();
+        let (factors, ratios, values) =
+            (&mut factors[..len], &mut ratios[..len], &mut values[..len]);
+        let (log_level, noise_power) = match self.form {
+            Form::Ratio { nu } => (nu.ln(), 1.0),
+            Form::Density { log_level } | Form::WeightedDensity { log_level } => (log_level, 0.0),
+        };
+        for ((ratio, density), log_noise) in ratios.iter_mut().zip(&*densities).zip(block.log_noise)
+        {
+            *ratio = density + constant - log_level - noise_power * log_noise;
+        }
+        let total = match side {
+            Side::Data => self.data.samples.total_weight(),
+            Side::Noise => self.noise.total_weight(),
+        };
+        for ((factor, weight), log_noise) in
+            factors.iter_mut().zip(block.weights).zip(block.log_noise)
+        {
+            *factor = weight / total
+                * match (self.form, side) {
+                    (Form::Ratio { nu }, Side::Noise) => nu,
+                    (Form::Density { .. }, Side::Noise) => (log_level - log_noise).exp(),
+                    (Form::WeightedDensity { .. }, Side::Data) => (log_noise - log_level).exp(),
+                    _ => 1.0,
+                };
+        }
+        match side {
+            Side::Data => self.generator.data_loss(ratios, values, densities),
+            Side::Noise => self.generator.noise_loss(ratios, values, densities),
+        }
+        densities
+            .iter_mut()
+            .zip(&*factors)
+            .for_each(|(slope, factor)| *slope *= factor);
+        dot(factors, values)
+    }
+
+    /// Adds a block's part of the gradient, and returns its part of the objective.
+    fn add_block(&self, side: Side, block: &Block<'_>, constant: f64, gradient: &mut [f64]) -> f64 {
+        let (in_model, in_constant) = gradient.split_at_mut(self.model.parameters().len());
+        let mut value = 0.0;
+        let mut loss = |densities: &mut [f64]| {
+            value = self.differentiate(side, block, constant, densities);
+            in_constant[0] += densities.iter().sum::<f64>();
+        };
+        let scratch = &mut [0.0; BLOCK_ROWS][..block.rows.len()];
+        self.model
+            .backpropagate(block.rows, scratch, &mut loss, in_model);
+        value
+    }
+
+    /// Gives the model its part of `point`, and returns the constant c.
+    fn load(&mut self, point: &[f64]) -> f64 {
+        let (parameters, constant) = point.split_at(self.model.parameters().len());
+        self.model.parameters_mut().copy_from_slice(parameters);
+        constant[0]
+    }
+
+    /// The effective sample size (Σw)²/Σw² of the weights w = p/p_n of the noise rows.
+    fn effective_noise_rows(&self) -> f64 {
+        let merge = |sums: &mut [f64; 2], more: [f64; 2]| {
+            *sums = [0, 1].map(|k| log_sum_exp(&[sums[k], more[k]]));
+        };
+        let log_sums = |block: Block<'_>| {
+            let mut ratios = vec![0.0; block.rows.len()];
+            self.model.log_density(block.rows, &mut ratios);
+            add_scaled(&mut ratios, -1.0, block.log_noise);
+            let mut terms = block.weights.to_vec();
+            bregman_core::math::ln(&mut terms);
+            [(); 2].map(|()| {
+                add_scaled(&mut terms, 1.0, &ratios);
+                log_sum_exp(&terms)
+            })
+        };
+        let [weights, squares] = shards::fold(
+            self.noise.len(),
+            BLOCK_ROWS,
+            || [f64::NEG_INFINITY; 2],
+            |sums, range| merge(sums, self.noise.visit(range, log_sums)),
+            merge,
+        );
+        let rows = (2.0 * weights - squares).exp();
+        if rows.is_finite() { rows } else { 0.0 }
+    }
+}
+
+impl Objective for TwoSample {
+    fn dimension(&self) -> usize {
+        self.model.parameters().len() + 1
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let constant = self.load(point);
+        let data_blocks = self.data.samples.len().div_ceil(BLOCK_ROWS);
+        let blocks = data_blocks + self.noise.len().div_ceil(BLOCK_ROWS);
+        let rows_of =
+            |block: usize, len: usize| block * BLOCK_ROWS..len.min((block + 1) * BLOCK_ROWS);
+        let this = &*self;
+        shards::sum(blocks, 1, gradient, |block, gradient| {
+            match block.start.checked_sub(data_blocks) {
+                None => {
+                    let block = this
+                        .data
+                        .block(rows_of(block.start, this.data.samples.len()));
+                    this.add_block(Side::Data, &block, constant, gradient)
+                }
+                Some(index) => this.noise.visit(rows_of(index, this.noise.len()), |block| {
+                    this.add_block(Side::Noise, &block, constant, gradient)
+                }),
+            }
+        })
+    }
+
+    /// At the optimum, the expected Hessian weighs each data row by minus its slope.
+    fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let constant = self.load(point);
+        let this = &*self;
+        let curvatures = shards::map(this.data.samples.len(), |range, out| {
+            let block = this.data.block(range);
+            this.model.log_density(block.rows, out);
+            this.differentiate(Side::Data, &block, constant, out);
+            out.iter_mut().for_each(|slope| *slope = -*slope);
+        });
+        let rows = self.data.samples.clone().with_weights(curvatures).ok()?;
+        let own = self.model.preconditioner(&rows, ridge);
+        own.or_else(|| GaussNewton::of_densities(&*self.model, &rows, ridge))
+    }
+
+    /// Chooses c so that the model and the noise agree on average at the data.
+    fn improve_start(&mut self, point: &mut [f64]) {
+        self.load(point);
+        let Listed { samples, log_noise } = &self.data;
+        let gap = self.model.log_densities(samples).and_then(|mut densities| {
+            add_scaled(&mut densities, -1.0, log_noise);
+            samples.mean(&densities)
+        });
+        point[self.dimension() - 1] = gap
+            .ok()
+            .filter(|gap| gap.is_finite())
+            .map_or(0.0, |gap| -gap);
+    }
+
+    fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
+        self.load(point);
+        let (effective_rows, rows) = (self.effective_noise_rows(), self.noise.total_weight());
+        let distant = effective_rows < 0.01 * rows;
+        Vec::from_iter(distant.then_some(Warning::DistantNoise {
+            effective_rows,
+            rows: rows as usize,
+        }))
+    }
+}

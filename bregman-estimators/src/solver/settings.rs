@@ -1,0 +1,96 @@
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use bregman_core::kernel::check;
+
+use super::outcome::{Progress, Stop};
+use crate::Error;
+
+type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
+
+/// L-BFGS, started at each step from the objective's own approximate inverse Hessian.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use bregman_estimators::Solver;
+///
+/// let solver = Solver::new().tolerance(1e-8).on_progress(|progress| {
+///     eprintln!("pass {}: {}", progress.passes, progress.objective);
+///     ControlFlow::Continue(())
+/// });
+/// ```
+#[derive(Clone)]
+pub struct Solver {
+    pub(crate) tolerance: f64,
+    pub(crate) max_passes: usize,
+    observer: Option<Arc<Observer>>,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Solver {
+    /// A solver with a tolerance of 1e-5 and at most 2000 passes.
+    pub fn new() -> Self {
+        Self {
+            tolerance: 1e-5,
+            max_passes: 2000,
+            observer: None,
+        }
+    }
+
+    /// Sets the size that every entry of the gradient must fall below.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Sets the most evaluations of the objective.
+    pub fn max_passes(self, max_passes: usize) -> Self {
+        Self { max_passes, ..self }
+    }
+
+    /// Calls `observer` before each step. It cancels the fit by returning `Break`.
+    pub fn on_progress(
+        self,
+        observer: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            observer: Some(Arc::new(observer)),
+            ..self
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        check::positive("the tolerance", self.tolerance)?;
+        check::at_least("the limit on passes", self.max_passes, 1)?;
+        Ok(())
+    }
+
+    /// Reports the progress, and says whether it is a reason to stop.
+    pub(crate) fn verdict(&self, progress: &Progress) -> Option<Stop> {
+        let cancelled = self
+            .observer
+            .as_ref()
+            .is_some_and(|observe| observe(progress).is_break());
+        if progress.gradient_norm < self.tolerance {
+            Some(Stop::Converged)
+        } else if cancelled {
+            Some(Stop::Cancelled)
+        } else {
+            (progress.passes >= self.max_passes).then_some(Stop::MaxPasses)
+        }
+    }
+}
+
+impl fmt::Debug for Solver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Solver")
+            .field("tolerance", &self.tolerance)
+            .field("max_passes", &self.max_passes)
+            .finish_non_exhaustive()
+    }
+}
