@@ -5,6 +5,7 @@
 //! with all the others. Data are weighted [`Samples`].
 
 mod data;
+pub mod divergence;
 mod error;
 pub mod generator;
 pub mod kernel;

@@ -11,8 +11,8 @@
 //! | [`Power`] | u^β / (β(β−1)) | 0 ≤ β ≤ 1 | 0 < β < 1 | β = ½ |
 //! | [`Semicircle`] | −√(u(2−u)) | no | no | no |
 //!
-//! [`Reversed`] swaps the roles of data and noise, and [`Custom`] takes a Ψ of your own. Equation
-//! numbers are those of Gutmann and Hirayama (2011).
+//! [`Reversed`] swaps the roles of data and noise, and [`Custom`] takes a Ψ of your own. Generators
+//! of vectors are in [`vector`]. Equation numbers are those of Gutmann and Hirayama (2011).
 //!
 //! ```
 //! use bregman_core::generator::{Generator, Logistic};
@@ -30,6 +30,7 @@ mod reversed;
 mod scalar;
 mod semicircle;
 mod sigmoidal;
+pub mod vector;
 
 pub use custom::Custom;
 pub use power::{Exponential, ItakuraSaito, KullbackLeibler, Power, Squared};
