@@ -1,0 +1,162 @@
+//! Result files: a NumPy `.npz` of `f64` arrays with a member `meta.json`.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{Cursor, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
+
+use crate::input::Input;
+use crate::input::npy::{self, Array, all_finite};
+use crate::limits::Memory;
+use crate::output::{Destination, write_npy};
+use crate::wording::quoted;
+
+/// The newest format that this release reads, and the one it writes.
+pub const FORMAT_VERSION: u64 = 1;
+
+const META: &str = "meta.json";
+const META_BYTES: u64 = 64 << 20;
+const DAMAGED: &str = "the file is damaged or cut short";
+
+/// The arrays of a result that is about to be written.
+#[derive(Debug, Default)]
+pub struct Arrays<'a>(Vec<(String, Vec<usize>, Cow<'a, [f64]>)>);
+
+impl<'a> Arrays<'a> {
+    /// Adds an array in C order, owned or borrowed. An empty shape is a scalar.
+    pub fn add(&mut self, name: &str, shape: &[usize], values: impl Into<Cow<'a, [f64]>>) {
+        let values = values.into();
+        assert_eq!(shape.iter().product::<usize>(), values.len(), "{name}");
+        self.0.push((name.to_owned(), shape.to_vec(), values));
+    }
+
+    /// Writes the file. `meta` is an object, and gains `format_version`.
+    pub fn save(&self, destination: &Destination, meta: &impl Serialize) -> Result<()> {
+        let mut object = json!({ "format_version": FORMAT_VERSION });
+        if let (Value::Object(all), Value::Object(own)) = (&mut object, serde_json::to_value(meta)?)
+        {
+            all.extend(own);
+        }
+        destination.write(|sink| {
+            for (name, _, values) in &self.0 {
+                ensure!(all_finite(values), "the array {name} is not finite");
+            }
+            let mut zip = ZipWriter::new_stream(sink);
+            let stored = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
+            for (name, shape, values) in &self.0 {
+                let large = size_of_val(&**values) >= 1 << 31;
+                zip.start_file(format!("{name}.npy"), stored.large_file(large))?;
+                write_npy(&mut zip, shape, values)?;
+            }
+            zip.start_file(META, stored)?;
+            zip.write_all(&serde_json::to_vec_pretty(&object)?)?;
+            zip.finish()?;
+            Ok(())
+        })
+    }
+}
+
+/// A result file whose checksums and version have been verified, and whose arrays are finite.
+#[derive(Debug)]
+pub struct Archive {
+    meta: Value,
+    arrays: BTreeMap<String, Array>,
+}
+
+impl Archive {
+    pub fn open(path: &Path, memory: &Memory) -> Result<Self> {
+        let input = Input::open(path)?;
+        let name = input.name().to_owned();
+        Self::read(input, memory).context(name)
+    }
+
+    pub fn read(input: Input, memory: &Memory) -> Result<Self> {
+        ensure!(
+            input.head().starts_with(b"PK"),
+            "not a model file (a .npz written by bregman)"
+        );
+        let mut zip = ZipArchive::new(Cursor::new(read_all(input, memory)?)).context(DAMAGED)?;
+        let meta = read_meta(&mut zip)?;
+        let expanded = zip.decompressed_size().unwrap_or(0) as f64;
+        memory.check(2.0 * expanded, "loading the file")?;
+        let mut arrays = BTreeMap::new();
+        for index in 0..zip.len() {
+            let member = zip.by_index(index).context(DAMAGED)?;
+            let name = String::from_utf8_lossy(member.name_raw()).into_owned();
+            if name == META {
+                continue;
+            }
+            let size = member.size();
+            let array = npy::Reader::new(member, Some(size), memory)
+                .and_then(|reader| reader.into_finite_array(memory))
+                .with_context(|| format!("the member {} is damaged", quoted(&name)))?;
+            arrays.insert(name.trim_end_matches(".npy").to_owned(), array);
+        }
+        Ok(Self { meta, arrays })
+    }
+
+    /// `meta.json` as any type that describes some of its members.
+    pub fn meta<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.meta).context("meta.json does not describe a model")
+    }
+
+    /// The shape of an array, if the file has it.
+    pub fn shape(&self, name: &str) -> Option<&[usize]> {
+        self.arrays.get(name).map(|array| &array.shape[..])
+    }
+
+    /// Removes an array, which must have this shape.
+    pub fn take(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f64>> {
+        (self.take_optional(name, shape)?).with_context(|| format!("the array {name} is missing"))
+    }
+
+    /// Removes an array that the file need not have.
+    pub fn take_optional(&mut self, name: &str, shape: &[usize]) -> Result<Option<Vec<f64>>> {
+        let Some(array) = self.arrays.remove(name) else {
+            return Ok(None);
+        };
+        ensure!(
+            array.shape == shape,
+            "the array {name} has the shape {:?}, where the rest of the file implies {shape:?}",
+            array.shape
+        );
+        Ok(Some(array.values))
+    }
+}
+
+fn read_all(input: Input, memory: &Memory) -> Result<Vec<u8>> {
+    const JOB: &str = "loading the file";
+    let mut bytes = Vec::new();
+    memory.grow(&mut bytes, input.size().unwrap_or(0) as usize + 1, JOB)?;
+    let mut stream = input.into_bytes();
+    loop {
+        memory.grow(&mut bytes, 1, JOB)?;
+        let room = bytes.capacity() - bytes.len();
+        if stream.by_ref().take(room as u64).read_to_end(&mut bytes)? < room {
+            return Ok(bytes);
+        }
+    }
+}
+
+fn read_meta(zip: &mut ZipArchive<Cursor<Vec<u8>>>) -> Result<Value> {
+    let index = (zip.index_for_name(META))
+        .context("it has no meta.json, so it was altered or not written by bregman")?;
+    let mut text = Vec::new();
+    let member = zip.by_index(index).context(DAMAGED)?;
+    (member.take(META_BYTES).read_to_end(&mut text)).context("meta.json is damaged")?;
+    let meta: Value = serde_json::from_slice(&text).context("meta.json is damaged")?;
+    let version = (meta["format_version"].as_u64())
+        .filter(|&version| version > 0)
+        .context("meta.json has no valid format_version")?;
+    ensure!(
+        version <= FORMAT_VERSION,
+        "it has format version {version}, and this release reads up to {FORMAT_VERSION}; \
+         upgrade bregman"
+    );
+    Ok(meta)
+}

@@ -1,0 +1,8 @@
+//! Opening inputs: files or standard input, plain or gzipped, as text or NumPy arrays.
+
+mod lines;
+pub mod npy;
+mod source;
+
+pub use lines::Lines;
+pub use source::{Input, parse_encoding};

@@ -1,0 +1,14 @@
+//! The inside of the `bregman` command.
+//!
+//! This library exists for the command and its tests. It is not a public interface, and may
+//! change in any release.
+#![doc(hidden)]
+
+pub mod archive;
+pub mod context;
+pub mod input;
+pub mod limits;
+pub mod output;
+pub mod progress;
+pub mod table;
+pub mod wording;

@@ -1,0 +1,177 @@
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::cells::MISSING;
+use super::options::Missing;
+use super::raw::{Origin, RowLines};
+use crate::context::Context;
+use crate::wording::count;
+
+/// The names and codings of a table's columns, as a model file stores them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Variables {
+    pub names: Vec<String>,
+    /// Whether the names came from a header. If not, they are `V1`, `V2` and so on.
+    pub named: bool,
+    /// For each discrete column, the label of each state. Empty for real columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<Vec<String>>,
+}
+
+/// A state or a real number.
+pub trait Entry: Copy + PartialEq {
+    fn is_missing(self) -> bool;
+}
+
+impl Entry for u8 {
+    fn is_missing(self) -> bool {
+        self == MISSING
+    }
+}
+
+impl Entry for f64 {
+    fn is_missing(self) -> bool {
+        self.is_nan()
+    }
+}
+
+/// Rows of states (`u8`) or numbers (`f64`), ready for the libraries once they are complete.
+#[derive(Debug)]
+pub struct Dataset<T> {
+    pub variables: Variables,
+    /// Row-major. A missing cell is [`MISSING`] or NaN.
+    pub values: Vec<T>,
+    pub weights: Option<Vec<f64>>,
+    pub(super) origin: Origin,
+    /// False if a search for missing cells would find none.
+    pub(super) may_be_incomplete: bool,
+}
+
+impl<T: Entry> Dataset<T> {
+    /// The file's name.
+    pub fn source(&self) -> &str {
+        &self.origin.source
+    }
+
+    pub fn rows(&self) -> usize {
+        self.origin.lines.rows()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.variables.names.len()
+    }
+
+    /// The line of the file that a row came from; for an array, its row from 1.
+    pub fn line(&self, row: usize) -> usize {
+        self.origin.lines.line(row)
+    }
+
+    /// An error that starts with the file, line and column of a cell.
+    pub fn error_at(&self, row: usize, column: usize, problem: String) -> anyhow::Error {
+        self.origin.error_at(row, column, problem)
+    }
+
+    /// The rows with a missing cell, in order.
+    pub fn incomplete_rows(&self) -> Vec<usize> {
+        if !self.may_be_incomplete {
+            return Vec::new();
+        }
+        let incomplete = |row: &[T]| row.iter().fold(false, |any, cell| any | cell.is_missing());
+        let rows = self.values.chunks_exact(self.columns()).enumerate();
+        rows.filter(|(_, row)| incomplete(row))
+            .map(|(index, _)| index)
+            .collect()
+    }
+
+    /// Removes rows, given in rising order, in place.
+    pub fn remove_rows(&mut self, rows: &[usize]) {
+        if rows.is_empty() {
+            return;
+        }
+        let (width, mut lines) = (self.columns(), RowLines::new(self.origin.lines.unit));
+        for row in (0..self.rows()).filter(|row| rows.binary_search(row).is_err()) {
+            let kept = lines.rows();
+            (self.values).copy_within(row * width..(row + 1) * width, kept * width);
+            if let Some(weights) = &mut self.weights {
+                weights[kept] = weights[row];
+            }
+            lines.push(self.line(row));
+        }
+        self.values.truncate(lines.rows() * width);
+        if let Some(weights) = &mut self.weights {
+            weights.truncate(lines.rows());
+        }
+        self.origin.lines = lines;
+    }
+
+    /// Removes rows of weight zero, and drops or refuses those with missing cells.
+    pub fn complete(mut self, missing: Missing, context: &Context) -> Result<Self> {
+        if let Some(weights) = &self.weights {
+            let weightless: Vec<_> = (0..weights.len()).filter(|&i| weights[i] == 0.0).collect();
+            ensure!(
+                weightless.len() < weights.len(),
+                "{}: every weight is 0",
+                self.source()
+            );
+            self.remove_rows(&weightless);
+        }
+        let incomplete = self.incomplete_rows();
+        if let Some(&row) = incomplete.first() {
+            let cells = &self.values[row * self.columns()..];
+            let column = cells.iter().position(|cell| cell.is_missing()).unwrap_or(0);
+            if missing == Missing::Error {
+                let problem = "the cell is missing; --missing drop leaves such rows out";
+                return Err(self.error_at(row, column, problem.into()));
+            }
+            self.refuse_if_none_left(incomplete.len())?;
+            context.notice(format_args!(
+                "{}: dropped {} of {} ({:.1}%) for missing cells, the first at {}",
+                self.source(),
+                incomplete.len(),
+                count(self.rows(), "row"),
+                100.0 * incomplete.len() as f64 / self.rows() as f64,
+                self.origin.cell(row, column),
+            ));
+            self.remove_rows(&incomplete);
+        }
+        self.may_be_incomplete = false;
+        Ok(self)
+    }
+
+    fn refuse_if_none_left(&self, lost: usize) -> Result<()> {
+        if lost < self.rows() {
+            return Ok(());
+        }
+        let gaps = |column: usize| self.column(column).filter(|cell| cell.is_missing()).count();
+        let worst = (0..self.columns()).max_by_key(|&j| gaps(j)).unwrap_or(0);
+        bail!(
+            "{}: every row has a missing cell; {} is missing in {} of {}, and --drop leaves it out",
+            self.source(),
+            self.origin.column(worst),
+            gaps(worst),
+            count(self.rows(), "row"),
+        )
+    }
+
+    fn column(&self, column: usize) -> impl Iterator<Item = T> {
+        self.values
+            .iter()
+            .skip(column)
+            .step_by(self.columns())
+            .copied()
+    }
+
+    /// The columns in which every cell that is present has the same value.
+    pub fn constant_columns(&self) -> Vec<usize> {
+        let mut firsts: Vec<(usize, Option<T>)> = (0..self.columns()).map(|j| (j, None)).collect();
+        for row in self.values.chunks_exact(self.columns()) {
+            firsts.retain_mut(|(j, first)| {
+                row[*j].is_missing() || *first.get_or_insert(row[*j]) == row[*j]
+            });
+            if firsts.is_empty() {
+                break;
+            }
+        }
+        firsts.into_iter().map(|(column, _)| column).collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! Splitting lines into cells.
+//!
+//! This goes beyond RFC 4180 where real files do: padding around quotes, and runs of spaces as
+//! one delimiter.
+
+use std::io::Read;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::input::Lines;
+use crate::limits::{COLUMNS, LINE_BYTES};
+use crate::table::options::Delimiter;
+use crate::table::selection::check_width;
+
+/// The cells of one row, unquoted and trimmed.
+#[derive(Debug, Default, Clone)]
+pub struct Record {
+    /// The line on which the row starts.
+    pub line: usize,
+    text: String,
+    cells: Vec<(u32, u32)>,
+}
+
+impl Record {
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The cell at `index`, which is empty past the end.
+    #[inline]
+    pub fn cell(&self, index: usize) -> &str {
+        let span = self.cells.get(index);
+        span.map_or("", |&(start, end)| {
+            trim(&self.text[start as usize..end as usize])
+        })
+    }
+
+    pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
+        (0..self.len()).map(|index| self.cell(index))
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub fn filled_len(&self) -> usize {
+        self.cells()
+            .rposition(|cell| !cell.is_empty())
+            .map_or(0, |last| last + 1)
+    }
+
+    /// Splits the current line, and takes in further lines while a quote is open.
+    pub fn read(&mut self, lines: &mut Lines<impl Read>, delimiter: Delimiter) -> Result<()> {
+        self.line = lines.number();
+        self.text.clear();
+        self.cells.clear();
+        let line = lines.text()?;
+        if delimiter == Delimiter::Space || line.contains('"') {
+            return self.read_quoted(lines, delimiter);
+        }
+        self.text.push_str(line);
+        let mut start = 0;
+        for (at, byte) in (0..).zip(line.bytes()) {
+            if byte == delimiter.byte() {
+                self.cells.push((start, at));
+                start = at + 1;
+            }
+        }
+        self.cells.push((start, line.len() as u32));
+        self.check_width()
+    }
+
+    fn read_quoted(&mut self, lines: &mut Lines<impl Read>, delimiter: Delimiter) -> Result<()> {
+        let by_spaces = delimiter == Delimiter::Space;
+        let ends_cell = |c: char| c == char::from(delimiter.byte()) || (by_spaces && c == '\t');
+        let is_padding = |c: char| (c == ' ' || c == '\t') && (by_spaces || !ends_cell(c));
+        let mut rest = lines.text()?;
+        loop {
+            rest = rest.trim_start_matches(is_padding);
+            if by_spaces && rest.is_empty() {
+                return Ok(());
+            }
+            let start = self.text.len() as u32;
+            if let Some(inside) = rest.strip_prefix('"') {
+                rest = inside;
+                loop {
+                    let Some((part, after)) = rest.split_once('"') else {
+                        self.text.extend([rest, "\n"]);
+                        self.continue_quote(lines)?;
+                        rest = lines.text()?;
+                        continue;
+                    };
+                    self.text.push_str(part);
+                    rest = after.strip_prefix('"').unwrap_or(after);
+                    if rest.len() == after.len() {
+                        break;
+                    }
+                    self.text.push('"');
+                }
+                let tail = &rest[..rest.find(ends_cell).unwrap_or(rest.len())];
+                // Otherwise two stray quotes would swallow the rows between them.
+                ensure!(
+                    lines.number() == self.line || tail.trim().is_empty(),
+                    "line {}: a quote is not closed where its cell ends",
+                    self.line
+                );
+            }
+            let end = rest.find(ends_cell);
+            self.text.push_str(&rest[..end.unwrap_or(rest.len())]);
+            self.cells.push((start, self.text.len() as u32));
+            self.check_width()?;
+            match end {
+                Some(end) => rest = &rest[end + 1..],
+                None => return Ok(()),
+            }
+        }
+    }
+
+    fn continue_quote(&self, lines: &mut Lines<impl Read>) -> Result<()> {
+        if self.text.len() > LINE_BYTES || !lines.advance()? {
+            bail!(
+                "line {}, column {}: a quote is never closed",
+                self.line,
+                self.len() + 1
+            );
+        }
+        Ok(())
+    }
+
+    /// Leaves room for row labels and a trailing delimiter.
+    fn check_width(&self) -> Result<()> {
+        if self.len() > COLUMNS + 2 {
+            check_width(self.len())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[inline]
+fn trim(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => cell,
+        _ => cell.trim(),
+    }
+}

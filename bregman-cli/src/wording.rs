@@ -1,0 +1,34 @@
+//! Small pieces of messages.
+
+/// `1 row` or `2 rows`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Text from a file, quoted, shortened and with control characters escaped.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Text from a file, fit for one line of a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(5).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// The first few names, quoted.
+pub fn some_names<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    some_of(names.into_iter().map(|name| quoted(name.as_ref())))
+}
