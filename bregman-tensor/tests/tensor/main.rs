@@ -1,0 +1,7 @@
+//! The crate against explicit sums and planted models.
+
+mod forms;
+mod general;
+mod planted;
+mod power;
+mod symmetric;
