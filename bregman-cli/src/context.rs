@@ -4,12 +4,14 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use serde_json::Value;
 
 use crate::limits::{self, Memory};
+use crate::output::Destinations;
 use crate::progress::Progress;
 
 /// Options shared by all commands.
@@ -64,6 +66,7 @@ pub struct Context {
     pub memory: Memory,
     json: bool,
     quiet: bool,
+    output_taken: AtomicBool,
     started: Instant,
     notices: Mutex<Vec<String>>,
     warnings: Mutex<Vec<String>>,
@@ -76,6 +79,7 @@ impl Context {
             memory: Memory::new(options.max_memory),
             json: options.json,
             quiet: options.quiet,
+            output_taken: AtomicBool::new(false),
             started: Instant::now(),
             notices: Mutex::default(),
             warnings: Mutex::default(),
@@ -111,6 +115,17 @@ impl Context {
         Progress::new(label, steps, !self.quiet)
     }
 
+    /// Keeps the summary off standard output if one of the outputs goes there.
+    pub fn yield_standard_output(&self, destinations: &Destinations) -> Result<()> {
+        let taken = destinations.uses_standard_output();
+        if taken && self.json {
+            let message = "--json and the output - cannot share standard output";
+            return Err(UsageError(message.into()).into());
+        }
+        self.output_taken.store(taken, Ordering::Relaxed);
+        Ok(())
+    }
+
     /// Prints the result: the object under `--json`, else the text, and builds only that one.
     ///
     /// The object gains `notices`, `warnings` and `seconds` unless it has them.
@@ -128,7 +143,7 @@ impl Context {
                 members.entry("seconds").or_insert(self.seconds().into());
             }
             object.to_string()
-        } else if self.quiet {
+        } else if self.quiet || self.output_taken.load(Ordering::Relaxed) {
             return Ok(());
         } else {
             text()

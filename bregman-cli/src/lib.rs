@@ -5,9 +5,12 @@
 #![doc(hidden)]
 
 pub mod archive;
+pub mod commands;
 pub mod context;
+pub mod families;
 pub mod input;
 pub mod limits;
+pub mod model;
 pub mod output;
 pub mod progress;
 pub mod table;

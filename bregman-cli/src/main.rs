@@ -1,3 +1,5 @@
 //! The `bregman` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    bregman_cli::commands::main()
+}

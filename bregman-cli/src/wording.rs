@@ -32,3 +32,13 @@ pub fn some_of(items: impl IntoIterator<Item = String>) -> String {
 pub fn some_names<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     some_of(names.into_iter().map(|name| quoted(name.as_ref())))
 }
+
+/// One line for each label and its text, with the texts aligned.
+pub fn labelled_lines<S: AsRef<str>>(lines: impl IntoIterator<Item = (S, String)>) -> String {
+    let lines: Vec<(S, String)> = lines.into_iter().collect();
+    let width = lines.iter().map(|(label, _)| label.as_ref().len()).max();
+    let width = width.unwrap_or(0).min(40);
+    let line =
+        |(label, text): &(S, String)| format!("{:width$}  {}\n", label.as_ref(), printable(text));
+    lines.iter().map(line).collect()
+}

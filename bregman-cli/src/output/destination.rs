@@ -36,6 +36,10 @@ impl Destinations {
         path.as_deref().map(|path| self.add(path)).transpose()
     }
 
+    pub fn uses_standard_output(&self) -> bool {
+        self.outputs.iter().any(|path| path == Path::new("-"))
+    }
+
     fn check(&mut self, path: &Path) -> Result<Target> {
         let target = if path == Path::new("-") {
             Target::StandardOutput
@@ -106,11 +110,6 @@ pub struct Destination {
 impl Destination {
     pub fn path(&self) -> &Path {
         &self.path
-    }
-
-    /// Whether the output takes the place of the summary.
-    pub fn is_standard_output(&self) -> bool {
-        matches!(self.target, Target::StandardOutput)
     }
 
     /// Whether the name ends in `.extension` or `.extension.gz`, in any letter case.

@@ -14,16 +14,17 @@ impl<'a> CsvWriter<'a> {
         sink: &'a mut dyn Write,
         header: impl IntoIterator<Item = S>,
     ) -> io::Result<Self> {
-        let mut writer = Self {
-            sink,
-            row: Vec::new(),
-            started: false,
-        };
+        let mut writer = Self::without_header(sink);
         for name in header {
             writer.text(name.as_ref());
         }
         writer.end_row()?;
         Ok(writer)
+    }
+
+    pub fn without_header(sink: &'a mut dyn Write) -> Self {
+        let (row, started) = (Vec::new(), false);
+        Self { sink, row, started }
     }
 
     /// A text cell as it stands in the file: quoted if need be, and with an apostrophe before

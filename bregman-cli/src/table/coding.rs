@@ -207,7 +207,8 @@ fn pair_for_constant(only: Value, columns: &[Vec<Value>]) -> Vec<String> {
 
 impl Variables {
     /// For binary columns, which labels became 0 and 1: one phrase for each distinct coding.
-    pub fn describe_binary_coding(&self) -> Vec<String> {
+    pub fn describe_binary_coding(&self) -> String {
+        const SHOWN: usize = 6;
         let mut groups: Vec<(&[String], Vec<&String>)> = Vec::new();
         for (levels, name) in self.levels.iter().zip(&self.names) {
             match groups.iter_mut().find(|group| group.0 == levels) {
@@ -224,6 +225,9 @@ impl Variables {
                 format!("{coding} in {}", some_names(names))
             }
         };
-        groups.into_iter().map(describe).collect()
+        let more = groups.len().saturating_sub(SHOWN);
+        let mut phrases: Vec<String> = groups.into_iter().take(SHOWN).map(describe).collect();
+        phrases.extend((more > 0).then(|| format!("{more} more in --json")));
+        phrases.join("; ")
     }
 }

@@ -1,4 +1,5 @@
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
+use bregman_core::Samples;
 use serde::{Deserialize, Serialize};
 
 use super::cells::MISSING;
@@ -47,7 +48,31 @@ pub struct Dataset<T> {
     pub(super) may_be_incomplete: bool,
 }
 
+impl Dataset<u8> {
+    /// Binary samples if every column has two levels, and otherwise categorical ones.
+    pub fn into_discrete_samples(self) -> Result<(Variables, Samples)> {
+        let levels: Vec<usize> = self.variables.levels.iter().map(Vec::len).collect();
+        if levels.iter().all(|&count| count == 2) {
+            return self.into_samples(Samples::binary);
+        }
+        self.into_samples(|_, states| Samples::categorical(levels, states))
+    }
+}
+
 impl<T: Entry> Dataset<T> {
+    /// Hands complete rows to a constructor such as [`Samples::real`], and adds their weights.
+    pub fn into_samples(
+        self,
+        new: impl FnOnce(usize, Vec<T>) -> Result<Samples, bregman_core::Error>,
+    ) -> Result<(Variables, Samples)> {
+        let samples = new(self.variables.names.len(), self.values);
+        let samples = samples.and_then(|samples| match self.weights {
+            Some(weights) => samples.with_weights(weights),
+            None => Ok(samples),
+        });
+        Ok((self.variables, samples.context(self.origin.source)?))
+    }
+
     /// The file's name.
     pub fn source(&self) -> &str {
         &self.origin.source

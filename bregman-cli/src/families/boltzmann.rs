@@ -1,0 +1,105 @@
+//! The Boltzmann machine, for two-valued columns.
+
+use anyhow::{Result, ensure};
+use bregman_core::{Model, Samples};
+use bregman_models::{Boltzmann, Draws, Sample};
+
+use super::discrete;
+use crate::archive::{Archive, Arrays};
+use crate::context::Context;
+use crate::model::{Edge, Evaluation, FitOptions, FitReport, Fitted, Meta, ModelName, Trained};
+use crate::table::{Table, TableOptions};
+use crate::wording::count;
+
+/// The peak of a fit, in n×n matrices of `f64`: the solver's history, the preconditioner, and a
+/// gradient for each thread.
+fn matrices() -> f64 {
+    12.0 + 2.0 * rayon::current_num_threads() as f64
+}
+
+/// A row's weight, and its place in the search for equal rows.
+const BYTES_PER_ROW: f64 = 80.0;
+
+struct FittedBoltzmann {
+    model: Boltzmann,
+    /// The estimate that came with the fit, if the method gives one.
+    log_normalizer: Option<f64>,
+}
+
+pub fn fit(
+    table: Table,
+    mut options: FitOptions,
+    reading: &TableOptions,
+    context: &Context,
+) -> Result<Trained> {
+    let (rows, n) = (table.rows(), table.names().len());
+    let bytes = 8.0 * matrices() * (n as f64).powi(2) + rows as f64 * (n as f64 + BYTES_PER_ROW);
+    let job = format_args!("fitting {} to {}", count(n, "variable"), count(rows, "row"));
+    context.memory.check(bytes, job)?;
+
+    let data = table.into_binary()?.complete(reading.missing, context)?;
+    let (variables, data) = data.into_discrete_samples()?;
+    let fit = discrete::estimator(&mut options, &data, context.seed)?
+        .l2(*options.l2.get_or_insert(1.0))
+        .solver(options.solver(context))
+        .fit(Boltzmann::zeros(n)?, &data)?;
+
+    let mut report = FitReport::new(fit.report(), &data, &variables.names);
+    let log_normalizer = fit.log_normalizer();
+    (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
+    Ok(Trained {
+        meta: Meta::new(ModelName::Boltzmann, variables, &options, report, context)?,
+        fitted: Box::new(FittedBoltzmann {
+            model: fit.model().clone(),
+            log_normalizer,
+        }),
+    })
+}
+
+pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
+    let (n, levels) = (meta.variables.names.len(), &meta.variables.levels);
+    ensure!(
+        levels.len() == n && levels.iter().all(|labels| labels.len() == 2),
+        "meta.json does not give each variable two levels"
+    );
+    let fields = archive.take("fields", &[n])?;
+    let couplings = archive.take("couplings", &[n, n])?;
+    let log_normalizer = archive.take_optional("log_normalizer", &[])?;
+    Ok(Box::new(FittedBoltzmann {
+        model: Boltzmann::new(&fields, &couplings)?,
+        log_normalizer: log_normalizer.map(|scalar| scalar[0]),
+    }))
+}
+
+impl Fitted for FittedBoltzmann {
+    fn title(&self) -> String {
+        "Boltzmann machine".into()
+    }
+
+    fn arrays(&self) -> Arrays<'_> {
+        let (n, mut arrays) = (self.model.sites(), Arrays::default());
+        arrays.add("fields", &[n], self.model.fields());
+        arrays.add("couplings", &[n, n], self.model.couplings());
+        if let Some(value) = self.log_normalizer {
+            arrays.add("log_normalizer", &[], vec![value]);
+        }
+        arrays
+    }
+
+    fn edge_meaning(&self) -> Option<&'static str> {
+        Some("log odds ratios, given the other variables")
+    }
+
+    fn edges(&self) -> Vec<Edge> {
+        let n = self.model.sites();
+        Edge::from_pairs(n, self.model.parameters()[n..].iter().copied())
+    }
+
+    fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
+        discrete::evaluate(&self.model, data, context)
+    }
+
+    fn sample(&self, rows: usize, context: &Context) -> Result<Draws> {
+        Ok(self.model.sample(rows, context.seed)?)
+    }
+}

@@ -1,0 +1,101 @@
+//! What the families on states share: their estimators and their evaluation.
+
+use anyhow::Result;
+use bregman_core::{Contrast, Discrete, Domain, Noise, Samples, SiteLoss};
+use bregman_estimators::{DensityMatching, Estimator, NoiseContrastive};
+use bregman_models::Normalize;
+use bregman_noise::{Bernoulli, Categorical, Component, Mixture};
+
+use crate::context::Context;
+use crate::model::{Evaluation, FitOptions, MethodName, NoiseName};
+
+/// The most components that a noise mixture gets unasked.
+const MOST_COMPONENTS: usize = 16;
+
+/// The estimator that the options describe, without its penalty or solver. Defaults are written
+/// back to `options`.
+pub fn estimator<M: Discrete + Clone + 'static>(
+    options: &mut FitOptions,
+    data: &Samples,
+    seed: u64,
+) -> Result<Estimator<M>> {
+    let method = *options.method.get_or_insert(MethodName::Pseudolikelihood);
+    options.check()?;
+    let estimator = match method {
+        MethodName::Pseudolikelihood => Estimator::new(SiteLoss::Pseudolikelihood),
+        MethodName::RatioMatching => Estimator::new(SiteLoss::RatioMatching),
+        MethodName::ProbabilityFlow => Estimator::new(SiteLoss::ProbabilityFlow),
+        MethodName::Screening => Estimator::new(SiteLoss::Screening),
+        MethodName::Perturbation => {
+            let generator = options.generator_or("kl");
+            Estimator::new(SiteLoss::Contrast(Contrast::new(generator, 0.5)?))
+        }
+        MethodName::Nce => {
+            let method = NoiseContrastive::new(noise(options, data, seed)?);
+            let method = method.generator(options.generator_or("logistic"));
+            Estimator::new(method.nu(options.nu_or_default()))
+        }
+        MethodName::DensityMatching => {
+            let method = DensityMatching::new(noise(options, data, seed)?);
+            let method = method.generator(options.generator_or("kl"));
+            Estimator::new(method.nu(options.nu_or_default()))
+        }
+    };
+    Ok(estimator.seed(seed))
+}
+
+fn noise(options: &mut FitOptions, data: &Samples, seed: u64) -> Result<Box<dyn Noise>> {
+    let binary = matches!(data.domain(), Domain::Binary(_));
+    Ok(match (options.noise, binary) {
+        (Some(NoiseName::Uniform), true) => Box::new(Bernoulli::fair(data.columns())),
+        (Some(NoiseName::Uniform), false) => {
+            Box::new(Categorical::uniform(&data.domain().levels())?)
+        }
+        (Some(NoiseName::Independent), true) => Box::new(Bernoulli::fit(data)?),
+        (Some(NoiseName::Independent), false) => Box::new(Categorical::fit(data)?),
+        (Some(NoiseName::Mixture(_)) | None, true) => {
+            Box::new(mixture::<Bernoulli>(options, data, seed)?)
+        }
+        (Some(NoiseName::Mixture(_)) | None, false) => {
+            Box::new(mixture::<Categorical>(options, data, seed)?)
+        }
+    })
+}
+
+/// The mixture of `--noise mixture:K`, or else one whose size is chosen and written back.
+pub fn mixture<C: Component>(
+    options: &mut FitOptions,
+    data: &Samples,
+    seed: u64,
+) -> Result<Mixture<C>> {
+    if let Some(NoiseName::Mixture(components)) = options.noise {
+        return Ok(Mixture::fit(data, components, seed)?);
+    }
+    let mixture = Mixture::select(data, MOST_COMPONENTS, seed)?;
+    options.noise = Some(NoiseName::Mixture(mixture.components().len()));
+    Ok(mixture)
+}
+
+/// The pseudolikelihood loss, and the likelihood by enumeration or annealing.
+pub fn evaluate<M: Discrete + Normalize + Clone + 'static>(
+    model: &M,
+    data: &Samples,
+    context: &Context,
+) -> Result<Evaluation> {
+    let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, data)?;
+    let loss = objective.evaluate(model.parameters(), &mut vec![0.0; model.parameters().len()]);
+    let normalizer = model.log_normalizer(context.seed)?;
+    if !normalizer.is_reliable() {
+        context.warn(format_args!(
+            "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
+             too high; compare models by the loss instead",
+            normalizer.standard_error
+        ));
+    }
+    Ok(Evaluation {
+        loss,
+        loss_name: "negative log pseudolikelihood",
+        log_densities: model.log_densities(data)?,
+        log_normalizer: Some(normalizer),
+    })
+}

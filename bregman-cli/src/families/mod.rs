@@ -1,0 +1,61 @@
+//! The model families, one file each, and the choice between them.
+//!
+//! A family is a [`ModelName`], a `fit` and a `load` function named here, and a [`Fitted`] type.
+//!
+//! [`Fitted`]: crate::model::Fitted
+
+mod boltzmann;
+pub mod discrete;
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail};
+
+use crate::archive::Archive;
+use crate::context::Context;
+use crate::input::Input;
+use crate::model::{FitOptions, Meta, ModelName, Trained};
+use crate::table::{self, Columns, Kind, Table, TableOptions};
+
+/// Reads the data, and fits the model that the options or else the data call for.
+pub fn fit(
+    input: Input,
+    options: FitOptions,
+    reading: &TableOptions,
+    context: &Context,
+) -> Result<Trained> {
+    let table = table::read_input(input, reading, Columns::all(), context)?;
+    match choose(&table, options.model)? {
+        ModelName::Boltzmann => boltzmann::fit(table, options, reading, context),
+    }
+}
+
+/// The stated model, or else the one that suits the table.
+pub fn choose(table: &Table, stated: Option<ModelName>) -> Result<ModelName> {
+    if let Some(model) = stated {
+        return Ok(model);
+    }
+    match table.kind()? {
+        Kind::Binary => Ok(ModelName::Boltzmann),
+        Kind::Categorical => bail!("{} has text levels, not two-valued columns", table.source()),
+        Kind::Real => bail!(
+            "{} has numeric columns, not two-valued ones",
+            table.source()
+        ),
+    }
+}
+
+/// Opens a model file, and refuses one that is damaged or inconsistent.
+pub fn load(path: &Path, context: &Context) -> Result<Trained> {
+    let archive = Archive::open(path, &context.memory)?;
+    from_archive(archive).with_context(|| path.display().to_string())
+}
+
+pub fn from_archive(mut archive: Archive) -> Result<Trained> {
+    let meta: Meta = archive.meta()?;
+    meta.check()?;
+    let fitted = match meta.model {
+        ModelName::Boltzmann => boltzmann::load(&mut archive, &meta)?,
+    };
+    Ok(Trained { meta, fitted })
+}

@@ -1,0 +1,85 @@
+use anyhow::Result;
+use bregman_core::Samples;
+use bregman_models::{Draws, LogNormalizer};
+
+use super::edges::Edge;
+use super::record::Meta;
+use super::rows::{self, Observations};
+use crate::archive::Arrays;
+use crate::context::Context;
+use crate::input::Input;
+use crate::output::Destination;
+use crate::table::{TableOptions, Variables};
+
+/// A fitted model of any family, as the commands see it.
+pub trait Fitted {
+    /// What the summary calls the model.
+    fn title(&self) -> String;
+
+    /// The arrays of its file.
+    fn arrays(&self) -> Arrays<'_>;
+
+    /// What an edge's weight is, or `None` if the model is not a network.
+    fn edge_meaning(&self) -> Option<&'static str>;
+
+    /// The non-zero pairs i < j, in any order.
+    fn edges(&self) -> Vec<Edge>;
+
+    fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation>;
+
+    fn sample(&self, rows: usize, context: &Context) -> Result<Draws>;
+
+    /// Reads the data to evaluate.
+    fn read(
+        &self,
+        input: Input,
+        variables: &Variables,
+        options: &TableOptions,
+        context: &Context,
+    ) -> Result<Observations> {
+        Observations::from_table(input, variables, options, context)
+    }
+
+    /// Writes rows that were drawn.
+    fn write_rows(
+        &self,
+        rows: &Samples,
+        variables: &Variables,
+        output: &Destination,
+    ) -> Result<()> {
+        rows::write_table(rows, variables, output)
+    }
+}
+
+/// A model's score on some data.
+#[derive(Debug)]
+pub struct Evaluation {
+    /// The mean, per unit of row weight, of a loss that needs no normaliser.
+    pub loss: f64,
+    pub loss_name: &'static str,
+    /// Each row's, not normalised.
+    pub log_densities: Vec<f64>,
+    pub log_normalizer: Option<LogNormalizer>,
+}
+
+/// A model with the record of its fit: the content of a model file.
+pub struct Trained {
+    pub meta: Meta,
+    pub fitted: Box<dyn Fitted>,
+}
+
+impl Trained {
+    pub fn save(&self, output: &Destination) -> Result<()> {
+        self.fitted.arrays().save(output, &self.meta)
+    }
+
+    pub fn warn_unless_converged(&self, context: &Context) {
+        let report = &self.meta.report;
+        if !report.converged {
+            context.warn(format_args!(
+                "the model is not an estimate; its fit is {}",
+                report.status
+            ));
+        }
+    }
+}

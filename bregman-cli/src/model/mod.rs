@@ -1,0 +1,18 @@
+//! What all model families have in common: options, the saved record, and how they are shown.
+
+mod edges;
+mod fitted;
+mod options;
+mod record;
+mod rows;
+mod summary;
+mod views;
+
+pub use edges::Edge;
+pub use fitted::{Evaluation, Fitted, Trained};
+pub use options::{
+    FitOptions, GeneratorName, MethodName, ModelName, NoiseName, non_negative, positive,
+};
+pub use record::{FitReport, Meta};
+pub use rows::Observations;
+pub use views::ViewOptions;

@@ -1,0 +1,242 @@
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use anyhow::Result;
+use bregman_core::generator::{self, Generator};
+use bregman_estimators::Solver;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::context::{Context, UsageError};
+
+/// What to fit, and how. A family fills in its defaults, and the model file stores the result.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[command(next_help_heading = "Fitting", allow_negative_numbers = true)]
+pub struct FitOptions {
+    /// The model family [default: chosen from the data]
+    #[arg(long, value_enum)]
+    pub model: Option<ModelName>,
+    /// The estimator [default: pseudolikelihood]
+    #[arg(long, value_enum)]
+    pub method: Option<MethodName>,
+    /// For nce, density-matching and perturbation: logistic, exponential, brier, kl,
+    /// itakura-saito, squared or power:BETA [default: logistic for nce, else kl]
+    #[arg(long, value_name = "NAME")]
+    pub generator: Option<GeneratorName>,
+    /// For nce and density-matching: uniform, independent or mixture:K [default: a mixture, with
+    /// K chosen on held-out rows]
+    #[arg(long, value_name = "NAME")]
+    pub noise: Option<NoiseName>,
+    /// Noise rows per unit of row weight [default: 10]
+    #[arg(long, value_parser = positive, value_name = "NUMBER")]
+    pub nu: Option<f64>,
+    /// The penalty on the sum of squared couplings [default: 1]
+    #[arg(long, value_parser = non_negative, value_name = "NUMBER")]
+    pub l2: Option<f64>,
+    /// Stop when every entry of the gradient, per unit of row weight, is below this
+    #[arg(long, value_parser = positive, default_value = "1e-5", value_name = "NUMBER")]
+    pub tol: Option<f64>,
+    /// Give up after this many passes over the data
+    #[arg(long, default_value = "2000", value_name = "N")]
+    pub max_passes: Option<NonZeroUsize>,
+}
+
+impl FitOptions {
+    /// Refuses an option that the method would ignore. Call it again once the method is settled.
+    pub fn check(&self) -> Result<()> {
+        use MethodName::*;
+        let Some(method) = self.method else {
+            return Ok(());
+        };
+        let needs: [(&str, bool, &[MethodName]); _] = [
+            (
+                "--generator",
+                self.generator.is_some(),
+                &[Nce, DensityMatching, Perturbation],
+            ),
+            ("--noise", self.noise.is_some(), &[Nce, DensityMatching]),
+            ("--nu", self.nu.is_some(), &[Nce, DensityMatching]),
+        ];
+        for (option, given, methods) in needs {
+            if given && !methods.contains(&method) {
+                let methods: Vec<String> = methods.iter().map(MethodName::to_string).collect();
+                let methods = methods.join(" or ");
+                let message =
+                    format!("{option} does not apply to {method}; it needs --method {methods}");
+                return Err(UsageError(message).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The generator that was asked for, or else the method's own.
+    pub fn generator_or(&mut self, default: &'static str) -> Arc<dyn Generator> {
+        let own = || {
+            default
+                .parse()
+                .expect("a method's own generator has a valid name")
+        };
+        self.generator.get_or_insert_with(own).generator.clone()
+    }
+
+    pub fn nu_or_default(&mut self) -> f64 {
+        *self.nu.get_or_insert(10.0)
+    }
+
+    /// The solver that `--tol` and `--max-passes` describe.
+    pub fn quiet_solver(&self) -> Solver {
+        let solver = Solver::new();
+        let solver = self.tol.into_iter().fold(solver, Solver::tolerance);
+        let passes = self.max_passes.map(NonZeroUsize::get);
+        passes.into_iter().fold(solver, Solver::max_passes)
+    }
+
+    /// The same with a progress bar, which lasts as long as the solver does.
+    pub fn solver(&self, context: &Context) -> Solver {
+        let bar = context.progress("fitting", None);
+        self.quiet_solver().on_progress(move |progress| {
+            bar.update(progress.passes as u64, || {
+                format!(
+                    "pass {}, objective {:.6}, gradient {:.1e}",
+                    progress.passes, progress.objective, progress.gradient_norm
+                )
+            });
+            ControlFlow::Continue(())
+        })
+    }
+}
+
+pub fn non_negative(text: &str) -> Result<f64, String> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|x| (0.0..f64::INFINITY).contains(x));
+    number.ok_or_else(|| "expected a number of 0 or more".into())
+}
+
+pub fn positive(text: &str) -> Result<f64, String> {
+    let number = non_negative(text).ok().filter(|&x| x > 0.0);
+    number.ok_or_else(|| "expected a number above 0".into())
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModelName {
+    /// Pairwise couplings of two-valued columns (the Ising model)
+    Boltzmann,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MethodName {
+    Pseudolikelihood,
+    RatioMatching,
+    ProbabilityFlow,
+    Screening,
+    Nce,
+    DensityMatching,
+    Perturbation,
+}
+
+fn write_name(value: &impl ValueEnum, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    f.write_str(value.to_possible_value().ok_or(fmt::Error)?.get_name())
+}
+
+impl fmt::Display for ModelName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_name(self, f)
+    }
+}
+
+impl fmt::Display for MethodName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_name(self, f)
+    }
+}
+
+/// A generator, with the name that `--generator` knows it by.
+#[derive(Clone)]
+pub struct GeneratorName {
+    name: String,
+    pub generator: Arc<dyn Generator>,
+}
+
+impl FromStr for GeneratorName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let power = name
+            .strip_prefix("power:")
+            .and_then(|beta| beta.parse().ok());
+        let generator: Arc<dyn Generator> = match (name, power) {
+            ("logistic", _) => Arc::new(generator::Logistic),
+            ("exponential", _) => Arc::new(generator::Exponential),
+            ("brier", _) => Arc::new(generator::Brier),
+            ("kl", _) => Arc::new(generator::KullbackLeibler),
+            ("itakura-saito", _) => Arc::new(generator::ItakuraSaito),
+            ("squared", _) => Arc::new(generator::Squared),
+            (_, Some(beta)) => Arc::new(generator::Power::new(beta).map_err(|e| e.to_string())?),
+            _ => {
+                let known =
+                    "logistic, exponential, brier, kl, itakura-saito, squared or power:BETA";
+                return Err(format!("expected {known}"));
+            }
+        };
+        let name = name.to_owned();
+        Ok(Self { name, generator })
+    }
+}
+
+impl fmt::Debug for GeneratorName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl Serialize for GeneratorName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.name)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoiseName {
+    Uniform,
+    Independent,
+    Mixture(usize),
+}
+
+impl FromStr for NoiseName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let components = name
+            .strip_prefix("mixture:")
+            .and_then(|count| count.parse().ok());
+        match (name, components) {
+            ("uniform", _) => Ok(Self::Uniform),
+            ("independent", _) => Ok(Self::Independent),
+            (_, Some(components @ 1..=256)) => Ok(Self::Mixture(components)),
+            _ => Err("expected uniform, independent or mixture:K with K from 1 to 256".into()),
+        }
+    }
+}
+
+impl fmt::Display for NoiseName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uniform => f.write_str("uniform"),
+            Self::Independent => f.write_str("independent"),
+            Self::Mixture(components) => write!(f, "mixture:{components}"),
+        }
+    }
+}
+
+impl Serialize for NoiseName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

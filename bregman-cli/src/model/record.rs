@@ -1,0 +1,112 @@
+//! What `meta.json` says of a model.
+
+use anyhow::{Result, ensure};
+use bregman_core::Samples;
+use bregman_estimators::Report;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::options::{FitOptions, ModelName};
+use crate::context::Context;
+use crate::table::Variables;
+
+/// It holds no time or path, so that the same fit gives the same file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Meta {
+    pub model: ModelName,
+    pub variables: Variables,
+    /// The options that applied, defaults included.
+    pub options: Map<String, Value>,
+    pub seed: u64,
+    pub report: FitReport,
+}
+
+impl Meta {
+    pub fn new(
+        model: ModelName,
+        variables: Variables,
+        options: &FitOptions,
+        report: FitReport,
+        context: &Context,
+    ) -> Result<Self> {
+        let mut options: Map<String, Value> =
+            serde_json::from_value(serde_json::to_value(options)?)?;
+        options.retain(|name, value| name != "model" && !value.is_null() && *value != false);
+        Ok(Self {
+            model,
+            variables,
+            options,
+            seed: context.seed,
+            report,
+        })
+    }
+
+    /// Refuses a record that contradicts itself.
+    pub(crate) fn check(&self) -> Result<()> {
+        fn distinct(labels: &[String]) -> bool {
+            labels
+                .iter()
+                .collect::<std::collections::HashSet<_>>()
+                .len()
+                == labels.len()
+        }
+        let Variables { names, levels, .. } = &self.variables;
+        ensure!(!names.is_empty(), "meta.json names no variables");
+        ensure!(distinct(names), "meta.json names a variable twice");
+        ensure!(
+            levels.is_empty() || levels.len() == names.len(),
+            "meta.json has {} names, but levels for {}",
+            names.len(),
+            levels.len()
+        );
+        let usable = |labels: &Vec<String>| (1..256).contains(&labels.len()) && distinct(labels);
+        ensure!(
+            levels.iter().all(usable),
+            "meta.json has an empty, repeating or overlong list of levels"
+        );
+        Ok(())
+    }
+}
+
+/// What a fit did, and how it ended.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FitReport {
+    /// The estimator, in words.
+    pub method: String,
+    pub converged: bool,
+    /// Why it stopped, in words.
+    pub status: String,
+    /// Per unit of row weight. Absent if it was not finite.
+    pub objective: Option<f64>,
+    pub gradient_norm: Option<f64>,
+    pub passes: usize,
+    pub rows: usize,
+    pub total_weight: f64,
+    pub warnings: Vec<String>,
+    /// Whatever else the method found. Each entry is a line of the summary and a member of `--json`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub details: Map<String, Value>,
+}
+
+impl FitReport {
+    /// From an estimator's report on `data`, whose columns have these names.
+    pub fn new(report: &Report, data: &Samples, names: &[String]) -> Self {
+        let finite = |value: f64| value.is_finite().then_some(value);
+        Self {
+            method: report.method.clone(),
+            converged: report.stop.is_converged(),
+            status: report.stop.to_string(),
+            objective: finite(report.objective),
+            gradient_norm: finite(report.gradient_norm),
+            passes: report.passes,
+            rows: data.len(),
+            total_weight: data.total_weight(),
+            warnings: report
+                .warnings
+                .iter()
+                .map(|w| w.with_names(names))
+                .collect(),
+            details: Map::new(),
+        }
+    }
+}

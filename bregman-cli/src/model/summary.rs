@@ -1,0 +1,115 @@
+//! A model in a few lines, for people and for scripts.
+
+use serde_json::{Value, json};
+
+use super::edges::{self, Edge};
+use super::fitted::Trained;
+use super::record::Meta;
+use crate::output::number;
+use crate::wording::{count, labelled_lines, printable};
+
+const EDGES_SHOWN: usize = 10;
+/// Options that the summary shows in another way, or that say little about the result.
+const UNLISTED_OPTIONS: [&str; 4] = ["method", "generator", "tol", "max_passes"];
+
+pub fn text(model: &Trained) -> String {
+    let Meta {
+        variables, report, ..
+    } = &model.meta;
+    let mut data = format!(
+        "{}, {}",
+        count(report.rows, "row"),
+        count(variables.names.len(), "variable")
+    );
+    if report.total_weight != report.rows as f64 {
+        data += &format!(", total weight {}", number(report.total_weight));
+    }
+    let mut method = report.method.clone();
+    for (name, value) in &model.meta.options {
+        if !UNLISTED_OPTIONS.contains(&name.as_str()) {
+            method += &format!(", {name} {}", plain(value));
+        }
+    }
+    let mut fit = format!("{} ({} passes", report.status, report.passes);
+    if let (Some(objective), Some(gradient)) = (report.objective, report.gradient_norm) {
+        fit += &format!(", objective {objective:.6}, gradient {gradient:.1e}");
+    }
+
+    let mut lines = vec![("data".to_owned(), data)];
+    if !variables.levels.is_empty() && variables.levels.iter().all(|labels| labels.len() == 2) {
+        lines.push(("coding".into(), variables.describe_binary_coding()));
+    }
+    lines.push(("model".into(), model.fitted.title()));
+    lines.push(("method".into(), method));
+    lines.push(("fit".into(), fit + ")"));
+    for (name, value) in &report.details {
+        lines.push((name.replace('_', " "), plain(value)));
+    }
+    let mut text = labelled_lines(lines);
+    if let Some(meaning) = model.fitted.edge_meaning() {
+        text += &edge_table(&mut model.fitted.edges(), &variables.names, meaning);
+    }
+    text
+}
+
+fn plain(value: &Value) -> String {
+    match (value, value.as_f64()) {
+        (Value::String(text), _) => text.clone(),
+        (_, Some(x)) if x.fract() == 0.0 && x.abs() < 1e9 => x.to_string(),
+        (_, Some(x)) => number(x),
+        _ => value.to_string(),
+    }
+}
+
+fn edge_table(all: &mut [Edge], names: &[String], meaning: &str) -> String {
+    let total = all.len();
+    let shown = edges::strongest(all, EDGES_SHOWN);
+    let mut text = match total {
+        0 => "\nno edges\n".to_owned(),
+        1..=EDGES_SHOWN => format!("\n{} ({meaning}):\n", count(total, "edge")),
+        _ => format!("\nstrongest {EDGES_SHOWN} of {total} edges ({meaning}):\n"),
+    };
+    let width = shown.iter().map(|edge| names[edge.i].chars().count()).max();
+    let width = width.unwrap_or(0).min(40);
+    for edge in shown {
+        let (source, target) = (printable(&names[edge.i]), printable(&names[edge.j]));
+        text += &format!("{:+9.3}  {source:width$}  {target}\n", edge.weight);
+    }
+    text
+}
+
+pub fn object(model: &Trained) -> Value {
+    let Meta {
+        variables, report, ..
+    } = &model.meta;
+    let mut object = json!({
+        "model": model.meta.model,
+        "method": report.method,
+        "converged": report.converged,
+        "status": report.status,
+        "objective": report.objective,
+        "gradient_norm": report.gradient_norm,
+        "passes": report.passes,
+        "rows": report.rows,
+        "total_weight": report.total_weight,
+        "variables": variables.names.len(),
+        "names": variables.names,
+        "levels": variables.levels,
+        "options": model.meta.options,
+        "seed": model.meta.seed,
+    });
+    for (name, value) in &report.details {
+        object[name] = value.clone();
+    }
+    if model.fitted.edge_meaning().is_some() {
+        let mut all = model.fitted.edges();
+        object["edges"] = json!(all.len());
+        let describe = |edge: &Edge| {
+            let (source, target) = (&variables.names[edge.i], &variables.names[edge.j]);
+            json!({ "source": source, "target": target, "weight": edge.weight })
+        };
+        let strongest = edges::strongest(&mut all, EDGES_SHOWN).iter();
+        object["strongest_edges"] = strongest.map(describe).collect();
+    }
+    object
+}
