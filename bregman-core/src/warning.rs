@@ -21,6 +21,18 @@ pub enum Warning {
         /// The columns of the coupling that moved most, if it is a coupling.
         columns: Option<(usize, usize)>,
     },
+    /// Two samples barely overlap, so their ratio is mostly extrapolated.
+    LittleOverlap {
+        /// The probability that the two densities share.
+        overlap: f64,
+        /// The effective sample size of the denominator, weighted by the ratio.
+        effective_rows: f64,
+    },
+    /// The ratios that cross-validation preferred could not be fitted, so a stiffer one stands.
+    StiffRatio {
+        /// How many fits ran away.
+        fits: usize,
+    },
     /// The noise is so far from the fitted model that few of its rows carry any weight.
     DistantNoise {
         /// The effective sample size of the weights p(y)/p_n(y).
@@ -63,6 +75,19 @@ impl Warning {
                         format!("the coupling of columns {} and {} grows", name(i), name(j)),
                     None => "the parameters grow".to_owned(),
                 }
+            ),
+            Self::LittleOverlap {
+                overlap,
+                effective_rows,
+            } => format!(
+                "the samples barely overlap: they share {:.1}% of their probability, and weighted \
+                 by the ratio the denominator counts as {effective_rows:.1} rows, so the ratio is \
+                 mostly extrapolated; drop the columns that tell the samples apart, or add rows",
+                100.0 * overlap
+            ),
+            Self::StiffRatio { fits } => format!(
+                "{fits} of the more flexible fits ran away under this generator, so the ratio may \
+                 be too smooth; the logistic generator has no such limit"
             ),
             Self::DistantNoise {
                 effective_rows,

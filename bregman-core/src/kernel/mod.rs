@@ -8,6 +8,8 @@ pub mod bits;
 pub mod check;
 #[cfg(feature = "faer")]
 pub mod linalg;
+#[cfg(feature = "faer")]
+pub mod radial;
 pub mod shards;
 pub mod simd;
 pub mod sites;

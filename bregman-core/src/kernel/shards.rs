@@ -10,6 +10,14 @@ pub const BLOCK_ROWS: usize = 256;
 /// Enough to keep a large machine busy, while the cost of merging stays small.
 const MAX_SHARDS: usize = 64;
 
+/// Cuts a range into blocks of at most [`BLOCK_ROWS`].
+pub fn blocks(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    range
+        .step_by(BLOCK_ROWS)
+        .map(move |start| start..end.min(start + BLOCK_ROWS))
+}
+
 /// Folds the blocks of `0..len` in parallel.
 ///
 /// Blocks are grouped in shards by their number alone. Each shard folds its blocks in order into
