@@ -15,10 +15,10 @@ mod random;
 mod traits;
 mod warning;
 
-pub use data::{Domain, Folds, RowBuffer, Rows, Samples};
+pub use data::{Domain, Folds, RowBuffer, Rows, Samples, Scaling};
 pub use error::Error;
 pub use generator::Generator;
-pub use loss::{Contrast, SiteLoss};
+pub use loss::{Contrast, SiteLoss, Weighting};
 pub use rand;
 pub use random::{Stream, stream};
 pub use traits::*;

@@ -33,6 +33,18 @@ pub enum Warning {
         /// How many fits ran away.
         fits: usize,
     },
+    /// A column is constant or a linear function of earlier ones, so the density would collapse.
+    SingularCovariance {
+        /// The first such column.
+        column: usize,
+        /// The earlier column that determines it, if one alone does.
+        partner: Option<usize>,
+    },
+    /// The fitted density has no finite integral.
+    NoDistribution {
+        /// The column that leads a direction in which the density does not decay.
+        column: usize,
+    },
     /// The noise is so far from the fitted model that few of its rows carry any weight.
     DistantNoise {
         /// The effective sample size of the weights p(y)/p_n(y).
@@ -88,6 +100,20 @@ impl Warning {
             Self::StiffRatio { fits } => format!(
                 "{fits} of the more flexible fits ran away under this generator, so the ratio may \
                  be too smooth; the logistic generator has no such limit"
+            ),
+            Self::SingularCovariance { column, partner } => format!(
+                "the covariance is singular: column {} is {}, so no finite estimate exists; drop \
+                 that column, add rows, or use a penalty",
+                name(column),
+                match partner {
+                    Some(other) => format!("a linear function of column {}", name(other)),
+                    None => "constant or a linear function of the columns before it".to_owned(),
+                }
+            ),
+            Self::NoDistribution { column } => format!(
+                "the fit is no distribution: its density does not decay in a direction led by \
+                 column {}; try the logarithms of skewed columns, a penalty, or another model",
+                name(column)
             ),
             Self::DistantNoise {
                 effective_rows,

@@ -25,6 +25,15 @@ pub enum Error {
         /// The entry across the diagonal.
         lower: f64,
     },
+    /// The density has no finite integral, so it can be neither sampled nor normalised.
+    #[error(
+        "the model is no distribution: its density does not decay in a direction led by column {}",
+        column + 1
+    )]
+    NoDistribution {
+        /// The column that leads that direction.
+        column: usize,
+    },
     /// The domain has too many states to list.
     #[error("{domain} cannot be enumerated: the limit is {limit} states")]
     TooManyStates {

@@ -14,12 +14,17 @@
 
 mod boltzmann;
 mod error;
+mod experts;
 mod exponential_family;
+mod moments;
+mod quadratic;
 mod sampling;
 
 pub use boltzmann::Boltzmann;
 pub use error::Error;
+pub use experts::{Expert, Experts};
 pub use exponential_family::ExponentialFamily;
+pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
     Annealing, Draws, Enumeration, Gibbs, LogNormalizer, Normalize, Pairwise, Sample,
 };

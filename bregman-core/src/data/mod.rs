@@ -4,8 +4,10 @@ mod domain;
 mod folds;
 mod rows;
 mod samples;
+mod scaling;
 
 pub use domain::Domain;
 pub use folds::Folds;
 pub use rows::{RowBuffer, Rows};
 pub use samples::Samples;
+pub use scaling::Scaling;

@@ -14,3 +14,4 @@ pub mod shards;
 pub mod simd;
 pub mod sites;
 pub mod states;
+pub mod units;

@@ -2,6 +2,8 @@
 
 mod contrast;
 mod site;
+mod weighting;
 
 pub use contrast::Contrast;
 pub use site::SiteLoss;
+pub use weighting::Weighting;

@@ -1,6 +1,7 @@
 //! What models, noise, perturbations and objectives can do.
 
 mod contrast;
+mod differentiable;
 mod discrete;
 mod gradient_check;
 mod layout;
@@ -8,6 +9,7 @@ mod model;
 mod objective;
 
 pub use contrast::{Noise, Perturbation};
+pub use differentiable::{Differentiable, Order};
 pub use discrete::Discrete;
 pub use gradient_check::{gradient_error, model_gradient_error};
 pub use layout::{Group, Layout, Role};

@@ -52,6 +52,19 @@ pub trait Model: Send + Sync {
         Preparation::default()
     }
 
+    /// Whether ln p has kinks in x or θ. Fits then converge by their objective, since the gradient
+    /// need not vanish, and methods that need derivatives in x refuse the model.
+    fn has_kinks(&self) -> bool {
+        false
+    }
+
+    /// If p has no finite integral, the column that leads a direction in which it does not decay.
+    ///
+    /// A fit that ends at such a model says so, and samplers and normalisers refuse it.
+    fn improper_column(&self) -> Option<usize> {
+        None
+    }
+
     /// An approximate inverse of Σ w·φφᵀ plus the Hessian of `ridge`, over the weighted `rows`.
     ///
     /// Here φ is ∇θ ln p with a 1 appended for the normaliser. Without this, estimators build
@@ -83,4 +96,16 @@ pub struct Preparation {
     pub warnings: Vec<Warning>,
     /// Whether the data are already known to have no finite estimate.
     pub no_finite_estimate: bool,
+    /// Why the data cannot be fitted at all.
+    pub refusal: Option<Error>,
+}
+
+impl Preparation {
+    /// Stops the fit with this error.
+    pub fn refused(error: Error) -> Self {
+        Self {
+            refusal: Some(error),
+            ..Self::default()
+        }
+    }
 }

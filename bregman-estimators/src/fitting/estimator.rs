@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bregman_core::kernel::check;
-use bregman_core::{Model, Objective, Ridge, Samples};
+use bregman_core::{Model, Objective, Ridge, Samples, Warning};
 
 use super::existence;
 use super::fit::{Fit, Report};
@@ -78,13 +78,18 @@ impl<M: Model + Clone> Estimator<M> {
         self.check(&model, data)?;
         let penalised = self.l2 > 0.0;
         let preparation = model.prepare(data, penalised);
+        if let Some(error) = preparation.refusal {
+            return Err(error.into());
+        }
         let mut warnings = preparation.warnings;
         let mut objective = self.penalised(&model, data, preparation.fixed)?;
         let mut point = model.parameters().to_vec();
         point.resize(objective.dimension(), 0.0);
         objective.improve_start(&mut point);
 
-        let mut solution = self.solver.minimize(&mut objective, &mut point)?;
+        let mut solver = self.solver.clone();
+        solver.by_objective = model.has_kinks();
+        let mut solution = solver.minimize(&mut objective, &mut point)?;
         if preparation.no_finite_estimate && solution.stop != Stop::Cancelled {
             solution.stop = Stop::NoFiniteEstimate;
         } else if solution.stop == Stop::Converged && !penalised && data.domain().is_discrete() {
@@ -103,6 +108,7 @@ impl<M: Model + Clone> Estimator<M> {
         let (parameters, constant) = point.split_at(model.parameters().len());
         model.parameters_mut().copy_from_slice(parameters);
         let Solution { stop, progress } = solution;
+        let stop = verdict(&model, stop, &mut warnings);
         let report = Report {
             method: self.method.name(),
             stop,
@@ -141,6 +147,28 @@ impl<M: Model + Clone> Estimator<M> {
             },
             fixed: fixed.into(),
         })
+    }
+}
+
+/// What stands of the solver's `stop`, once the objective has warned and the model is examined.
+pub(crate) fn verdict(model: &impl Model, stop: Stop, warnings: &mut Vec<Warning>) -> Stop {
+    if matches!(stop, Stop::Cancelled | Stop::NoFiniteEstimate) {
+        return stop;
+    }
+    if warnings
+        .iter()
+        .any(|w| matches!(w, Warning::RunAway { .. }))
+    {
+        return Stop::Diverged;
+    }
+    let Some(column) = model.improper_column() else {
+        return stop;
+    };
+    warnings.push(Warning::NoDistribution { column });
+    if stop.is_converged() {
+        Stop::NoDistribution
+    } else {
+        stop
     }
 }
 

@@ -11,6 +11,9 @@ use crate::Error;
 /// An objective that has fallen by this many times its starting size has no lower bound.
 const BOTTOMLESS: f64 = 1e20;
 
+/// An objective has settled if this many steps lower it by less than this share of the tolerance.
+const SETTLED: (usize, f64) = (10, 1e-2);
+
 impl Solver {
     /// Minimises `objective` from `point`, and leaves the best point found there.
     ///
@@ -38,12 +41,19 @@ impl Solver {
         let mut run = Run::start(objective, point, passes)?;
         let floor = -BOTTOMLESS * run.progress.objective.abs().max(1.0);
         let (mut steps, mut next_rebuild) = (0, 0);
+        let mut checkpoint = f64::INFINITY;
         let stop = loop {
             if run.progress.objective < floor {
                 break Stop::Diverged;
             }
             if let Some(stop) = self.verdict(&run.progress) {
                 break stop;
+            }
+            if self.by_objective && steps % SETTLED.0 == 0 {
+                if checkpoint - run.progress.objective < SETTLED.1 * self.tolerance {
+                    break Stop::Converged;
+                }
+                checkpoint = run.progress.objective;
             }
             // The curvature changes most in the first steps.
             if steps == next_rebuild {
@@ -53,7 +63,11 @@ impl Solver {
             steps += 1;
             let moved = run.step(self.max_passes - run.progress.passes);
             if !moved && run.progress.passes < self.max_passes && !run.simplify() {
-                break Stop::Stalled;
+                break if self.by_objective {
+                    Stop::Converged
+                } else {
+                    Stop::Stalled
+                };
             }
         };
         Ok(Solution {

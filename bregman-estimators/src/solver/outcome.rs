@@ -4,7 +4,7 @@ use std::fmt;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stop {
-    /// The gradient fell below the tolerance.
+    /// The gradient fell below the tolerance or, for a model with kinks, the objective settled.
     Converged,
     /// The limit on passes was reached.
     MaxPasses,
@@ -16,6 +16,8 @@ pub enum Stop {
     Diverged,
     /// The objective is bounded, but only approaches its infimum as parameters grow.
     NoFiniteEstimate,
+    /// The objective has a minimum, but the density there has no finite integral.
+    NoDistribution,
 }
 
 impl Stop {
@@ -34,6 +36,7 @@ impl fmt::Display for Stop {
             Self::Stalled => "not converged: no step lowers the objective",
             Self::Diverged => "not converged: the objective falls without bound",
             Self::NoFiniteEstimate => "not converged: no finite estimate exists",
+            Self::NoDistribution => "not converged: the minimum is no distribution",
         })
     }
 }

@@ -24,6 +24,8 @@ type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 pub struct Solver {
     pub(crate) tolerance: f64,
     pub(crate) max_passes: usize,
+    /// Whether an objective that no longer falls counts as converged, as at a kink.
+    pub(crate) by_objective: bool,
     observer: Option<Arc<Observer>>,
 }
 
@@ -39,6 +41,7 @@ impl Solver {
         Self {
             tolerance: 1e-5,
             max_passes: 2000,
+            by_objective: false,
             observer: None,
         }
     }

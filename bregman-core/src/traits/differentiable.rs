@@ -1,0 +1,121 @@
+use rayon::prelude::*;
+
+use super::{Model, Objective, Preconditioner, Ridge};
+use crate::kernel::check;
+use crate::kernel::shards::BLOCK_ROWS;
+use crate::{Error, Rows, Samples, Scaling, Weighting};
+
+/// Which second derivatives in x are wanted along with the score.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// None.
+    First,
+    /// The d entries ∂²ln p/∂xᵢ² of each row.
+    Diagonal,
+    /// The d×d Hessian of each row, in row-major order.
+    Hessian,
+}
+
+impl Order {
+    /// The number of second derivatives of one row of this length.
+    pub fn width(self, columns: usize) -> usize {
+        match self {
+            Self::First => 0,
+            Self::Diagonal => columns,
+            Self::Hessian => columns * columns,
+        }
+    }
+
+    /// The pair of columns of each of a row's second derivatives.
+    pub fn entries(self, columns: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+        (0..self.width(columns)).map(move |k| match self {
+            Self::Hessian => (k / columns, k % columns),
+            _ => (k, k),
+        })
+    }
+}
+
+/// A model of real rows with derivatives in x, which score matching, denoising and
+/// gradient-based samplers need.
+///
+/// Rows and derivatives are in the units of the data. `score` holds ∇ₓ ln p, d entries for each
+/// row, and `second` holds [`Order::width`] entries for each row. As with [`Model`], methods that
+/// take [`Rows`] may assume slices of those lengths.
+pub trait Differentiable: Model {
+    /// Overwrites `score` and `second` with the derivatives of ln p at each row.
+    fn derivatives(&self, rows: Rows<'_>, order: Order, score: &mut [f64], second: &mut [f64]);
+
+    /// Adds to `gradient` the ∇θ of the sum of all [`derivatives`](Self::derivatives), each times
+    /// the entry in its place in `score_weights` or `second_weights`.
+    fn add_derivative_gradient(
+        &self,
+        rows: Rows<'_>,
+        order: Order,
+        score_weights: &[f64],
+        second_weights: &[f64],
+        gradient: &mut [f64],
+    );
+
+    /// Writes the derivatives to `scratch` (the score, then the second ones), lets `loss` turn
+    /// them into weights, and adds their gradient.
+    ///
+    /// Override it where the two halves share work.
+    fn backpropagate_derivatives(
+        &self,
+        rows: Rows<'_>,
+        order: Order,
+        scratch: &mut [f64],
+        loss: &mut dyn FnMut(&mut [f64], &mut [f64]),
+        gradient: &mut [f64],
+    ) {
+        let (score, second) = scratch.split_at_mut(rows.reals().len());
+        self.derivatives(rows, order, score, second);
+        loss(score, second);
+        self.add_derivative_gradient(rows, order, score, second, gradient);
+    }
+
+    /// The coordinates in which scores are matched, noise levels are measured and chains start.
+    fn scaling(&self) -> Scaling {
+        Scaling::identity(self.domain().columns())
+    }
+
+    /// Whether the score is affine in θ, which makes score matching a linear solve.
+    fn is_linear(&self) -> bool {
+        false
+    }
+
+    /// The mean over `data` of Σ ½hg² + h·∂g + h′g in standardised coordinates, if the model has
+    /// a fast kernel for it.
+    fn score_objective(&self, data: &Samples, weighting: Weighting) -> Option<Box<dyn Objective>> {
+        let _ = (data, weighting);
+        None
+    }
+
+    /// An approximate inverse of the Hessian of that objective plus `ridge`.
+    ///
+    /// Without this, estimators build their own, which suits a few hundred parameters.
+    fn score_preconditioner(
+        &self,
+        data: &Samples,
+        weighting: Weighting,
+        ridge: Ridge,
+    ) -> Option<Box<dyn Preconditioner>> {
+        let _ = (data, weighting, ridge);
+        None
+    }
+
+    /// ∇ₓ ln p of every row of `data`, in row-major order and computed in parallel.
+    ///
+    /// # Errors
+    /// If the data are not of the model's domain.
+    fn scores(&self, data: &Samples) -> Result<Vec<f64>, Error> {
+        check::domain("data", &self.domain(), data.domain())?;
+        let mut scores = vec![0.0; data.rows().reals().len()];
+        let blocks = scores.par_chunks_mut(BLOCK_ROWS * data.columns());
+        blocks.enumerate().for_each(|(index, out)| {
+            let range = index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS;
+            self.derivatives(data.rows().block(range), Order::First, out, &mut []);
+        });
+        Ok(scores)
+    }
+}

@@ -1,0 +1,145 @@
+//! What the estimators ask of the Gaussian and non-negative models.
+
+use bregman_core::kernel::units::Units;
+use bregman_core::{
+    Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling, Warning,
+};
+
+use super::decay;
+use super::form::{self, Form};
+use super::model::Quadratic;
+use crate::moments::Moments;
+
+impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {
+    /// Independent normal columns with the data's means and variances, or 1 for a constant column.
+    fn start(moments: &Moments) -> Form {
+        let d = moments.mean.len();
+        let mut form = Form::zeros(d);
+        for (i, mean) in moments.mean.iter().enumerate() {
+            let variance = moments.covariance[i * (d + 1)];
+            let precision = if variance > 0.0 {
+                variance.recip()
+            } else {
+                1.0
+            };
+            form.precision[i * (d + 1)] = precision;
+            form.linear[i] = precision * mean;
+        }
+        form
+    }
+}
+
+impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
+    fn domain(&self) -> Domain {
+        if NON_NEGATIVE {
+            Domain::NonNegative(self.columns())
+        } else {
+            Domain::Real(self.columns())
+        }
+    }
+
+    fn parameters(&self) -> &[f64] {
+        &self.parameters
+    }
+
+    fn parameters_mut(&mut self) -> &mut [f64] {
+        self.form.take();
+        self.fresh = false;
+        &mut self.parameters
+    }
+
+    fn log_density(&self, rows: Rows<'_>, out: &mut [f64]) {
+        out.fill(0.0);
+        self.form().add_values(&self.scaling.standardise(rows), out);
+    }
+
+    fn add_gradient(&self, rows: Rows<'_>, weights: &[f64], gradient: &mut [f64]) {
+        let cells = self.scaling.standardise(rows);
+        form::add_gradient(&cells, self.columns(), weights, gradient);
+    }
+
+    fn layout(&self) -> Layout {
+        let d = self.columns();
+        Layout::new()
+            .fields(vec![1; d])
+            .free(d)
+            .couplings(vec![1; d])
+    }
+
+    fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
+        let (d, mut preparation) = (self.columns(), Preparation::default());
+        if self.fresh {
+            let measure = if NON_NEGATIVE {
+                Scaling::uncentred
+            } else {
+                Scaling::centred
+            };
+            match measure(data) {
+                Ok(scaling) => self.scaling = scaling,
+                Err(error) => return Preparation::refused(error),
+            }
+        }
+        let moments = Moments::new(data, &self.scaling);
+        let start = Self::start(&moments).pack();
+        if self.fresh {
+            self.parameters_mut().copy_from_slice(&start);
+        }
+        for column in moments.constant_columns() {
+            preparation
+                .warnings
+                .push(Warning::ConstantColumn { column });
+            for index in form::parameters_of(d, column) {
+                self.parameters_mut()[index] = start[index];
+                preparation.fixed.push(index);
+            }
+        }
+        preparation.fixed.sort_unstable();
+        preparation.fixed.dedup();
+        if !penalised && let Some(warning) = moments.dependence() {
+            preparation.warnings.push(warning);
+            preparation.no_finite_estimate = true;
+        }
+        preparation
+    }
+
+    fn improper_column(&self) -> Option<usize> {
+        let search = if NON_NEGATIVE {
+            decay::on_orthant
+        } else {
+            decay::anywhere
+        };
+        search(&self.form().precision, self.columns())
+    }
+}
+
+impl<const NON_NEGATIVE: bool> Differentiable for Quadratic<NON_NEGATIVE> {
+    fn derivatives(&self, rows: Rows<'_>, order: Order, score: &mut [f64], second: &mut [f64]) {
+        score.fill(0.0);
+        second.fill(0.0);
+        let cells = self.scaling.standardise(rows);
+        self.form().add_derivatives(&cells, order, score, second);
+        Units::per(self.scaling.scale(), order).apply(score, second);
+    }
+
+    fn add_derivative_gradient(
+        &self,
+        rows: Rows<'_>,
+        order: Order,
+        score_weights: &[f64],
+        second_weights: &[f64],
+        gradient: &mut [f64],
+    ) {
+        let units = Units::per(self.scaling.scale(), order);
+        let (score, second) = units.applied(score_weights, second_weights);
+        let cells = self.scaling.standardise(rows);
+        form::add_derivative_gradient(&cells, self.columns(), order, (&score, &second), gradient);
+    }
+
+    fn scaling(&self) -> Scaling {
+        self.scaling.clone()
+    }
+
+    fn is_linear(&self) -> bool {
+        true
+    }
+}
