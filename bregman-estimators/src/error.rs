@@ -30,4 +30,56 @@ pub enum Error {
         /// What the fit reported.
         report: String,
     },
+    /// Standard errors were asked of a fit that has none.
+    #[error("there are no standard errors: {0}")]
+    NoErrors(#[from] NoErrors),
+}
+
+/// Why the sandwich formula does not apply to a fit.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NoErrors {
+    /// The matrices would be too large.
+    #[error(
+        "the model has {parameters} parameters, and they are computed for at most {most}; use the \
+         bootstrap"
+    )]
+    TooManyParameters {
+        /// The model's.
+        parameters: usize,
+        /// The limit.
+        most: usize,
+    },
+    /// The estimate is not approximately normal.
+    #[error(
+        "an L1 penalty sets estimates to exactly zero, so they are not normal; use the bootstrap"
+    )]
+    Sparse,
+    /// There is no estimate.
+    #[error("the fit has {stop}")]
+    NotConverged {
+        /// Why it stopped.
+        stop: String,
+    },
+    /// The fit is not the minimum of this estimator's objective on these data.
+    #[error(
+        "the fit lies {distance:.1} standard errors from the objective's minimum; lower the \
+         tolerance, and use the same estimator and data as for the fit"
+    )]
+    NotAtMinimum {
+        /// The largest distance of a parameter, in its standard errors.
+        distance: f64,
+    },
+    /// The data do not determine every parameter.
+    #[error(
+        "the Hessian is singular, so the data do not determine every parameter; add an L2 penalty, \
+         or leave out columns that depend on others"
+    )]
+    Singular,
+    /// The method does not implement [`row_gradients`](crate::Method::row_gradients).
+    #[error("{method} gives no gradients of single rows; use the bootstrap")]
+    NoRowGradients {
+        /// The method's name.
+        method: String,
+    },
 }

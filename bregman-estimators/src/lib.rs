@@ -27,9 +27,11 @@ mod error;
 mod fitting;
 mod methods;
 mod solver;
+mod uncertainty;
 
 pub use bregman_core::SiteLoss;
-pub use error::Error;
+pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit, Report};
-pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed};
+pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed, Spread};
 pub use solver::{Progress, Solution, Solver, Stop};
+pub use uncertainty::{Adjustment, Estimate, Uncertainty};

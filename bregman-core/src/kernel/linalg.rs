@@ -1,12 +1,13 @@
 //! Dense linear algebra on row-major slices.
 //!
 //! faer's generic code compiles in the crate that calls it, so these wrappers compile it once.
-//! All of them run on the calling thread.
+//! They run on the calling thread, unless they say otherwise.
 
 pub use faer;
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
 use faer::{Accum, MatMut, MatRef, Par, Side};
+use rayon::prelude::*;
 
 /// A row-major slice as a matrix with this many columns.
 pub fn view(cells: &[f64], columns: usize) -> MatRef<'_, f64> {
@@ -34,6 +35,26 @@ pub fn multiply(out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
 /// Adds scale·a·b to `out`.
 pub fn add_product(out: MatMut<'_, f64>, scale: f64, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
     matmul(out, Accum::Add, a, b, scale, Par::Seq);
+}
+
+/// Adds a·b, which must be symmetric, to the symmetric `out`, in parallel and at half the cost.
+pub fn add_symmetric_product(out: &mut [f64], a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    const PANEL: usize = 128;
+    let n = a.nrows();
+    let panels = out.par_chunks_mut(PANEL * n).enumerate();
+    panels.with_max_len(1).for_each(|(panel, cells)| {
+        let (start, rows) = (panel * PANEL, cells.len() / n);
+        let lower = view_mut(cells, n).subcols_mut(0, start + rows);
+        add_product(
+            lower,
+            1.0,
+            a.subrows(start, rows),
+            b.subcols(0, start + rows),
+        );
+    });
+    for i in 0..n {
+        (0..i).for_each(|j| out[j * n + i] = out[i * n + j]);
+    }
 }
 
 /// The eigendecomposition of a symmetric matrix.

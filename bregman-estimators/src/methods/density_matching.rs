@@ -6,6 +6,7 @@ use bregman_core::{Generator, Model, Noise, Objective, Samples};
 
 use super::method::Method;
 use super::noise_rows::NoiseSource;
+use super::spread::Spread;
 use super::two_sample::{Form, TwoSample, check_generator};
 use crate::Error;
 
@@ -73,14 +74,13 @@ impl DensityMatching {
             ..self
         }
     }
-}
 
-impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
-    fn name(&self) -> String {
-        format!("density matching ({})", self.generator.name())
-    }
-
-    fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
+    fn two_sample(
+        &self,
+        model: Box<dyn Model>,
+        data: &Samples,
+        seed: u64,
+    ) -> Result<TwoSample, Error> {
         const METHOD: &str = "density matching";
         check_generator(METHOD, &*self.generator)?;
         let integrable = self.generator.properties().s0_vanishes_at_zero;
@@ -101,13 +101,38 @@ impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
         } else {
             Form::Density { log_level }
         };
-        let (model, generator) = (Box::new(model.clone()), self.generator.clone());
-        Ok(Box::new(TwoSample {
+        Ok(TwoSample {
             model,
-            generator,
+            generator: self.generator.clone(),
             form,
             data,
             noise,
-        }))
+        })
+    }
+}
+
+impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
+    fn name(&self) -> String {
+        format!("density matching ({})", self.generator.name())
+    }
+
+    fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
+        Ok(Box::new(self.two_sample(
+            Box::new(model.clone()),
+            data,
+            seed,
+        )?))
+    }
+
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        self.two_sample(Box::new(model.clone()), data, seed)?
+            .row_gradients(point, spread)
     }
 }

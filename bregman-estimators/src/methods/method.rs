@@ -1,6 +1,7 @@
 use bregman_core::{Objective, Samples};
 
-use crate::Error;
+use super::spread::Spread;
+use crate::error::{Error, NoErrors};
 
 /// A way to score models of type `M` against data. An [`Estimator`](crate::Estimator) minimises it.
 pub trait Method<M>: Send + Sync {
@@ -14,4 +15,25 @@ pub trait Method<M>: Send + Sync {
     /// # Errors
     /// If a setting is out of range, or the model, method and data do not suit each other.
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error>;
+
+    /// Gives `spread` the gradient of each row's loss at a `point` of the objective.
+    ///
+    /// [Standard errors](crate::Estimator::uncertainty) need this.
+    ///
+    /// # Errors
+    /// As for [`objective`](Self::objective), and always unless it is overridden.
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        let _ = (model, data, seed, point, spread);
+        Err(NoErrors::NoRowGradients {
+            method: self.name(),
+        }
+        .into())
+    }
 }

@@ -7,9 +7,11 @@ mod noise_contrastive;
 mod noise_rows;
 mod perturbed;
 mod site_wise;
+mod spread;
 mod two_sample;
 
 pub use density_matching::DensityMatching;
 pub use method::Method;
 pub use noise_contrastive::NoiseContrastive;
 pub use perturbed::Perturbed;
+pub use spread::Spread;

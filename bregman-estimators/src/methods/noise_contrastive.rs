@@ -5,6 +5,7 @@ use bregman_core::{Generator, Model, Noise, Objective, Samples};
 
 use super::method::Method;
 use super::noise_rows::NoiseSource;
+use super::spread::Spread;
 use super::two_sample::{Form, TwoSample, check_generator};
 use crate::Error;
 
@@ -48,6 +49,23 @@ impl NoiseContrastive {
         self.source.given = Some(rows);
         self
     }
+
+    fn two_sample(
+        &self,
+        model: Box<dyn Model>,
+        data: &Samples,
+        seed: u64,
+    ) -> Result<TwoSample, Error> {
+        check_generator("noise-contrastive estimation", &*self.generator)?;
+        let (data, noise, nu) = self.source.contrast(&model.domain(), data, seed)?;
+        Ok(TwoSample {
+            model,
+            generator: self.generator.clone(),
+            form: Form::Ratio { nu },
+            data,
+            noise,
+        })
+    }
 }
 
 impl<M: Model + Clone + 'static> Method<M> for NoiseContrastive {
@@ -56,15 +74,22 @@ impl<M: Model + Clone + 'static> Method<M> for NoiseContrastive {
     }
 
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
-        check_generator("noise-contrastive estimation", &*self.generator)?;
-        let (data, noise, nu) = self.source.contrast(&model.domain(), data, seed)?;
-        let (model, generator) = (Box::new(model.clone()), self.generator.clone());
-        Ok(Box::new(TwoSample {
-            model,
-            generator,
-            form: Form::Ratio { nu },
+        Ok(Box::new(self.two_sample(
+            Box::new(model.clone()),
             data,
-            noise,
-        }))
+            seed,
+        )?))
+    }
+
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        self.two_sample(Box::new(model.clone()), data, seed)?
+            .row_gradients(point, spread)
     }
 }

@@ -12,6 +12,7 @@ use bregman_core::{
 
 use super::gauss_newton::GaussNewton;
 use super::method::Method;
+use super::spread::Spread;
 use crate::Error;
 
 /// Contrasts the data with perturbed copies of themselves (Eq. 16).
@@ -66,6 +67,19 @@ impl<M: Model + Clone + 'static> Method<M> for Perturbed {
             contrast: Contrast::new(self.generator.clone(), self.alpha)?,
             seed,
         }))
+    }
+
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        spread.add_objectives(data, seed, point, |row, seed| {
+            self.objective(model, row, seed)
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use bregman_core::{Discrete, Objective, Preconditioner, Ridge, RowBuffer, Sample
 
 use super::gauss_newton::GaussNewton;
 use super::method::Method;
+use super::spread::Spread;
 use crate::Error;
 
 impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
@@ -23,6 +24,19 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
                 loss: self.clone(),
             })
         }))
+    }
+
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        spread.add_objectives(data, seed, point, |row, seed| {
+            self.objective(model, row, seed)
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bregman_core::kernel::check;
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::math::log_sum_exp;
@@ -9,6 +10,7 @@ use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning};
 
 use super::gauss_newton::GaussNewton;
 use super::noise_rows::{Block, Listed, NoiseRows};
+use super::spread::Spread;
 use crate::Error;
 
 /// What the generator sees as its ratio g, and the measure μ that the divergence is summed under.
@@ -111,6 +113,40 @@ impl TwoSample {
         self.model
             .backpropagate(block.rows, scratch, &mut loss, in_model);
         value
+    }
+
+    /// Gives `spread` the data rows and the noise rows, as two independent samples.
+    pub fn row_gradients(mut self, point: &[f64], spread: &mut Spread) -> Result<(), Error> {
+        check::length("parameters", self.dimension(), point.len())?;
+        let constant = self.load(point);
+        let fill = |side, total: f64, block: Block<'_>, weights: &mut [f64], out: &mut [f64]| {
+            let slopes = &mut [0.0; BLOCK_ROWS][..weights.len()];
+            self.model.log_density(block.rows, slopes);
+            self.differentiate(side, &block, constant, slopes);
+            weights.copy_from_slice(block.weights);
+            for (row, gradient) in out.chunks_mut(point.len()).enumerate() {
+                let (in_model, slope) = gradient.split_at_mut(point.len() - 1);
+                slope[0] = slopes[row] * total / weights[row];
+                self.model
+                    .add_gradient(block.rows.block(row..row + 1), slope, in_model);
+            }
+            Ok(())
+        };
+        let Self { data, noise, .. } = &self;
+        spread.add_blocks(data.samples.len(), |range, weights, out| {
+            fill(
+                Side::Data,
+                data.samples.total_weight(),
+                data.block(range),
+                weights,
+                out,
+            )
+        })?;
+        spread.add_blocks(noise.len(), |range, weights, out| {
+            noise.visit(range, |block| {
+                fill(Side::Noise, noise.total_weight(), block, weights, out)
+            })
+        })
     }
 
     /// Gives the model its part of `point`, and returns the constant c.

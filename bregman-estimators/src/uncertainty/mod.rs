@@ -1,0 +1,11 @@
+//! Standard errors, intervals and p-values of a fit, by the sandwich formula.
+
+mod estimate;
+mod hessian;
+mod multiplicity;
+mod sandwich;
+mod support;
+
+pub use estimate::Estimate;
+pub use multiplicity::Adjustment;
+pub use sandwich::Uncertainty;

@@ -1,0 +1,210 @@
+use bregman_core::kernel::check;
+use bregman_core::kernel::linalg::{add_symmetric_product, multiply, view, view_mut};
+use bregman_core::kernel::simd::dot;
+use bregman_core::{Model, Objective, Role, Samples};
+use rayon::prelude::*;
+
+use super::estimate::Estimate;
+use super::hessian::Probe;
+use super::support;
+use crate::error::NoErrors;
+use crate::methods::Spread;
+use crate::{Error, Estimator, Fit};
+
+/// The furthest that a fit may lie from the minimum, in standard errors.
+const MOST_DISTANCE: f64 = 0.5;
+
+/// The sampling covariance of a fit's parameters, from [`Estimator::uncertainty`].
+///
+/// They are the model's, followed by c = −ln Z if the method estimates it. A parameter that was
+/// held fixed, such as a coupling of a constant column, has a variance of NaN, and so has each
+/// coupling of the [`unsupported`](Self::unsupported) pairs.
+#[derive(Debug, Clone)]
+pub struct Uncertainty {
+    point: Vec<f64>,
+    covariance: Vec<f64>,
+    unsupported: Vec<(usize, usize)>,
+}
+
+impl Uncertainty {
+    /// The most parameters that a model may have: those of 109 binary variables.
+    ///
+    /// Time grows with the cube of their number, and memory with its square.
+    pub const MOST_PARAMETERS: usize = 6000;
+
+    /// The memory in bytes that the computation takes for a model with this many parameters.
+    ///
+    /// # Errors
+    /// If they are more than [`MOST_PARAMETERS`](Self::MOST_PARAMETERS).
+    pub fn memory(parameters: usize) -> Result<f64, Error> {
+        if parameters > Self::MOST_PARAMETERS {
+            let most = Self::MOST_PARAMETERS;
+            return Err(NoErrors::TooManyParameters { parameters, most }.into());
+        }
+        Ok(8.0 * parameters as f64 * (4.0 * parameters as f64 + 1024.0))
+    }
+
+    /// Each parameter with its standard error.
+    pub fn estimates(&self) -> Vec<Estimate> {
+        let variances = self.covariance.iter().step_by(self.point.len() + 1);
+        let estimate = |(&value, &variance)| from_variance(value, variance);
+        self.point.iter().zip(variances).map(estimate).collect()
+    }
+
+    /// The covariance matrix of the parameters.
+    pub fn covariance(&self) -> &[f64] {
+        &self.covariance
+    }
+
+    /// A smooth function of the parameters with its standard error, by the delta method.
+    ///
+    /// `slopes` lists its derivatives that are not zero, each after its parameter's position.
+    ///
+    /// # Errors
+    /// If a position is not that of a parameter.
+    pub fn derived(&self, value: f64, slopes: &[(usize, f64)]) -> Result<Estimate, Error> {
+        let n = self.point.len();
+        for &(position, _) in slopes {
+            check::within(
+                "a parameter's position",
+                position as f64,
+                0.0..=(n - 1) as f64,
+            )?;
+        }
+        let term = |&(i, own): &(usize, f64)| -> f64 {
+            let row = &self.covariance[i * n..];
+            own * slopes.iter().map(|&(j, other)| row[j] * other).sum::<f64>()
+        };
+        Ok(from_variance(value, slopes.iter().map(term).sum()))
+    }
+
+    /// The pairs of columns that never show some combination of their states.
+    ///
+    /// Only the penalty keeps their coupling finite, and the data say nothing of its error.
+    pub fn unsupported(&self) -> &[(usize, usize)] {
+        &self.unsupported
+    }
+
+    fn withhold(&mut self, parameter: usize) {
+        let n = self.point.len();
+        self.covariance[parameter * n..][..n].fill(f64::NAN);
+        let column = self.covariance[parameter..].iter_mut().step_by(n);
+        column.for_each(|entry| *entry = f64::NAN);
+    }
+}
+
+fn from_variance(value: f64, variance: f64) -> Estimate {
+    Estimate {
+        value,
+        standard_error: if variance > 0.0 {
+            variance.sqrt()
+        } else {
+            f64::NAN
+        },
+    }
+}
+
+impl<M: Model + Clone> Estimator<M> {
+    /// The sandwich covariance H⁻¹VH⁻¹ of a fit that this estimator made on these data.
+    ///
+    /// H is the Hessian of the penalised objective, and V the variance of its gradient over
+    /// samples of the data and of any noise. Row weights are taken as counts. The model need not
+    /// be the true one. An L2 penalty shrinks the estimate, and the errors describe its spread
+    /// without that bias. The cost is one pass for each parameter, and a few matrix products.
+    ///
+    /// ```
+    /// use bregman_core::Samples;
+    /// use bregman_estimators::{Estimator, SiteLoss};
+    /// use bregman_models::Boltzmann;
+    ///
+    /// let table = Samples::binary(2, vec![0, 0, 0, 1, 1, 0, 1, 1])?;
+    /// let data = table.with_weights(vec![30.0, 10.0, 10.0, 30.0])?;
+    /// let estimator = Estimator::new(SiteLoss::Pseudolikelihood);
+    /// let fit = estimator.fit(Boltzmann::zeros(2)?, &data)?;
+    /// let coupling = estimator.uncertainty(&fit, &data)?.estimates()[2];
+    /// let (lower, upper) = coupling.interval(0.95)?;
+    /// assert!(1.18 < lower && upper < 3.21 && coupling.p_value() < 1e-4);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::NoErrors`] where the formula does not apply, and else as for [`fit`](Self::fit).
+    pub fn uncertainty(&self, fit: &Fit<M>, data: &Samples) -> Result<Uncertainty, Error> {
+        let model = fit.model();
+        Uncertainty::memory(model.parameters().len())?;
+        if !fit.converged() {
+            let stop = fit.report().stop.to_string();
+            return Err(NoErrors::NotConverged { stop }.into());
+        }
+        let mut objective = self.objective(model, data)?;
+        let mut point = model.parameters().to_vec();
+        point.extend(fit.log_normalizer().map(|log_normalizer| -log_normalizer));
+        let n = check::at_least("the number of parameters", objective.dimension(), 1)?;
+        check::length("fitted parameters", n, point.len())?;
+        let mut free = vec![true; n];
+        for parameter in model.clone().prepare(data, true).fixed {
+            free[parameter] = false;
+        }
+
+        let mut spread = Spread::zeros(n)?;
+        (self.method).row_gradients(model, data, self.seed, &point, &mut spread)?;
+        let variance = spread.into_matrix();
+        check::all_finite("covariance of the rows' gradients", &variance)?;
+        let (covariance, newton_step) = sandwich(&mut *objective, &point, &free, variance, data)?;
+
+        let mut uncertainty = Uncertainty {
+            point,
+            covariance,
+            unsupported: Vec::new(),
+        };
+        (0..n)
+            .filter(|&k| !free[k])
+            .for_each(|k| uncertainty.withhold(k));
+        for group in support::with_empty_cells(&model.layout(), data) {
+            group.range.for_each(|k| uncertainty.withhold(k));
+            if let Role::Coupling(i, j) = group.role {
+                uncertainty.unsupported.push((i, j));
+            }
+        }
+        let distance = (uncertainty.estimates().iter().zip(newton_step))
+            .map(|(estimate, step)| step.abs() / estimate.standard_error)
+            .fold(0.0, f64::max);
+        if distance > MOST_DISTANCE {
+            return Err(NoErrors::NotAtMinimum { distance }.into());
+        }
+        Ok(uncertainty)
+    }
+}
+
+/// H⁻¹VH⁻¹, and the Newton step that still leads from `point` to the minimum.
+fn sandwich(
+    objective: &mut dyn Objective,
+    point: &[f64],
+    free: &[bool],
+    mut variance: Vec<f64>,
+    data: &Samples,
+) -> Result<(Vec<f64>, Vec<f64>), NoErrors> {
+    const PANEL: usize = 128;
+    let n = point.len();
+    let mut gradient = vec![0.0; n];
+    objective.evaluate(point, &mut gradient);
+    let row_size = |variance: &f64| (variance * data.total_weight()).max(0.0).sqrt();
+    let row_sizes: Vec<f64> = variance.iter().step_by(n + 1).map(row_size).collect();
+    let inverse = Probe {
+        objective,
+        point,
+        gradient: &gradient,
+        free,
+        row_sizes: &row_sizes,
+    }
+    .inverse_hessian()?;
+    let mut half = vec![0.0; n * n];
+    (half
+        .par_chunks_mut(PANEL * n)
+        .zip(inverse.par_chunks(PANEL * n)))
+    .for_each(|(out, rows)| multiply(view_mut(out, n), view(rows, n), view(&variance, n)));
+    variance.fill(0.0);
+    add_symmetric_product(&mut variance, view(&half, n), view(&inverse, n));
+    let step = inverse.chunks(n).map(|row| dot(row, &gradient)).collect();
+    Ok((variance, step))
+}
