@@ -1,0 +1,7 @@
+//! Generators and divergences, against exact values and their defining identities.
+
+mod catalogue;
+mod identities;
+mod losses;
+mod reference;
+mod vectors;
