@@ -85,9 +85,13 @@ pub struct RowBuffer {
 impl RowBuffer {
     /// A block of `rows` rows of zeros.
     pub fn zeros(domain: &Domain, rows: usize) -> Self {
-        let mut buffer = Self::from_cells(domain, Vec::new(), Vec::new());
-        buffer.resize(rows);
-        buffer
+        // Unlike `resize`, `vec!` leaves large buffers untouched until they are written.
+        let cells = rows * domain.columns().max(1);
+        if domain.is_discrete() {
+            Self::from_cells(domain, vec![0; cells], Vec::new())
+        } else {
+            Self::from_cells(domain, Vec::new(), vec![0.0; cells])
+        }
     }
 
     pub(super) fn from_cells(domain: &Domain, states: Vec<u8>, reals: Vec<f64>) -> Self {

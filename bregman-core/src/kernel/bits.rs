@@ -127,11 +127,17 @@ fn pack(states: &[u8]) -> u64 {
         .rev()
         .fold(0, |word, &state| word << 1 | u64::from(state & 1));
     for eight in eights.iter().rev() {
-        // The product gathers the low bit of every byte in the top byte.
-        let low_bits = u64::from_le_bytes(*eight) & 0x0101_0101_0101_0101;
-        word = word << 8 | low_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        word = word << 8 | u64::from(pack_eight(eight));
     }
     word
+}
+
+/// Eight states as the bits of a byte, the first lowest.
+#[inline]
+pub fn pack_eight(states: &[u8; 8]) -> u8 {
+    // The product gathers the low bit of every byte in the top byte.
+    let low_bits = u64::from_le_bytes(*states) & 0x0101_0101_0101_0101;
+    (low_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
 /// Transposes a square of bits by swapping ever smaller off-diagonal blocks.

@@ -35,20 +35,24 @@ pub trait Noise: Send + Sync {
     /// If `rows` is zero or too many to allocate.
     fn sample(&self, rows: usize, seed: u64) -> Result<Samples, Error> {
         let domain = self.domain();
-        check::allocation::<f64>("sample", &[rows, domain.columns()])?;
-        let mut cells = RowBuffer::zeros(&domain, 0);
-        // In rounds, so that only a few blocks exist twice.
-        let starts: Vec<usize> = (0..rows).step_by(BLOCK_ROWS).collect();
-        for round in starts.chunks(256) {
-            let draw = |&start: &usize| {
-                let mut block = RowBuffer::zeros(&domain, BLOCK_ROWS.min(rows - start));
-                self.draw(&mut stream(seed, "noise sample", start as u64), &mut block);
-                block
-            };
-            for block in round.par_iter().map(draw).collect::<Vec<_>>() {
-                cells.extend(block.rows());
-            }
-        }
+        let columns = domain.columns().max(1);
+        check::allocation::<f64>("sample", &[rows, columns])?;
+        let draw = |index: usize| {
+            let start = index * BLOCK_ROWS;
+            let mut block = RowBuffer::zeros(&domain, BLOCK_ROWS.min(rows - start));
+            self.draw(&mut stream(seed, "noise sample", start as u64), &mut block);
+            block
+        };
+        let mut cells = RowBuffer::zeros(&domain, rows);
+        // Only one kind of cell is present, so only one of these loops runs.
+        let states = cells.states_mut().par_chunks_mut(BLOCK_ROWS * columns);
+        states
+            .enumerate()
+            .for_each(|(index, out)| out.copy_from_slice(draw(index).rows().states()));
+        let reals = cells.reals_mut().par_chunks_mut(BLOCK_ROWS * columns);
+        reals
+            .enumerate()
+            .for_each(|(index, out)| out.copy_from_slice(draw(index).rows().reals()));
         Samples::new(domain, cells)
     }
 }
