@@ -22,6 +22,7 @@
 mod distribution;
 mod error;
 mod mixture;
+mod normal;
 mod perturbation;
 
 pub use bregman_core::{Noise, Perturbation, Samples};
@@ -31,3 +32,7 @@ pub use mixture::{
     BernoulliMixture, CategoricalMixture, Component, Em, GaussianMixture, Mixture, MixtureFit,
 };
 pub use perturbation::{BitFlips, RandomMotions, RigidMotions, SiteResampling};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,4 +1,6 @@
-use bregman_core::kernel::bits::BitBlock;
+use std::sync::OnceLock;
+
+use bregman_core::kernel::bits::{BitBlock, pack_eight};
 use bregman_core::kernel::simd::{Aligned, add_scaled};
 use bregman_core::kernel::{check, shards};
 use bregman_core::math::{self, vectorised};
@@ -9,8 +11,8 @@ use super::family::Family;
 use super::lottery::WORD_RANGE;
 use crate::Error;
 
-/// Bytes that are copied or scanned at once.
-const CHUNK: usize = 32;
+/// Rows up to this length are padded to it, so that copying one is a single instruction.
+const SHORT_ROW: usize = 16;
 /// Marks a cell whose first random byte did not decide it.
 const TIE: u8 = 2;
 
@@ -23,15 +25,23 @@ const TIE: u8 = 2;
 /// assert_eq!(Bernoulli::fit(&data)?.probabilities(), [0.375, 0.875]);
 /// # Ok::<(), bregman_noise::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Bernoulli {
     probabilities: Vec<f64>,
     logits: Vec<f64>,
     /// The log-probability of the row of zeros.
     base: f64,
-    /// The first eight binary digits of each probability, padded to whole chunks.
+    /// The first eight binary digits of each probability, padded if the row is short.
     leading_digits: Vec<u8>,
     fair: bool,
+    /// For each eight columns, the sum of their logits under every pattern of bits.
+    byte_sums: OnceLock<Vec<[f64; 256]>>,
+}
+
+impl PartialEq for Bernoulli {
+    fn eq(&self, other: &Self) -> bool {
+        self.probabilities == other.probabilities
+    }
 }
 
 impl Bernoulli {
@@ -100,14 +110,28 @@ impl Bernoulli {
         math::ln(&mut logits);
         add_scaled(&mut logits, -1.0, &log_zeros);
         let mut leading_digits: Vec<u8> = probabilities.iter().map(|p| (p * 256.0) as u8).collect();
-        leading_digits.resize(probabilities.len().next_multiple_of(CHUNK), 0);
+        leading_digits.resize(probabilities.len().max(SHORT_ROW), 0);
         Self {
             base: log_zeros.iter().sum(),
             fair: probabilities.iter().all(|&p| p == 0.5),
             probabilities,
             logits,
             leading_digits,
+            byte_sums: OnceLock::new(),
         }
+    }
+
+    fn byte_sums(&self) -> &[[f64; 256]] {
+        let table = |logits: &[f64]| {
+            let mut sums = [0.0; 256];
+            for pattern in 1..1usize << logits.len() {
+                sums[pattern] =
+                    sums[pattern & (pattern - 1)] + logits[pattern.trailing_zeros() as usize];
+            }
+            sums
+        };
+        self.byte_sums
+            .get_or_init(|| self.logits.chunks(8).map(table).collect())
     }
 }
 
@@ -119,15 +143,17 @@ fn draw_bits<'a>(law: impl Fn(usize) -> &'a Bernoulli, rng: &mut Stream, rows: &
     let (len, columns) = (rows.rows().len(), rows.rows().columns());
     let states = rows.states_mut();
     rng.fill_bytes(states);
-    let mut thresholds = vec![0; states.len() + CHUNK];
+    let mut thresholds = vec![0; states.len() + SHORT_ROW];
     vectorised(
         #[inline(always)]
         |_| {
             // Each row overwrites the padding of the one before.
             for row in 0..len {
-                let slots = thresholds[row * columns..].as_chunks_mut::<CHUNK>().0;
-                for (slot, digits) in slots.iter_mut().zip(law(row).leading_digits.as_chunks().0) {
-                    *slot = *digits;
+                let (slots, digits) = (&mut thresholds[row * columns..], &law(row).leading_digits);
+                if columns <= SHORT_ROW {
+                    slots[..SHORT_ROW].copy_from_slice(&digits[..SHORT_ROW]);
+                } else {
+                    slots[..columns].copy_from_slice(digits);
                 }
             }
             for (state, &threshold) in states.iter_mut().zip(&thresholds) {
@@ -185,31 +211,20 @@ impl Noise for Bernoulli {
         if self.fair {
             return out.fill(self.base);
         }
-        let (logits, last_logits) = self.logits.as_chunks::<16>();
-        vectorised(
-            #[inline(always)]
-            |math| {
-                for (row, out) in rows.state_rows().zip(out) {
-                    let (states, last_states) = row.as_chunks::<16>();
-                    let mut lanes = [0.0; 16];
-                    for (states, logits) in states.iter().zip(logits) {
-                        for k in 0..16 {
-                            lanes[k] = math.mul_add(states[k].into(), logits[k], lanes[k]);
-                        }
-                    }
-                    let mut sum = self.base;
-                    for (&state, &logit) in last_states.iter().zip(last_logits) {
-                        sum = math.mul_add(state.into(), logit, sum);
-                    }
-                    for half in [8, 4, 2, 1] {
-                        for k in 0..half {
-                            lanes[k] += lanes[k + half];
-                        }
-                    }
-                    *out = sum + lanes[0];
-                }
-            },
-        );
+        let tables = self.byte_sums();
+        for (row, out) in rows.state_rows().zip(out) {
+            let (eights, rest) = row.as_chunks::<8>();
+            let mut sum = self.base;
+            for (eight, sums) in eights.iter().zip(tables) {
+                sum += sums[usize::from(pack_eight(eight))];
+            }
+            let last = tables.get(eights.len());
+            let pattern = rest
+                .iter()
+                .rev()
+                .fold(0, |bits, state| bits << 1 | state & 1);
+            *out = sum + last.map_or(0.0, |sums| sums[usize::from(pattern)]);
+        }
     }
 
     fn draw(&self, rng: &mut Stream, rows: &mut RowBuffer) {

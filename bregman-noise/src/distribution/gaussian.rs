@@ -6,11 +6,11 @@ use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
 use bregman_core::math::vectorised;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream};
-use rand_distr::{Distribution, StandardNormal};
 
 use super::covariance::{Factors, add_moments, centred, mean_and_scatter};
 use super::family::Family;
 use crate::Error;
+use crate::normal::fill_normal;
 
 /// The weight, in rows, of the data's covariance in each component's. It stops a collapse even
 /// when all the components collapse together.
@@ -174,9 +174,8 @@ impl Gaussian {
 
     fn draw_cells(&self, rng: &mut Stream, cells: &mut [f64]) {
         let n = self.mean.len();
-        let normals: Vec<f64> = (0..cells.len())
-            .map(|_| StandardNormal.sample(rng))
-            .collect();
+        let mut normals = vec![0.0; cells.len()];
+        fill_normal(rng, &mut normals);
         multiply(
             view_mut(cells, n),
             view(&normals, n),

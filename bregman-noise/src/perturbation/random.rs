@@ -1,8 +1,11 @@
 use bregman_core::kernel::check;
 use bregman_core::{Domain, Perturbation, RowBuffer, Stream};
-use rand_distr::{Distribution, StandardNormal};
 
 use crate::Error;
+use crate::normal::fill_normal;
+
+/// Normal numbers are drawn about this many at a time, for whole rows.
+const BATCH: usize = 256;
 
 /// Maps x ↦ Bx + v drawn afresh for each row, with v ~ N(0, σ²I), averaged over the draws.
 ///
@@ -74,8 +77,10 @@ impl Reflection {
         }
     }
 
-    fn redraw(&mut self, rng: &mut Stream) {
-        self.normal.fill_with(|| StandardNormal.sample(rng));
+    /// Aims along the first entries of `direction`.
+    fn aim(&mut self, direction: &[f64]) {
+        let len = self.normal.len();
+        self.normal.copy_from_slice(&direction[..len]);
         let length = self.normal.iter().map(|x| x * x).sum::<f64>().sqrt();
         self.sign = -self.normal[0].signum();
         self.normal[0] -= self.sign * length;
@@ -114,18 +119,33 @@ impl Perturbation for RandomMotions {
         let n = self.columns;
         let lengths = (1..=if self.rotations { n } else { 0 }).rev();
         let mut reflections: Vec<Reflection> = lengths.map(Reflection::new).collect();
+        let per_row = n + reflections
+            .iter()
+            .map(|reflection| reflection.normal.len())
+            .sum::<usize>();
+        let mut normals = vec![0.0; per_row * (BATCH / per_row).max(1)];
+        let mut used = normals.len();
         let forward = forward.reals_mut().chunks_exact_mut(n);
         for (forward, backward) in forward.zip(backward.reals_mut().chunks_exact_mut(n)) {
+            if used == normals.len() {
+                fill_normal(rng, &mut normals);
+                used = 0;
+            }
             for (first, reflection) in reflections.iter_mut().enumerate().rev() {
-                reflection.redraw(rng);
+                reflection.aim(&normals[used..]);
+                used += n - first;
                 forward[first] *= reflection.sign;
                 reflection.reflect(&mut forward[first..]);
             }
-            for (forward, backward) in forward.iter_mut().zip(backward.iter_mut()) {
-                let normal: f64 = StandardNormal.sample(rng);
+            for ((forward, backward), normal) in forward
+                .iter_mut()
+                .zip(backward.iter_mut())
+                .zip(&normals[used..])
+            {
                 *forward += self.sigma * normal;
                 *backward -= self.sigma * normal;
             }
+            used += n;
             for (first, reflection) in reflections.iter().enumerate() {
                 reflection.reflect(&mut backward[first..]);
                 backward[first] *= reflection.sign;
