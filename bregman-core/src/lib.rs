@@ -23,3 +23,7 @@ pub use rand;
 pub use random::{Stream, stream};
 pub use traits::*;
 pub use warning::Warning;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
