@@ -26,6 +26,7 @@
 mod error;
 mod fitting;
 mod methods;
+mod ratio;
 mod solver;
 mod uncertainty;
 
@@ -33,5 +34,6 @@ pub use bregman_core::SiteLoss;
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit, Report};
 pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed, Spread};
+pub use ratio::{DensityRatio, RatioFit};
 pub use solver::{Progress, Solution, Solver, Stop};
 pub use uncertainty::{Adjustment, Estimate, Uncertainty};

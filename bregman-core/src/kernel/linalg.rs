@@ -5,6 +5,7 @@
 
 pub use faer;
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
@@ -55,6 +56,22 @@ pub fn add_symmetric_product(out: &mut [f64], a: MatRef<'_, f64>, b: MatRef<'_, 
     for i in 0..n {
         (0..i).for_each(|j| out[j * n + i] = out[i * n + j]);
     }
+}
+
+/// Adds a·aᵀ to the lower triangle of `out`, for half the cost of the whole product.
+pub fn add_gram(out: MatMut<'_, f64>, a: MatRef<'_, f64>) {
+    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(
+        out,
+        lower,
+        Accum::Add,
+        a,
+        full,
+        a.transpose(),
+        full,
+        1.0,
+        Par::Seq,
+    );
 }
 
 /// The eigendecomposition of a symmetric matrix.

@@ -1,5 +1,6 @@
 //! The objectives: each turns a model and data into a function to minimise.
 
+mod between_samples;
 mod density_matching;
 mod gauss_newton;
 mod method;
@@ -10,6 +11,7 @@ mod site_wise;
 mod spread;
 mod two_sample;
 
+pub(crate) use between_samples::BetweenSamples;
 pub use density_matching::DensityMatching;
 pub use method::Method;
 pub use noise_contrastive::NoiseContrastive;

@@ -1,0 +1,109 @@
+//! A log ratio as a [`Model`], for the objective of Eq. 12 to fit.
+
+use bregman_core::kernel::linalg::Cholesky;
+use bregman_core::kernel::shards::{self, BLOCK_ROWS};
+use bregman_core::{Domain, Layout, Model, Preconditioner, Ridge, Rows, Samples};
+
+use super::basis::Basis;
+
+/// Rows whose Gram matrix is summed in one task, so that merging the matrices costs little.
+pub(super) const GRAM_ROWS: usize = 4 * BLOCK_ROWS;
+
+/// A combination of a basis. The polynomial terms are its fields, and the kernels its weights.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct LogRatio {
+    pub basis: Basis,
+    /// One for each feature. The last is the constant, which a `Model` leaves to the estimator.
+    pub coefficients: Vec<f64>,
+}
+
+impl LogRatio {
+    /// The ratio that is 1 everywhere.
+    pub fn flat(basis: Basis) -> Self {
+        Self {
+            coefficients: vec![0.0; basis.size()],
+            basis,
+        }
+    }
+
+    /// The log ratio at each standardised row.
+    pub fn at(&self, rows: Rows<'_>) -> Vec<f64> {
+        shards::map(rows.len(), |range, out| {
+            let features = self.basis.at(rows.block(range));
+            features.combine(&self.coefficients, out);
+        })
+    }
+}
+
+pub(super) fn layout(basis: &Basis) -> Layout {
+    let polynomial = Layout::new().fields(vec![basis.polynomial_terms()]);
+    polynomial.weights(basis.kernels.count())
+}
+
+/// Factorises a Gram matrix of `basis` plus the Hessian of `ridge`.
+pub(super) fn factorise(basis: &Basis, mut gram: Vec<f64>, ridge: Ridge) -> Option<Cholesky> {
+    let size = basis.size();
+    for (range, strength) in ridge.terms(&layout(basis)) {
+        range.for_each(|k| gram[k * (size + 1)] += 2.0 * strength);
+    }
+    Cholesky::new(&gram, size)
+}
+
+impl Model for LogRatio {
+    fn domain(&self) -> Domain {
+        Domain::Real(self.basis.columns)
+    }
+
+    fn parameters(&self) -> &[f64] {
+        &self.coefficients[..self.basis.size() - 1]
+    }
+
+    fn parameters_mut(&mut self) -> &mut [f64] {
+        &mut self.coefficients[..self.basis.size() - 1]
+    }
+
+    fn log_density(&self, rows: Rows<'_>, out: &mut [f64]) {
+        self.basis.at(rows).combine(self.parameters(), out);
+    }
+
+    fn add_gradient(&self, rows: Rows<'_>, weights: &[f64], gradient: &mut [f64]) {
+        self.basis.at(rows).add_sums(weights, gradient);
+    }
+
+    fn layout(&self) -> Layout {
+        layout(&self.basis)
+    }
+
+    fn backpropagate(
+        &self,
+        rows: Rows<'_>,
+        scratch: &mut [f64],
+        loss: &mut dyn FnMut(&mut [f64]),
+        gradient: &mut [f64],
+    ) {
+        let features = self.basis.at(rows);
+        features.combine(self.parameters(), scratch);
+        loss(scratch);
+        features.add_sums(scratch, gradient);
+    }
+
+    fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let mut gram = vec![0.0; self.basis.size().pow(2)];
+        shards::sum(rows.len(), GRAM_ROWS, &mut gram, |range, gram| {
+            for block in shards::blocks(range) {
+                let features = self.basis.at(rows.rows().block(block.clone()));
+                features.add_gram(&rows.weights()[block], gram);
+            }
+            0.0
+        });
+        Some(Box::new(Inverse(factorise(&self.basis, gram, ridge)?)))
+    }
+}
+
+struct Inverse(Cholesky);
+
+impl Preconditioner for Inverse {
+    fn apply(&mut self, vector: &mut [f64]) {
+        self.0.solve(vector);
+    }
+}
