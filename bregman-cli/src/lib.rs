@@ -12,6 +12,7 @@ pub mod input;
 pub mod limits;
 pub mod model;
 pub mod output;
+pub mod plot;
 pub mod progress;
 pub mod table;
 pub mod wording;

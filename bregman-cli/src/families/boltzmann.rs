@@ -7,7 +7,9 @@ use bregman_models::{Boltzmann, Draws, Sample};
 use super::discrete;
 use crate::archive::{Archive, Arrays};
 use crate::context::Context;
-use crate::model::{Edge, Evaluation, FitOptions, FitReport, Fitted, Meta, ModelName, Trained};
+use crate::model::{
+    Edge, EdgeErrors, Evaluation, FitOptions, FitReport, Fitted, Meta, ModelName, Trained,
+};
 use crate::table::{Table, TableOptions};
 use crate::wording::count;
 
@@ -39,20 +41,37 @@ pub fn fit(
 
     let data = table.into_binary()?.complete(reading.missing, context)?;
     let (variables, data) = data.into_discrete_samples()?;
-    let fit = discrete::estimator(&mut options, &data, context.seed)?
+    let start = Boltzmann::zeros(n)?;
+    if options.errors {
+        EdgeErrors::check_size(&start, context)?;
+    }
+    let estimator = discrete::estimator(&mut options, &data, context.seed)?
         .l2(*options.l2.get_or_insert(1.0))
-        .solver(options.solver(context))
-        .fit(Boltzmann::zeros(n)?, &data)?;
+        .solver(options.solver(context));
+    let fit = estimator.fit(start, &data)?;
 
     let mut report = FitReport::new(fit.report(), &data, &variables.names);
     let log_normalizer = fit.log_normalizer();
     (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
+    let (names, warnings) = (&variables.names, &mut report.warnings);
+    let errors = match options.errors {
+        true => EdgeErrors::measure(
+            &estimator,
+            (&fit, &data),
+            Boltzmann::couplings,
+            names,
+            warnings,
+        )?,
+        false => None,
+    };
+    let meta = Meta::new(ModelName::Boltzmann, variables, &options, report, context)?;
+    let fitted = Box::new(FittedBoltzmann {
+        model: fit.model().clone(),
+        log_normalizer,
+    });
     Ok(Trained {
-        meta: Meta::new(ModelName::Boltzmann, variables, &options, report, context)?,
-        fitted: Box::new(FittedBoltzmann {
-            model: fit.model().clone(),
-            log_normalizer,
-        }),
+        errors,
+        ..Trained::new(meta, fitted)
     })
 }
 

@@ -14,7 +14,7 @@ use anyhow::{Context as _, Result, bail};
 use crate::archive::Archive;
 use crate::context::Context;
 use crate::input::Input;
-use crate::model::{FitOptions, Meta, ModelName, Trained};
+use crate::model::{EdgeErrors, FitOptions, Meta, ModelName, Trained};
 use crate::table::{self, Columns, Kind, Table, TableOptions};
 
 /// Reads the data, and fits the model that the options or else the data call for.
@@ -57,5 +57,9 @@ pub fn from_archive(mut archive: Archive) -> Result<Trained> {
     let fitted = match meta.model {
         ModelName::Boltzmann => boltzmann::load(&mut archive, &meta)?,
     };
-    Ok(Trained { meta, fitted })
+    let errors = EdgeErrors::load(&mut archive, meta.variables.names.len())?;
+    Ok(Trained {
+        errors,
+        ..Trained::new(meta, fitted)
+    })
 }

@@ -17,8 +17,7 @@ pub struct Edge {
 impl Edge {
     /// The non-zero entries among the weights of all pairs i < j of `n` variables, in row order.
     pub fn from_pairs(n: usize, weights: impl IntoIterator<Item = f64>) -> Vec<Self> {
-        let pairs = (0..n).flat_map(|i| (i + 1..n).map(move |j| (i, j)));
-        let edges = pairs
+        let edges = pairs(n)
             .zip(weights)
             .map(|((i, j), weight)| Self { i, j, weight });
         edges.filter(|edge| edge.weight != 0.0).collect()
@@ -27,6 +26,69 @@ impl Edge {
     fn stronger_first(&self, other: &Self) -> Ordering {
         let by_size = other.weight.abs().total_cmp(&self.weight.abs());
         by_size.then((self.i, self.j).cmp(&(other.i, other.j)))
+    }
+}
+
+/// The pairs i < j of `n` variables, in row order.
+pub fn pairs(n: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..n).flat_map(move |i| (i + 1..n).map(move |j| (i, j)))
+}
+
+/// A number for each pair in row order, or NaN where there is none.
+#[derive(Debug)]
+pub struct Column {
+    /// Its name in `--edges` and `--json`.
+    pub name: &'static str,
+    /// Its heading in the summary, if it is shown there.
+    pub heading: Option<&'static str>,
+    values: Vec<f64>,
+}
+
+/// What is known of the edges besides their weights.
+#[derive(Debug, Default)]
+pub struct Annotations {
+    variables: usize,
+    pub columns: Vec<Column>,
+    /// Lines of the summary, each with its label.
+    pub lines: Vec<(String, String)>,
+    /// The words for an edge that the data leave in doubt.
+    pub doubt_legend: &'static str,
+    doubtful: Vec<bool>,
+}
+
+impl Annotations {
+    pub fn new(variables: usize) -> Self {
+        Self {
+            variables,
+            ..Self::default()
+        }
+    }
+
+    pub fn add(&mut self, name: &'static str, heading: Option<&'static str>, values: Vec<f64>) {
+        self.columns.push(Column {
+            name,
+            heading,
+            values,
+        });
+    }
+
+    /// Says for each pair in row order whether a plot should draw it pale.
+    pub fn doubt(&mut self, legend: &'static str, doubtful: impl Iterator<Item = bool>) {
+        (self.doubt_legend, self.doubtful) = (legend, doubtful.collect());
+    }
+
+    pub fn is_doubtful(&self, edge: &Edge) -> bool {
+        self.doubtful.get(self.position(edge)) == Some(&true)
+    }
+
+    /// Each column, with its number for this edge.
+    pub fn of(&self, edge: &Edge) -> impl Iterator<Item = (&Column, f64)> {
+        let position = self.position(edge);
+        (self.columns.iter()).map(move |column| (column, column.values[position]))
+    }
+
+    fn position(&self, &Edge { i, j, .. }: &Edge) -> usize {
+        i * (2 * self.variables - i - 1) / 2 + (j - i - 1)
     }
 }
 
@@ -41,11 +103,12 @@ pub fn strongest(edges: &mut [Edge], count: usize) -> &[Edge] {
 }
 
 /// Writes the edges in the order given. Those of a failed fit are marked in a further column.
-pub fn write(edges: &[Edge], meta: &Meta, output: &Destination) -> Result<()> {
+pub fn write(edges: &[Edge], notes: &Annotations, meta: &Meta, output: &Destination) -> Result<()> {
     let names = meta.variables.names.iter();
     let names: Vec<_> = names.map(|name| CsvWriter::escape(name)).collect();
     let failed = !meta.report.converged;
     let mut header = vec!["i", "j", "source", "target", "weight"];
+    header.extend(notes.columns.iter().map(|column| column.name));
     header.extend(failed.then_some("converged"));
     output.write(|sink| {
         let mut csv = CsvWriter::new(sink, header)?;
@@ -54,6 +117,9 @@ pub fn write(edges: &[Edge], meta: &Meta, output: &Destination) -> Result<()> {
             csv.escaped(&names[edge.i])
                 .escaped(&names[edge.j])
                 .number(edge.weight);
+            for (_, value) in notes.of(edge) {
+                csv.number(value);
+            }
             if failed {
                 csv.escaped("false");
             }

@@ -2,13 +2,15 @@ use anyhow::Result;
 use bregman_core::Samples;
 use bregman_models::{Draws, LogNormalizer};
 
-use super::edges::Edge;
+use super::edges::{Annotations, Edge};
+use super::errors::EdgeErrors;
 use super::record::Meta;
 use super::rows::{self, Observations};
 use crate::archive::Arrays;
 use crate::context::Context;
 use crate::input::Input;
 use crate::output::Destination;
+use crate::plot::Figure;
 use crate::table::{TableOptions, Variables};
 
 /// A fitted model of any family, as the commands see it.
@@ -24,6 +26,11 @@ pub trait Fitted {
 
     /// The non-zero pairs i < j, in any order.
     fn edges(&self) -> Vec<Edge>;
+
+    /// The SVG of `--plot`.
+    fn plot(&self, figure: Figure<'_>) -> String {
+        figure.svg()
+    }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation>;
 
@@ -66,11 +73,32 @@ pub struct Evaluation {
 pub struct Trained {
     pub meta: Meta,
     pub fitted: Box<dyn Fitted>,
+    pub errors: Option<EdgeErrors>,
 }
 
 impl Trained {
+    pub fn new(meta: Meta, fitted: Box<dyn Fitted>) -> Self {
+        Self {
+            meta,
+            fitted,
+            errors: None,
+        }
+    }
+
     pub fn save(&self, output: &Destination) -> Result<()> {
-        self.fitted.arrays().save(output, &self.meta)
+        let mut arrays = self.fitted.arrays();
+        if let Some(errors) = &self.errors {
+            errors.add_to(&mut arrays);
+        }
+        arrays.save(output, &self.meta)
+    }
+
+    pub(super) fn annotations(&self) -> Result<Annotations> {
+        let mut notes = Annotations::new(self.meta.variables.names.len());
+        if let Some(errors) = &self.errors {
+            errors.annotate(&self.fitted.edges(), &mut notes)?;
+        }
+        Ok(notes)
     }
 
     pub fn warn_unless_converged(&self, context: &Context) {

@@ -1,6 +1,7 @@
 //! What all model families have in common: options, the saved record, and how they are shown.
 
 mod edges;
+mod errors;
 mod fitted;
 mod options;
 mod record;
@@ -9,6 +10,7 @@ mod summary;
 mod views;
 
 pub use edges::Edge;
+pub use errors::EdgeErrors;
 pub use fitted::{Evaluation, Fitted, Trained};
 pub use options::{
     FitOptions, GeneratorName, MethodName, ModelName, NoiseName, non_negative, positive,

@@ -36,6 +36,9 @@ pub struct FitOptions {
     /// The penalty on the sum of squared couplings [default: 1]
     #[arg(long, value_parser = non_negative, value_name = "NUMBER")]
     pub l2: Option<f64>,
+    /// Give each edge a standard error, a 95% interval and p-values
+    #[arg(long)]
+    pub errors: bool,
     /// Stop when every entry of the gradient, per unit of row weight, is below this
     #[arg(long, value_parser = positive, default_value = "1e-5", value_name = "NUMBER")]
     pub tol: Option<f64>,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::edges::{self, Edge};
+use super::edges::{self, Annotations, Edge};
 use super::fitted::Trained;
 use super::record::Meta;
 use crate::output::number;
@@ -10,9 +10,9 @@ use crate::wording::{count, labelled_lines, printable};
 
 const EDGES_SHOWN: usize = 10;
 /// Options that the summary shows in another way, or that say little about the result.
-const UNLISTED_OPTIONS: [&str; 4] = ["method", "generator", "tol", "max_passes"];
+const UNLISTED_OPTIONS: [&str; 5] = ["errors", "method", "generator", "tol", "max_passes"];
 
-pub fn text(model: &Trained) -> String {
+pub fn text(model: &Trained, notes: &Annotations) -> String {
     let Meta {
         variables, report, ..
     } = &model.meta;
@@ -45,9 +45,10 @@ pub fn text(model: &Trained) -> String {
     for (name, value) in &report.details {
         lines.push((name.replace('_', " "), plain(value)));
     }
+    lines.extend(notes.lines.iter().cloned());
     let mut text = labelled_lines(lines);
     if let Some(meaning) = model.fitted.edge_meaning() {
-        text += &edge_table(&mut model.fitted.edges(), &variables.names, meaning);
+        text += &edge_table(&mut model.fitted.edges(), notes, &variables.names, meaning);
     }
     text
 }
@@ -61,7 +62,7 @@ fn plain(value: &Value) -> String {
     }
 }
 
-fn edge_table(all: &mut [Edge], names: &[String], meaning: &str) -> String {
+fn edge_table(all: &mut [Edge], notes: &Annotations, names: &[String], meaning: &str) -> String {
     let total = all.len();
     let shown = edges::strongest(all, EDGES_SHOWN);
     let mut text = match total {
@@ -71,14 +72,31 @@ fn edge_table(all: &mut [Edge], names: &[String], meaning: &str) -> String {
     };
     let width = shown.iter().map(|edge| names[edge.i].chars().count()).max();
     let width = width.unwrap_or(0).min(40);
+    let headings = notes.columns.iter().filter_map(|column| column.heading);
+    let headings: String = headings.map(|heading| format!("{heading:>10}")).collect();
+    if total > 0 && !headings.is_empty() {
+        text += &format!("{:>9}{headings}\n", "weight");
+    }
     for edge in shown {
         let (source, target) = (printable(&names[edge.i]), printable(&names[edge.j]));
-        text += &format!("{:+9.3}  {source:width$}  {target}\n", edge.weight);
+        let listed = notes
+            .of(edge)
+            .filter(|(column, _)| column.heading.is_some());
+        let cells: String = listed.map(|(_, value)| cell(value)).collect();
+        text += &format!("{:+9.3}{cells}  {source:width$}  {target}\n", edge.weight);
     }
     text
 }
 
-pub fn object(model: &Trained) -> Value {
+fn cell(value: f64) -> String {
+    match value.abs() {
+        size if size.is_nan() => format!("{:>10}", "-"),
+        size if size > 0.0 && size < 1e-3 => format!("{value:10.0e}"),
+        _ => format!("{value:10.3}"),
+    }
+}
+
+pub fn object(model: &Trained, notes: &Annotations) -> Value {
     let Meta {
         variables, report, ..
     } = &model.meta;
@@ -106,7 +124,11 @@ pub fn object(model: &Trained) -> Value {
         object["edges"] = json!(all.len());
         let describe = |edge: &Edge| {
             let (source, target) = (&variables.names[edge.i], &variables.names[edge.j]);
-            json!({ "source": source, "target": target, "weight": edge.weight })
+            let mut object = json!({ "source": source, "target": target, "weight": edge.weight });
+            for (column, value) in notes.of(edge) {
+                object[column.name] = value.into();
+            }
+            object
         };
         let strongest = edges::strongest(&mut all, EDGES_SHOWN).iter();
         object["strongest_edges"] = strongest.map(describe).collect();

@@ -16,6 +16,14 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// A number with this standard error.
+    pub fn new(value: f64, standard_error: f64) -> Self {
+        Self {
+            value,
+            standard_error,
+        }
+    }
+
     /// The weighted mean of one value per row, where weights are counts.
     ///
     /// # Errors

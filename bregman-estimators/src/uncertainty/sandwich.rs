@@ -56,26 +56,66 @@ impl Uncertainty {
         &self.covariance
     }
 
-    /// A smooth function of the parameters with its standard error, by the delta method.
+    /// Smooth functions of the fitted `model` with their standard errors, by the delta method.
     ///
-    /// `slopes` lists its derivatives that are not zero, each after its parameter's position.
+    /// `quantities` is called twice for each parameter, to find its derivatives.
     ///
     /// # Errors
-    /// If a position is not that of a parameter.
-    pub fn derived(&self, value: f64, slopes: &[(usize, f64)]) -> Result<Estimate, Error> {
-        let n = self.point.len();
-        for &(position, _) in slopes {
-            check::within(
-                "a parameter's position",
-                position as f64,
-                0.0..=(n - 1) as f64,
+    /// If the model is not the one that was fitted.
+    pub fn derived<M: Model + Clone>(
+        &self,
+        model: &M,
+        quantities: impl Fn(&M) -> Vec<f64> + Sync,
+    ) -> Result<Vec<Estimate>, Error> {
+        let (n, parameters) = (self.point.len(), model.parameters());
+        check::length("parameters", n.min(parameters.len()), parameters.len())?;
+        if let Some((&value, fitted)) = parameters.iter().zip(&self.point).find(|(a, b)| a != b) {
+            check::value(
+                "a parameter",
+                value,
+                &format!("{fitted}, as in the fit"),
+                false,
             )?;
         }
-        let term = |&(i, own): &(usize, f64)| -> f64 {
-            let row = &self.covariance[i * n..];
-            own * slopes.iter().map(|&(j, other)| row[j] * other).sum::<f64>()
+        let nonzero_slopes = |k: usize| -> Vec<(usize, f64)> {
+            let error = self.covariance[k * (n + 1)].sqrt();
+            let step = (1e-4 * error).max(1e-9 * parameters[k].abs()).max(1e-30);
+            let [ahead, behind] = [step, -step].map(|step| {
+                let mut moved = model.clone();
+                moved.parameters_mut()[k] += step;
+                quantities(&moved)
+            });
+            let slopes = ahead
+                .iter()
+                .zip(behind)
+                .map(|(a, b)| (a - b) / (2.0 * step));
+            slopes
+                .enumerate()
+                .filter(|(_, slope)| *slope != 0.0)
+                .collect()
         };
-        Ok(from_variance(value, slopes.iter().map(term).sum()))
+        let columns: Vec<_> = (0..parameters.len())
+            .into_par_iter()
+            .map(nonzero_slopes)
+            .collect();
+        let values = quantities(model);
+        let mut gradients = vec![Vec::new(); values.len()];
+        for (k, column) in columns.into_iter().enumerate() {
+            for (quantity, slope) in column.into_iter().filter(|entry| entry.0 < values.len()) {
+                gradients[quantity].push((k, slope));
+            }
+        }
+        let estimate = |(value, gradient): (f64, Vec<(usize, f64)>)| {
+            let term = |&(i, own): &(usize, f64)| -> f64 {
+                let row = &self.covariance[i * n..];
+                own * gradient
+                    .iter()
+                    .map(|&(j, other)| row[j] * other)
+                    .sum::<f64>()
+            };
+            from_variance(value, gradient.iter().map(term).sum())
+        };
+        Ok(values.into_iter().zip(gradients).map(estimate).collect())
     }
 
     /// The pairs of columns that never show some combination of their states.

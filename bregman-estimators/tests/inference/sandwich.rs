@@ -105,12 +105,11 @@ fn penalised_pseudolikelihood_matches_the_formula_written_out() {
 
     let found = estimator.uncertainty(&fit, &data).unwrap();
     assert_relative_eq!(found.covariance(), &expected[..], epsilon = 1e-6);
-    let difference = found
-        .derived(point[4] - point[5], &[(4, 1.0), (5, -1.0)])
-        .unwrap();
+    let contrast = |model: &Boltzmann| vec![model.parameters()[4] - model.parameters()[5]];
+    let difference = found.derived(fit.model(), contrast).unwrap()[0];
     let variance = expected[44] + expected[55] - 2.0 * expected[45];
     assert_relative_eq!(difference.standard_error, variance.sqrt(), epsilon = 1e-5);
-    assert!(found.derived(0.0, &[(n, 1.0)]).is_err());
+    assert!(found.derived(&zeros(&data), contrast).is_err());
 }
 
 #[test]

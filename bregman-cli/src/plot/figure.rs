@@ -1,0 +1,27 @@
+/// An edge between the variables at two positions, counted from 0.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Link {
+    pub ends: [usize; 2],
+    pub weight: f64,
+    /// Whether the data leave it in doubt. A network draws such an edge pale.
+    pub doubtful: bool,
+}
+
+/// What a picture shows.
+#[derive(Debug, Clone)]
+pub struct Figure<'a> {
+    pub title: String,
+    /// What the weights are, such as "partial correlation".
+    pub quantity: &'a str,
+    /// What it means that a link is doubtful.
+    pub doubt_legend: &'a str,
+    pub names: &'a [String],
+    /// In any order. Those whose weight is zero or not finite are left out.
+    pub links: Vec<Link>,
+}
+
+impl Figure<'_> {
+    pub(super) fn drawable(&self) -> impl Iterator<Item = &Link> {
+        (self.links.iter()).filter(|link| link.weight != 0.0 && link.weight.is_finite())
+    }
+}
