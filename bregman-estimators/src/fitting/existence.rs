@@ -1,80 +1,111 @@
 //! Whether a point with a small gradient is an estimate, or a stop on the way to infinity.
 //!
-//! Where no finite estimate exists the loss flattens exponentially, so each thousandfold fall of
-//! the gradient costs the parameters about ln 1000 ≈ 7 more. At a true minimum it costs next to
-//! nothing. So the solver is driven on, and the parameters are watched.
+//! The parameters are tethered to zero by ever weaker ridges. Around a true minimum the tethered
+//! solutions soon stop moving. Where no finite estimate exists the loss flattens exponentially, so
+//! each hundredfold slackening lets them out by about ln 100 more. Merely driving the solver on
+//! would miss a point that has already run so far that its gradient is lost in rounding.
 
-use bregman_core::{Layout, Objective, Role, Warning};
+use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::{Layout, Objective, Preconditioner, Ridge, Role, Warning};
 
+use super::penalised::Penalised;
 use crate::Error;
 use crate::solver::{Solution, Solver, Stop};
 
-/// A tolerance to drive on to, and the move that still leaves doubt there.
-const STAGES: [(f64, f64); 2] = [(1e-9, 0.05), (1e-12, 0.5)];
+const TETHERS: [f64; 4] = [1e-6, 1e-8, 1e-10, 1e-12];
 
-/// Drives on from a converged `solution`, and returns what stands afterwards.
+/// Solutions closer than this have stopped moving.
+const AT_REST: f64 = 0.2;
+
+/// Checks a converged `solution` at `point`, and returns what stands afterwards.
 pub(super) fn confirm(
     solver: &Solver,
-    objective: &mut dyn Objective,
+    objective: &mut Penalised,
     layout: &Layout,
     point: &mut [f64],
-    mut solution: Solution,
+    solution: Solution,
 ) -> Result<(Solution, Option<Warning>), Error> {
-    let mut furthest = 0;
-    for (tolerance, doubtful) in STAGES {
-        if solution.progress.passes >= solver.max_passes {
-            return Ok((
-                Solution {
-                    stop: Stop::MaxPasses,
-                    ..solution
-                },
-                None,
-            ));
+    let (mut probe, mut passes) = (point.to_vec(), solution.progress.passes);
+    let ended = |stop, passes| {
+        let mut ended = Solution { stop, ..solution };
+        ended.progress.passes = passes;
+        ended
+    };
+    let mut furthest = None;
+    for (level, strength) in TETHERS.into_iter().enumerate() {
+        // One pass is kept back, to evaluate the untethered objective at the end.
+        if passes + 1 >= solver.max_passes {
+            return Ok((ended(Stop::MaxPasses, passes), None));
         }
-        let before = point.to_vec();
-        let tighter = solver.clone().tolerance(
-            tolerance
-                .min(1e-3 * solution.progress.gradient_norm)
-                .max(1e-14),
-        );
-        solution = tighter.resume(objective, point, solution.progress.passes)?;
-        let moves = before
-            .iter()
-            .zip(&*point)
-            .map(|(old, new)| (new - old).abs());
-        let (index, distance) = moves
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .unwrap_or_default();
-        if distance < doubtful && matches!(solution.stop, Stop::Converged | Stop::Stalled) {
-            return Ok((
-                Solution {
-                    stop: Stop::Converged,
-                    ..solution
-                },
-                None,
-            ));
+        let mut moves = probe.clone();
+        let tight = solver
+            .clone()
+            .tolerance(0.1 * strength)
+            .max_passes(solver.max_passes - 1);
+        let found = tight.resume(
+            &mut Tethered {
+                objective,
+                strength,
+            },
+            &mut probe,
+            passes,
+        )?;
+        passes = found.progress.passes;
+        add_scaled(&mut moves, -1.0, &probe);
+        match found.stop {
+            // Rounding has ended the search, so what the last level showed stands.
+            Stop::Stalled | Stop::MaxPasses if furthest.is_some() => break,
+            Stop::Converged | Stop::Stalled => {}
+            stop => return Ok((ended(stop, passes), None)),
         }
-        if matches!(
-            solution.stop,
-            Stop::Cancelled | Stop::Diverged | Stop::MaxPasses
-        ) {
-            return Ok((solution, None));
+        if level == 0 {
+            continue;
         }
-        furthest = index;
+        if dot(&moves, &moves).sqrt() < AT_REST {
+            point.copy_from_slice(&probe);
+            return Ok((solver.resume(objective, point, passes)?, None));
+        }
+        furthest = (0..moves.len()).max_by(|&a, &b| moves[a].abs().total_cmp(&moves[b].abs()));
     }
     let group = layout
         .groups()
-        .find(|group| group.range.contains(&furthest));
+        .find(|group| furthest.is_some_and(|at| group.range.contains(&at)));
     let columns = group.and_then(|group| match group.role {
         Role::Coupling(i, j) => Some((i, j)),
         _ => None,
     });
     Ok((
-        Solution {
-            stop: Stop::NoFiniteEstimate,
-            ..solution
-        },
+        ended(Stop::NoFiniteEstimate, passes),
         Some(Warning::RunAway { columns }),
     ))
+}
+
+/// An objective plus strength·‖θ‖² over all the parameters that may move.
+struct Tethered<'a> {
+    objective: &'a mut Penalised,
+    strength: f64,
+}
+
+impl Objective for Tethered<'_> {
+    fn dimension(&self) -> usize {
+        self.objective.dimension()
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let value = self.objective.evaluate(point, gradient);
+        add_scaled(gradient, 2.0 * self.strength, point);
+        self.objective
+            .fixed
+            .iter()
+            .for_each(|&index| gradient[index] = 0.0);
+        value + self.strength * dot(point, point)
+    }
+
+    fn preconditioner(&mut self, point: &[f64], _: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let ridge = Ridge {
+            fields: self.strength,
+            weights: self.strength,
+        };
+        self.objective.preconditioner(point, ridge)
+    }
 }
