@@ -147,19 +147,23 @@ impl History {
 }
 
 fn mixed_dot(narrow: &[f32], wide: &[f64]) -> f64 {
-    let mut widened = [0.0; 512];
-    let chunks = narrow.chunks(widened.len()).zip(wide.chunks(widened.len()));
-    vectorised(
+    const LANES: usize = 32;
+    let ((narrow, narrow_rest), (wide, wide_rest)) =
+        (narrow.as_chunks::<LANES>(), wide.as_chunks::<LANES>());
+    let mut sums = vectorised(
         #[inline(always)]
-        |_| {
-            let mut total = 0.0;
-            for (narrow, wide) in chunks {
-                for (slot, &entry) in widened.iter_mut().zip(narrow) {
-                    *slot = entry.into();
+        |math| {
+            let mut sums = [0.0; LANES];
+            for (narrow, wide) in narrow.iter().zip(wide) {
+                for lane in 0..LANES {
+                    sums[lane] = math.mul_add(narrow[lane].into(), wide[lane], sums[lane]);
                 }
-                total += dot(&widened[..wide.len()], wide);
             }
-            total
+            sums
         },
-    )
+    );
+    for (sum, (&narrow, wide)) in sums.iter_mut().zip(narrow_rest.iter().zip(wide_rest)) {
+        *sum += f64::from(narrow) * wide;
+    }
+    sums.iter().sum()
 }

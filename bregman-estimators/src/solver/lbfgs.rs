@@ -91,6 +91,8 @@ struct Run<'a> {
     progress: Progress,
     history: History,
     preconditioner: Option<Box<dyn Preconditioner>>,
+    /// The last step, if the objective was still falling steeply at its end.
+    unfinished: Option<f64>,
     /// Minus the direction of the search.
     ascent: Vec<f64>,
     trial_point: Vec<f64>,
@@ -121,6 +123,7 @@ impl<'a> Run<'a> {
                 gradient_norm,
             },
             preconditioner: None,
+            unfinished: None,
             ascent,
             trial_point,
             trial_gradient,
@@ -160,6 +163,7 @@ impl<'a> Run<'a> {
     /// Takes one step within `budget` passes. False if none lowers the objective.
     fn step(&mut self, budget: usize) -> bool {
         let first = self.aim();
+        let first = self.unfinished.take().unwrap_or(first);
         let slope = -dot(&self.gradient, &self.ascent);
         if !(slope.is_finite() && slope < 0.0) {
             return false;
@@ -185,6 +189,7 @@ impl<'a> Run<'a> {
         let Some(found) = found.filter(|_| self.trial_point != self.point) else {
             return false;
         };
+        self.unfinished = (found.slope <= slope && found.step > first).then_some(found.step);
         self.point.copy_from_slice(&self.trial_point);
         std::mem::swap(&mut self.gradient, &mut self.trial_gradient);
         let (step, change) = (&mut self.ascent, &mut self.trial_gradient);

@@ -28,9 +28,9 @@ impl QuadraticForm {
         let build = |tile: usize| {
             let width = tile_width(sites, tile);
             let mut cells = Aligned::zeros(tile_height(sites, tile) * width);
-            for_each_run(sites, tile, |cell, parameter, len| {
+            for (cell, parameter, len) in runs(sites, tile) {
                 cells[cell..][..len].copy_from_slice(&parameters[parameter..][..len]);
-            });
+            }
             cells
         };
         Self {
@@ -56,24 +56,23 @@ impl QuadraticForm {
     }
 }
 
-/// Calls `visit(cell, parameter, len)` for each run that a tile of U and the parameters share.
-fn for_each_run(sites: usize, tile: usize, mut visit: impl FnMut(usize, usize, usize)) {
+/// The runs that a tile of U and the parameters share: where each starts in both, and its length.
+#[inline(always)]
+fn runs(sites: usize, tile: usize) -> impl Iterator<Item = (usize, usize, usize)> {
     let (first, end, width) = (
         tile * TILE,
         tile_height(sites, tile),
         tile_width(sites, tile),
     );
-    for i in 0..end {
-        if i >= first {
-            visit(i * width + i - first, i, 1);
-        }
+    let fields = (first..end).map(move |i| (i * width + i - first, i, 1));
+    fields.chain((0..end).map(move |i| {
         let j = first.max(i + 1);
-        visit(
+        (
             i * width + j - first,
             sites + pairs::index(sites, i, j),
             end - j,
-        );
-    }
+        )
+    }))
 }
 
 /// Adds the weighted sums of the features to `sums`, in the order of the parameters.
@@ -90,10 +89,18 @@ pub(super) fn add_products(sites: usize, bits: &BitBlock, weights: &[f64], sums:
         });
         let mut products = Aligned::zeros(tile_height(sites, tile) * width);
         bits.add_transposed_product(weighted, width, &mut products);
-        for_each_run(sites, tile, |cell, parameter, len| {
-            let run = sums[parameter..][..len].iter_mut().zip(&products[cell..]);
-            run.for_each(|(sum, product)| *sum += product);
-        });
+        let products = &products[..];
+        arch().dispatch(
+            #[inline(always)]
+            || {
+                for (cell, parameter, len) in runs(sites, tile) {
+                    for (sum, product) in sums[parameter..][..len].iter_mut().zip(&products[cell..])
+                    {
+                        *sum += product;
+                    }
+                }
+            },
+        );
     }
 }
 

@@ -32,13 +32,7 @@ impl SiteObjective {
     fn pass(&mut self, point: &[f64], summand: Summand) -> f64 {
         let n = self.data.columns();
         let (fields, couplings) = point.split_at(n);
-        self.table.fill(|i, j| {
-            if i == n {
-                fields[j]
-            } else {
-                pairs::get(n, couplings, i, j)
-            }
-        });
+        self.table.fill_symmetric(fields, couplings);
         self.rows
             .pass(&self.loss, &self.table, summand, &mut self.sums)
             .iter()
@@ -53,13 +47,8 @@ impl Objective for SiteObjective {
 
     fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
         let value = self.pass(point, Summand::Slope);
-        let (n, sums) = (self.data.columns(), &self.sums);
-        let (fields, couplings) = gradient.split_at_mut(n);
-        fields
-            .iter_mut()
-            .enumerate()
-            .for_each(|(i, slot)| *slot = sums.get(n, i));
-        pairs::fill(n, couplings, |i, j| sums.get(i, j) + sums.get(j, i));
+        let (fields, couplings) = gradient.split_at_mut(self.data.columns());
+        self.sums.fold_symmetric(fields, couplings);
         value
     }
 
