@@ -45,6 +45,20 @@ pub enum Warning {
         /// The column that leads a direction in which the density does not decay.
         column: usize,
     },
+    /// Some folds of a cross-validation were degenerate. The search went on.
+    DegenerateFolds {
+        /// How many had training rows that lack a level of some column.
+        lacking: usize,
+        /// How many could not be fitted, and were left out.
+        failed: usize,
+        /// How many folds there were.
+        folds: usize,
+    },
+    /// The best penalty is the weakest that could be fitted, so a weaker one might score better.
+    SearchCutShort {
+        /// That penalty.
+        penalty: f64,
+    },
     /// The noise is so far from the fitted model that few of its rows carry any weight.
     DistantNoise {
         /// The effective sample size of the weights p(y)/p_n(y).
@@ -114,6 +128,18 @@ impl Warning {
                 "the fit is no distribution: its density does not decay in a direction led by \
                  column {}; try the logarithms of skewed columns, a penalty, or another model",
                 name(column)
+            ),
+            Self::DegenerateFolds {
+                lacking,
+                failed,
+                folds,
+            } => format!(
+                "of {folds} folds, {lacking} lacked a level of some column when fitted, and \
+                 {failed} could not be fitted and were left out"
+            ),
+            Self::SearchCutShort { penalty } => format!(
+                "the search ended at the penalty {penalty:.4}, since the next weaker one gave no \
+                 estimate; with more columns than rows, an L2 penalty lets it go further"
             ),
             Self::DistantNoise {
                 effective_rows,

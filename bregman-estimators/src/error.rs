@@ -24,6 +24,14 @@ pub enum Error {
         /// The objective there.
         value: f64,
     },
+    /// Cross-validation could fit none of its folds.
+    #[error("none of the {folds} folds could be fitted: {cause}")]
+    NoUsableFold {
+        /// How many folds there were.
+        folds: usize,
+        /// What went wrong in the first.
+        cause: Box<Error>,
+    },
     /// A fit that had to converge did not.
     #[error("{report}")]
     NotConverged {

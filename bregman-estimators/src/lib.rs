@@ -27,6 +27,7 @@ mod error;
 mod fitting;
 mod methods;
 mod ratio;
+mod selection;
 mod solver;
 mod uncertainty;
 
@@ -35,5 +36,6 @@ pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit, Report};
 pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed, Spread};
 pub use ratio::{DensityRatio, RatioFit};
+pub use selection::{Candidate, Path, Selection, Tuning};
 pub use solver::{Progress, Solution, Solver, Stop};
 pub use uncertainty::{Adjustment, Estimate, Uncertainty};

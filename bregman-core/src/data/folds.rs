@@ -68,6 +68,11 @@ impl Folds {
         })
     }
 
+    /// The rows of each fold in turn.
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = Samples> + '_ {
+        (0..self.shares.len()).map(|part| self.union(|fold| fold == part))
+    }
+
     fn union(&self, wanted: impl Fn(usize) -> bool) -> Samples {
         let weight = |row: usize| -> f64 {
             let folds = self

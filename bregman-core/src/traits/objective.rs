@@ -34,6 +34,15 @@ pub trait Objective: Send {
 pub trait Preconditioner: Send {
     /// Replaces `vector` by its image.
     fn apply(&mut self, vector: &mut [f64]);
+
+    /// As [`apply`](Self::apply), for the Hessian of the `free` entries alone.
+    ///
+    /// The other entries are zero on entry, and ignored on exit. An L1 penalty holds most
+    /// parameters at zero, so override this if they would leak into the rest, as by centring.
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        let _ = free;
+        self.apply(vector);
+    }
 }
 
 /// An L2 penalty per unit of row weight: `fields`·Σh² + `weights`·ΣJ².

@@ -2,21 +2,22 @@ use std::fmt;
 use std::sync::Arc;
 
 use bregman_core::kernel::check;
-use bregman_core::{Model, Objective, Ridge, Samples, Warning};
+use bregman_core::{Model, Objective, Ridge, Samples};
 
-use super::existence;
-use super::fit::{Fit, Report};
+use super::fit::Fit;
 use super::penalised::Penalised;
+use super::problem::{Problem, Strengths};
 use crate::Error;
 use crate::methods::Method;
-use crate::solver::{Solution, Solver, Stop};
+use crate::solver::{Solver, Stop};
 
 /// A [`Method`] with a penalty and a [`Solver`], ready to fit models of type `M`.
 ///
-/// It minimises Σ weight·loss + `l2`·ΣJ² + `field_l2`·Σh² over the rows, divided by their total
+/// It minimises Σ weight·loss + `l1`·Σ|J| + `l2`·ΣJ² + `field_l2`·Σh² over the rows, divided by their total
 /// weight. J runs over the parameters that the model's layout marks as penalised.
 pub struct Estimator<M> {
     pub(crate) method: Arc<dyn Method<M>>,
+    pub(crate) l1: f64,
     pub(crate) l2: f64,
     pub(crate) field_l2: f64,
     pub(crate) solver: Solver,
@@ -28,11 +29,21 @@ impl<M: Model + Clone> Estimator<M> {
     pub fn new(method: impl Method<M> + 'static) -> Self {
         Self {
             method: Arc::new(method),
+            l1: 0.0,
             l2: 0.0,
             field_l2: 0.0,
             solver: Solver::new(),
             seed: 0,
         }
+    }
+
+    /// Sets the L1 penalty, which makes couplings and other weights exactly zero.
+    ///
+    /// A group of the layout, such as a Potts block or an expert, bears it on its Euclidean norm
+    /// and so vanishes as a whole. With [`l2`](Self::l2) it is the elastic net. The solver's
+    /// tolerance then applies to the least subgradient.
+    pub fn l1(self, l1: f64) -> Self {
+        Self { l1, ..self }
     }
 
     /// Sets the L2 penalty on couplings and other weights.
@@ -55,7 +66,7 @@ impl<M: Model + Clone> Estimator<M> {
         Self { seed, ..self }
     }
 
-    /// The penalised objective that [`fit`](Self::fit) minimises.
+    /// The objective that [`fit`](Self::fit) minimises, with every penalty but the L1 one.
     ///
     /// Its points are the model's parameters, followed by c = −ln Z if the method estimates it.
     ///
@@ -74,57 +85,52 @@ impl<M: Model + Clone> Estimator<M> {
     /// # Errors
     /// As for [`objective`](Self::objective), or if the objective is not finite at the start.
     /// Failing to converge is no error: see [`Fit::converged`].
-    pub fn fit(&self, mut model: M, data: &Samples) -> Result<Fit<M>, Error> {
+    pub fn fit(&self, model: M, data: &Samples) -> Result<Fit<M>, Error> {
+        let penalised = self.l1 > 0.0 || self.l2 > 0.0;
+        let mut problem = self.problem(model, data, penalised)?;
+        let mut solution = problem.solve(&self.solver, self.strengths())?;
+        if solution.stop == Stop::Converged && !penalised && data.domain().is_discrete() {
+            solution = problem.confirm(&self.solver, solution)?;
+        }
+        Ok(problem.fit(solution))
+    }
+
+    pub(crate) fn strengths(&self) -> Strengths {
+        Strengths {
+            l1: self.l1,
+            l2: self.l2,
+        }
+    }
+
+    /// Prepares the model for the data, and starts from its present parameters.
+    pub(crate) fn problem(
+        &self,
+        mut model: M,
+        data: &Samples,
+        penalised: bool,
+    ) -> Result<Problem<M>, Error> {
         self.check(&model, data)?;
-        let penalised = self.l2 > 0.0;
-        let preparation = model.prepare(data, penalised);
+        let mut preparation = model.prepare(data, penalised);
         if let Some(error) = preparation.refusal {
             return Err(error.into());
         }
-        let mut warnings = preparation.warnings;
-        let mut objective = self.penalised(&model, data, preparation.fixed)?;
+        let mut objective = self.penalised(&model, data, std::mem::take(&mut preparation.fixed))?;
         let mut point = model.parameters().to_vec();
         point.resize(objective.dimension(), 0.0);
         objective.improve_start(&mut point);
-
-        let mut solver = self.solver.clone();
-        solver.by_objective = model.has_kinks();
-        let mut solution = solver.minimize(&mut objective, &mut point)?;
-        if preparation.no_finite_estimate && solution.stop != Stop::Cancelled {
-            solution.stop = Stop::NoFiniteEstimate;
-        } else if solution.stop == Stop::Converged && !penalised && data.domain().is_discrete() {
-            let (confirmed, warning) = existence::confirm(
-                &self.solver,
-                &mut objective,
-                &model.layout(),
-                &mut point,
-                solution,
-            )?;
-            solution = confirmed;
-            warnings.extend(warning);
-        }
-        warnings.extend(objective.warnings(&point));
-
-        let (parameters, constant) = point.split_at(model.parameters().len());
-        model.parameters_mut().copy_from_slice(parameters);
-        let Solution { stop, progress } = solution;
-        let stop = verdict(&model, stop, &mut warnings);
-        let report = Report {
-            method: self.method.name(),
-            stop,
-            passes: progress.passes,
-            objective: progress.objective,
-            gradient_norm: progress.gradient_norm,
-            warnings,
-        };
-        Ok(Fit {
+        Ok(Problem {
             model,
-            log_normalizer: constant.first().map(|c| -c),
-            report,
+            method: self.method.name(),
+            objective,
+            preparation,
+            total_weight: data.total_weight(),
+            point,
+            descent: None,
         })
     }
 
     fn check(&self, model: &M, data: &Samples) -> Result<(), Error> {
+        check::non_negative("the L1 penalty", self.l1)?;
         check::non_negative("the L2 penalty", self.l2)?;
         check::non_negative("the L2 penalty on fields", self.field_l2)?;
         check::domain("data", &model.domain(), data.domain())?;
@@ -150,28 +156,6 @@ impl<M: Model + Clone> Estimator<M> {
     }
 }
 
-/// What stands of the solver's `stop`, once the objective has warned and the model is examined.
-pub(crate) fn verdict(model: &impl Model, stop: Stop, warnings: &mut Vec<Warning>) -> Stop {
-    if matches!(stop, Stop::Cancelled | Stop::NoFiniteEstimate) {
-        return stop;
-    }
-    if warnings
-        .iter()
-        .any(|w| matches!(w, Warning::RunAway { .. }))
-    {
-        return Stop::Diverged;
-    }
-    let Some(column) = model.improper_column() else {
-        return stop;
-    };
-    warnings.push(Warning::NoDistribution { column });
-    if stop.is_converged() {
-        Stop::NoDistribution
-    } else {
-        stop
-    }
-}
-
 impl<M> Clone for Estimator<M> {
     fn clone(&self) -> Self {
         Self {
@@ -186,6 +170,7 @@ impl<M> fmt::Debug for Estimator<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Estimator")
             .field("method", &self.method.name())
+            .field("l1", &self.l1)
             .field("l2", &self.l2)
             .field("field_l2", &self.field_l2)
             .field("solver", &self.solver)

@@ -17,7 +17,7 @@ pub struct Report {
     pub passes: usize,
     /// The penalised objective, per unit of row weight.
     pub objective: f64,
-    /// The largest absolute entry of its gradient.
+    /// The largest absolute entry of its gradient, or of its least subgradient under L1.
     pub gradient_norm: f64,
     /// What the user should know.
     pub warnings: Vec<Warning>,

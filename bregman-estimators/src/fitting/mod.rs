@@ -4,6 +4,8 @@ mod estimator;
 mod existence;
 mod fit;
 mod penalised;
+mod problem;
 
 pub use estimator::Estimator;
 pub use fit::{Fit, Report};
+pub(crate) use problem::{Problem, Strengths};

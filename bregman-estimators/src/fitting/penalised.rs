@@ -64,4 +64,8 @@ impl Preconditioner for Restricted {
         self.inner.apply(vector);
         zero(vector, &self.fixed);
     }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        self.inner.apply_within(vector, free);
+    }
 }

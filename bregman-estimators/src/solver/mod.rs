@@ -1,10 +1,12 @@
-//! Minimising a smooth objective by preconditioned L-BFGS.
+//! Minimising a smooth objective, with or without an L1 penalty, by preconditioned L-BFGS.
 
 mod history;
 mod lbfgs;
 mod line_search;
 mod outcome;
 mod settings;
+mod sparse;
 
 pub use outcome::{Progress, Solution, Stop};
 pub use settings::Solver;
+pub(crate) use sparse::{Descent, Lasso};

@@ -73,6 +73,15 @@ impl Solver {
         Ok(())
     }
 
+    /// Why to stop when no step lowers the objective.
+    pub(super) fn at_dead_end(&self) -> Stop {
+        if self.by_objective {
+            Stop::Converged
+        } else {
+            Stop::Stalled
+        }
+    }
+
     /// Reports the progress, and says whether it is a reason to stop.
     pub(crate) fn verdict(&self, progress: &Progress) -> Option<Stop> {
         let cancelled = self
@@ -86,6 +95,33 @@ impl Solver {
         } else {
             (progress.passes >= self.max_passes).then_some(Stop::MaxPasses)
         }
+    }
+}
+
+/// Watches for an objective that no longer falls.
+pub(super) struct Settling {
+    steps: usize,
+    checkpoint: f64,
+}
+
+impl Settling {
+    /// It has settled if this many steps lower it by less than this share of the tolerance.
+    const SETTLED: (usize, f64) = (10, 1e-2);
+
+    pub fn new() -> Self {
+        Self {
+            steps: 0,
+            checkpoint: f64::INFINITY,
+        }
+    }
+
+    /// Whether a solver that goes by the objective is done. Call it before each step.
+    pub fn is_over(&mut self, solver: &Solver, objective: f64) -> bool {
+        let (period, share) = Self::SETTLED;
+        let due = solver.by_objective && self.steps.is_multiple_of(period);
+        self.steps += 1;
+        due && std::mem::replace(&mut self.checkpoint, objective) - objective
+            < share * solver.tolerance
     }
 }
 

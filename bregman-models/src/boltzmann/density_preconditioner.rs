@@ -59,6 +59,17 @@ pub(super) fn new(rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner
 
 impl Preconditioner for DensityPreconditioner {
     fn apply(&mut self, vector: &mut [f64]) {
+        self.solve(vector, &[]);
+    }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        self.solve(vector, &free[self.variances.len()..]);
+    }
+}
+
+impl DensityPreconditioner {
+    /// Holds at zero the couplings that `free` marks as false.
+    fn solve(&mut self, vector: &mut [f64], free: &[bool]) {
         let Moments { means, products } = &self.moments;
         let (n, variances) = (means.len(), &self.variances);
         vector
@@ -76,9 +87,11 @@ impl Preconditioner for DensityPreconditioner {
             add_scaled(row, -means[i], &fields[i + 1..]);
         }
 
+        pairs::keep(couplings, free);
         if let Some((covariance, kronecker)) = &mut self.correlated {
             covariance.solve(fields);
             kronecker.apply(couplings);
+            pairs::keep(couplings, free);
         } else {
             for (i, row) in pairs::rows_mut(n, couplings).enumerate() {
                 fields[i] /= variances[i];

@@ -64,3 +64,10 @@ pub(super) fn to_matrix(n: usize, pairs: &[f64]) -> Vec<f64> {
         });
     matrix
 }
+
+/// Zeroes the pairs that `free` marks as false.
+pub(super) fn keep(pairs: &mut [f64], free: &[bool]) {
+    for (pair, &free) in pairs.iter_mut().zip(free) {
+        *pair = if free { *pair } else { 0.0 };
+    }
+}

@@ -77,6 +77,17 @@ impl SitePreconditioner {
 
 impl Preconditioner for SitePreconditioner {
     fn apply(&mut self, vector: &mut [f64]) {
+        self.solve(vector, &[]);
+    }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        self.solve(vector, &free[self.curvatures.len()..]);
+    }
+}
+
+impl SitePreconditioner {
+    /// Holds at zero the couplings that `free` marks as false.
+    fn solve(&mut self, vector: &mut [f64], free: &[bool]) {
         let n = self.curvatures.len();
         let (fields, couplings) = vector.split_at_mut(n);
         let row_of = |i: usize| pairs::index(n, i, i + 1)..pairs::index(n, i, n);
@@ -89,8 +100,10 @@ impl Preconditioner for SitePreconditioner {
                 *entry = scale * (*entry - own * fields[i] - other * field);
             }
         }
+        pairs::keep(couplings, free);
         if let Some(kronecker) = &mut self.kronecker {
             kronecker.apply(couplings);
+            pairs::keep(couplings, free);
         }
         fields
             .iter_mut()

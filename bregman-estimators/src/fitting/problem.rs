@@ -1,0 +1,132 @@
+use bregman_core::{Model, Objective, Preparation, Warning};
+
+use super::existence;
+use super::fit::{Fit, Report};
+use super::penalised::Penalised;
+use crate::Error;
+use crate::solver::{Descent, Lasso, Solution, Solver, Stop};
+
+/// The strengths of the penalties on couplings and other weights, for the whole of the data.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Strengths {
+    pub l1: f64,
+    pub l2: f64,
+}
+
+/// A model and its data, which can be solved at one penalty after another.
+pub(crate) struct Problem<M> {
+    pub model: M,
+    pub method: String,
+    pub objective: Penalised,
+    pub preparation: Preparation,
+    pub total_weight: f64,
+    /// Where the next solution starts, and the last one ended.
+    pub point: Vec<f64>,
+    pub descent: Option<Descent>,
+}
+
+impl<M: Model> Problem<M> {
+    pub fn lasso(&self) -> Lasso {
+        Lasso::new(&self.objective.layout, &self.point, &self.objective.fixed)
+    }
+
+    /// Moves the point to the minimum at these strengths.
+    pub fn solve(&mut self, solver: &Solver, strengths: Strengths) -> Result<Solution, Error> {
+        let mut solver = solver.clone();
+        solver.by_objective = self.model.has_kinks();
+        let ridge = strengths.l2 / self.total_weight;
+        let same_ridge = std::mem::replace(&mut self.objective.ridge.weights, ridge) == ridge;
+        let resumed = self
+            .descent
+            .take()
+            .filter(|old| same_ridge && old.point() == self.point);
+        let mut solution = if strengths.l1 > 0.0 {
+            let mut descent = match resumed {
+                Some(descent) => descent,
+                None => {
+                    let lasso = self.lasso();
+                    Descent::start(&mut self.objective, lasso, &self.point)?
+                }
+            };
+            let strength = (strengths.l1 / self.total_weight).min(f64::MAX);
+            let solution = descent.minimize(&solver, &mut self.objective, strength);
+            self.point.copy_from_slice(descent.point());
+            self.descent = Some(descent);
+            solution
+        } else {
+            solver.minimize(&mut self.objective, &mut self.point)?
+        };
+        if self.preparation.no_finite_estimate && solution.stop != Stop::Cancelled {
+            solution.stop = Stop::NoFiniteEstimate;
+        }
+        Ok(solution)
+    }
+
+    /// Drives on from a converged `solution` without a penalty, to see whether it is an estimate.
+    pub fn confirm(&mut self, solver: &Solver, solution: Solution) -> Result<Solution, Error> {
+        let layout = self.model.layout();
+        let (confirmed, warning) = existence::confirm(
+            solver,
+            &mut self.objective,
+            &layout,
+            &mut self.point,
+            solution,
+        )?;
+        self.preparation.warnings.extend(warning);
+        Ok(confirmed)
+    }
+
+    /// The loss per unit of row weight at the point, without any penalty.
+    pub fn loss(&mut self) -> f64 {
+        let mut gradient = vec![0.0; self.point.len()];
+        self.objective.loss.evaluate(&self.point, &mut gradient)
+    }
+
+    /// The fit at the point, to which `solution` led.
+    pub fn fit(&mut self, solution: Solution) -> Fit<M>
+    where
+        M: Clone,
+    {
+        let mut model = self.model.clone();
+        let mut warnings = self.preparation.warnings.clone();
+        warnings.extend(self.objective.warnings(&self.point));
+        let (parameters, constant) = self.point.split_at(model.parameters().len());
+        model.parameters_mut().copy_from_slice(parameters);
+        let Solution { stop, progress } = solution;
+        let stop = verdict(&model, stop, &mut warnings);
+        Fit {
+            model,
+            log_normalizer: constant.first().map(|c| -c),
+            report: Report {
+                method: self.method.clone(),
+                stop,
+                passes: progress.passes,
+                objective: progress.objective,
+                gradient_norm: progress.gradient_norm,
+                warnings,
+            },
+        }
+    }
+}
+
+/// What stands of the solver's `stop`, once the objective has warned and the model is examined.
+pub(crate) fn verdict(model: &impl Model, stop: Stop, warnings: &mut Vec<Warning>) -> Stop {
+    if matches!(stop, Stop::Cancelled | Stop::NoFiniteEstimate) {
+        return stop;
+    }
+    if warnings
+        .iter()
+        .any(|w| matches!(w, Warning::RunAway { .. }))
+    {
+        return Stop::Diverged;
+    }
+    let Some(column) = model.improper_column() else {
+        return stop;
+    };
+    warnings.push(Warning::NoDistribution { column });
+    if stop.is_converged() {
+        Stop::NoDistribution
+    } else {
+        stop
+    }
+}

@@ -1,0 +1,72 @@
+//! How far a method's loss is from being a negative log-likelihood.
+//!
+//! A useless parameter lowers twice the summed loss by φ on average, where φ is the ratio of the
+//! variance V of a row's gradient to the curvature H. A likelihood has φ = 1; pseudolikelihood has
+//! about 2, since each coupling serves two sites; other losses have a scale of their own.
+
+use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
+use bregman_core::rand::RngExt;
+use bregman_core::{Folds, Model, Objective, Samples, stream};
+
+use crate::fitting::{Estimator, Problem};
+
+/// Enough independent terms to know a trace within a few percent.
+const TERMS: usize = 2000;
+/// The largest move of a parameter in a finite difference.
+const NUDGE: f64 = 1e-5;
+
+/// Estimates φ as tr(PV)/tr(PH) at the problem's point, with P its preconditioner.
+///
+/// `None` if the rows are too few to tell.
+pub(super) fn estimate<M: Model>(
+    estimator: &Estimator<M>,
+    problem: &mut Problem<M>,
+    data: &Samples,
+) -> Option<f64> {
+    let (point, dimension) = (&problem.point, problem.point.len());
+    let draws = (TERMS / dimension.max(1)).clamp(4, 100);
+    let [mut gradient, mut other] = [(); 2].map(|()| vec![0.0; dimension]);
+    problem.objective.loss.evaluate(point, &mut gradient);
+    let mut inverse = problem.objective.preconditioner(point, Default::default());
+    let mut image = |vector: &[f64]| {
+        let mut image = vector.to_vec();
+        problem.objective.fixed.iter().for_each(|&k| image[k] = 0.0);
+        inverse
+            .iter_mut()
+            .for_each(|inverse| inverse.apply(&mut image));
+        image
+    };
+
+    // Welford's recurrence for the weighted scatter of the gradients of parts of the data.
+    let (mut mean, mut weight, mut scatter, mut parts) = (vec![0.0; dimension], 0.0, 0.0, 0.0);
+    let folds = Folds::new(data, draws + 1, estimator.seed).ok()?;
+    for (part, seed) in folds.parts().zip(1..) {
+        let seed = estimator.seed.wrapping_add(seed);
+        let Ok(mut loss) = estimator.method.objective(&problem.model, &part, seed) else {
+            continue;
+        };
+        loss.evaluate(point, &mut other);
+        add_scaled(&mut other, -1.0, &mean);
+        let share = part.total_weight() / (weight + part.total_weight());
+        scatter += weight * share * dot(&other, &image(&other));
+        add_scaled(&mut mean, share, &other);
+        weight += part.total_weight();
+        parts += 1.0;
+    }
+
+    let mut rng = stream(estimator.seed, "curvature probes", 0);
+    let mut curvature = 0.0;
+    for _ in 0..draws {
+        let sign = |_| if rng.random() { 1.0 } else { -1.0 };
+        let signs: Vec<f64> = (0..dimension).map(sign).collect();
+        let direction = image(&signs);
+        let step = NUDGE / largest_magnitude(&direction);
+        let mut moved = point.clone();
+        add_scaled(&mut moved, step, &direction);
+        problem.objective.loss.evaluate(&moved, &mut other);
+        add_scaled(&mut other, -1.0, &gradient);
+        problem.objective.fixed.iter().for_each(|&k| other[k] = 0.0);
+        curvature += dot(&signs, &other) / step / draws as f64;
+    }
+    Some(scatter / (parts - 1.0) / curvature).filter(|ratio| ratio.is_finite() && *ratio > 0.0)
+}

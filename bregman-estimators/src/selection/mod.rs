@@ -1,0 +1,14 @@
+//! Paths of penalties, and the choice of one from the data.
+
+mod cross_validation;
+mod dispersion;
+mod ebic;
+mod outcome;
+mod path;
+mod select;
+mod tuning;
+mod walk;
+
+pub use outcome::{Candidate, Selection};
+pub use path::Path;
+pub use tuning::Tuning;

@@ -1,0 +1,158 @@
+//! One problem, solved at penalty after penalty.
+
+use bregman_core::{Model, Objective, Role, Samples};
+
+use super::outcome::{Candidate, best};
+use crate::Error;
+use crate::fitting::{Estimator, Problem, Strengths};
+use crate::solver::{Solution, Solver, Stop};
+
+/// Which penalty varies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Axis {
+    L1,
+    L2,
+}
+
+/// Penalties to try, from the strongest down.
+pub(super) struct Grid {
+    pub penalties: Vec<f64>,
+    /// How many may follow the best one before the search ends.
+    pub patience: usize,
+}
+
+impl Grid {
+    /// A grid that is tried to its end.
+    pub fn given(penalties: Vec<f64>) -> Self {
+        Self {
+            penalties,
+            patience: usize::MAX,
+        }
+    }
+
+    fn geometric(top: f64, decades: u32, per_decade: u32, patience: usize) -> Self {
+        let penalty = |step| top * 10f64.powf(-f64::from(step) / f64::from(per_decade));
+        Self {
+            penalties: (0..=decades * per_decade).map(penalty).collect(),
+            patience,
+        }
+    }
+
+    /// The next penalty to score, unless the search is over.
+    pub fn after(&self, scored: &[Candidate]) -> Option<f64> {
+        let hopeful = scored.len() - best(scored) <= self.patience;
+        self.penalties
+            .get(scored.len())
+            .copied()
+            .filter(|_| hopeful)
+    }
+}
+
+pub(super) struct Walk<M> {
+    pub problem: Problem<M>,
+    /// The evaluations that all its solutions took.
+    pub passes: usize,
+    solver: Solver,
+    strengths: Strengths,
+    axis: Axis,
+    /// Where every solution starts if there are experts: one that reaches zero never leaves it.
+    restart: Option<Vec<f64>>,
+}
+
+impl<M: Model + Clone> Walk<M> {
+    pub fn new(
+        estimator: &Estimator<M>,
+        axis: Axis,
+        model: M,
+        data: &Samples,
+    ) -> Result<Self, Error> {
+        let mut problem = estimator.problem(model, data, true)?;
+        let layout = problem.model.layout();
+        let experts = layout
+            .groups()
+            .any(|group| matches!(group.role, Role::Expert(_)));
+        let restart = experts.then(|| problem.point.clone());
+        if axis == Axis::L1 {
+            problem.lasso().clear(&mut problem.point);
+        }
+        Ok(Self {
+            problem,
+            passes: 0,
+            solver: estimator.solver.clone(),
+            strengths: estimator.strengths(),
+            axis,
+            restart,
+        })
+    }
+
+    pub fn solve(&mut self, penalty: f64) -> Result<Solution, Error> {
+        if let Some(start) = &self.restart {
+            self.problem.point.copy_from_slice(start);
+        }
+        self.solve_from_here(penalty)
+    }
+
+    fn solve_from_here(&mut self, penalty: f64) -> Result<Solution, Error> {
+        let strengths = match self.axis {
+            Axis::L1 => Strengths {
+                l1: penalty,
+                ..self.strengths
+            },
+            Axis::L2 => Strengths {
+                l2: penalty,
+                ..self.strengths
+            },
+        };
+        let solution = self.problem.solve(&self.solver, strengths)?;
+        self.passes += solution.progress.passes;
+        Ok(solution)
+    }
+
+    /// The grid that suits these data. Call it before any other solution.
+    pub fn grid(&mut self) -> Result<Grid, Error> {
+        let total = self.problem.total_weight;
+        if self.axis == Axis::L2 {
+            return Ok(Grid::geometric(10.0 * total, 9, 3, 3));
+        }
+        let solution = self.solve_from_here(f64::MAX)?;
+        if solution.stop == Stop::Cancelled {
+            return Err(self.failure(solution));
+        }
+        let (lasso, problem) = (self.problem.lasso(), &mut self.problem);
+        let mut gradient = vec![0.0; problem.point.len()];
+        let mut top = 0.0;
+        for point in [&problem.point].into_iter().chain(&self.restart) {
+            problem.objective.evaluate(point, &mut gradient);
+            top = lasso.strongest_pull(&gradient).max(top);
+        }
+        // Below the tolerance a penalty changes nothing.
+        Ok(Grid::geometric(
+            top.max(self.solver.tolerance) * total,
+            4,
+            16,
+            8,
+        ))
+    }
+
+    /// The error for a solution that a search cannot do without.
+    pub fn failure(&mut self, solution: Solution) -> Error {
+        Error::NotConverged {
+            report: self.problem.fit(solution).to_string(),
+        }
+    }
+}
+
+/// Whether a solution can be scored. One that stalled is as good as rounding allows.
+pub(super) fn is_usable(solution: &Solution) -> bool {
+    matches!(solution.stop, Stop::Converged | Stop::Stalled)
+}
+
+/// What a search through a grid found.
+pub(super) struct Search {
+    pub candidates: Vec<Candidate>,
+    /// The evaluations on other rows than the whole of the data.
+    pub passes: usize,
+    pub warning: Option<bregman_core::Warning>,
+    /// Whether the search wanted weaker penalties, but could not solve them.
+    pub cut_short: bool,
+}

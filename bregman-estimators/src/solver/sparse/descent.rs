@@ -1,0 +1,317 @@
+use bregman_core::kernel::check;
+use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
+use bregman_core::rand::RngExt;
+use bregman_core::{Objective, Preconditioner, Ridge, stream};
+
+use super::face::Face;
+use super::lasso::{Lasso, inner, norm};
+use super::memory::Memory;
+use crate::Error;
+use crate::solver::line_search::{Trial, search};
+use crate::solver::outcome::{Progress, Solution, Stop};
+use crate::solver::settings::{Settling, Solver};
+
+/// An objective that has fallen by this many times its starting size has no lower bound.
+const BOTTOMLESS: f64 = 1e12;
+/// How often one step may narrow its face and aim again.
+const MOST_AIMS: usize = 3;
+/// The most steps that one preconditioner serves.
+const LONGEST_USE: usize = 30;
+
+/// A point with the value and gradient of the smooth part.
+#[derive(Clone)]
+struct Iterate {
+    point: Vec<f64>,
+    gradient: Vec<f64>,
+    smooth: f64,
+}
+
+/// A minimisation that can go on at another strength of the penalty with all that it has learnt.
+pub(crate) struct Descent {
+    lasso: Lasso,
+    strength: f64,
+    current: Iterate,
+    trial: Iterate,
+    /// The least subgradient at the current point.
+    slopes: Vec<f64>,
+    direction: Vec<f64>,
+    memory: Memory,
+    preconditioner: Option<Box<dyn Preconditioner>>,
+    /// The multiple of the preconditioner that suited the last step.
+    scale: f64,
+    /// The mean of the preconditioner's diagonal in each group, if groups have several entries.
+    compliances: Vec<f64>,
+    steps: usize,
+    next_rebuild: usize,
+    /// Evaluations since the last solution.
+    passes: usize,
+}
+
+impl Descent {
+    pub fn start(
+        objective: &mut dyn Objective,
+        lasso: Lasso,
+        point: &[f64],
+    ) -> Result<Self, Error> {
+        check::length("parameters", objective.dimension(), point.len())?;
+        check::all_finite("starting parameters", point)?;
+        let mut gradient = vec![0.0; point.len()];
+        let smooth = objective.evaluate(point, &mut gradient);
+        if !(smooth.is_finite() && largest_magnitude(&gradient).is_finite()) {
+            return Err(Error::NotFiniteAtStart { value: smooth });
+        }
+        let current = Iterate {
+            point: point.to_vec(),
+            gradient,
+            smooth,
+        };
+        Ok(Self {
+            lasso,
+            strength: 0.0,
+            trial: current.clone(),
+            current,
+            slopes: vec![0.0; point.len()],
+            direction: vec![0.0; point.len()],
+            memory: Memory::new(point.len()),
+            preconditioner: None,
+            scale: 1.0,
+            compliances: Vec::new(),
+            steps: 0,
+            next_rebuild: 0,
+            passes: 1,
+        })
+    }
+
+    pub fn point(&self) -> &[f64] {
+        &self.current.point
+    }
+
+    /// Minimises `objective`, the one it started with, plus `strength` times the penalty.
+    pub fn minimize(
+        &mut self,
+        solver: &Solver,
+        objective: &mut dyn Objective,
+        strength: f64,
+    ) -> Solution {
+        self.strength = strength;
+        let mut progress = self.progress();
+        let floor = -BOTTOMLESS * progress.objective.abs().max(1.0);
+        let mut settling = Settling::new();
+        let stop = loop {
+            if progress.objective < floor {
+                break Stop::Diverged;
+            }
+            if let Some(stop) = solver.verdict(&progress) {
+                break stop;
+            }
+            if settling.is_over(solver, progress.objective) {
+                break Stop::Converged;
+            }
+            if self.steps == self.next_rebuild {
+                self.rebuild_preconditioner(objective);
+                self.next_rebuild += (self.steps + 4).min(LONGEST_USE);
+            }
+            self.steps += 1;
+            let moved = self.step(
+                objective,
+                progress.objective,
+                solver.max_passes - self.passes,
+            );
+            progress = self.progress();
+            if !moved && self.passes < solver.max_passes && !self.simplify() {
+                break solver.at_dead_end();
+            }
+        };
+        self.passes = 0;
+        Solution { stop, progress }
+    }
+
+    fn progress(&mut self) -> Progress {
+        let Iterate {
+            point,
+            gradient,
+            smooth,
+        } = &self.current;
+        self.lasso
+            .least_subgradient(self.strength, point, gradient, &mut self.slopes);
+        Progress {
+            passes: self.passes,
+            objective: smooth + self.strength * self.lasso.value(point),
+            gradient_norm: largest_magnitude(&self.slopes),
+        }
+    }
+
+    fn rebuild_preconditioner(&mut self, objective: &mut dyn Objective) {
+        // Dropped first, so that two are never in memory.
+        self.preconditioner = None;
+        self.preconditioner = objective.preconditioner(&self.current.point, Ridge::default());
+        self.compliances.clear();
+        let groups = &self.lasso.groups;
+        if let Some(inverse) = &mut self.preconditioner
+            && groups.iter().any(|group| group.len() > 1)
+        {
+            // Against random signs, what lies off the diagonal averages out.
+            let mut rng = stream(0, "diagonal probe", 0);
+            let mut signs = vec![0.0; self.slopes.len()];
+            for k in groups.iter().cloned().flatten() {
+                signs[k] = if rng.random() { 1.0 } else { -1.0 };
+            }
+            let mut image = signs.clone();
+            inverse.apply(&mut image);
+            self.compliances.extend(groups.iter().map(|group| {
+                inner(&signs[group.clone()], &image[group.clone()]).abs() / group.len() as f64
+            }));
+        }
+    }
+
+    /// After a failed step, forgets the memory, or else the preconditioner. False if neither is left.
+    fn simplify(&mut self) -> bool {
+        if self.memory.is_empty() {
+            self.compliances.clear();
+            return self.preconditioner.take().is_some();
+        }
+        self.memory.clear();
+        true
+    }
+
+    /// Sets the direction of the search, and returns the first step to try.
+    fn aim(&mut self) -> f64 {
+        let mut free = self.lasso.movable.clone();
+        for group in &self.lasso.groups {
+            let at_rest = |vector: &[f64]| norm(&vector[group.clone()]) == 0.0;
+            if at_rest(&self.current.point) && at_rest(&self.slopes) {
+                free[group.clone()].fill(false);
+            }
+        }
+        let (mut leaving, mut informed) = (Vec::new(), false);
+        for _ in 0..MOST_AIMS {
+            (free, informed) = self.aim_within(free);
+            if !informed {
+                break;
+            }
+            // The other entries must not count on a move that a group cannot make.
+            let before = leaving.len();
+            for group in self.lasso.groups.iter().cloned() {
+                let [point, slopes, direction] =
+                    [&self.current.point, &self.slopes, &self.direction]
+                        .map(|vector| &vector[group.clone()]);
+                let size = inner(point, point);
+                let blocked = if size > 0.0 {
+                    inner(point, direction) < -size && inner(point, slopes) > 0.0
+                } else {
+                    inner(slopes, direction) > 0.0
+                };
+                if blocked {
+                    free[group.clone()].fill(false);
+                    leaving.push(group);
+                }
+            }
+            if leaving.len() == before {
+                break;
+            }
+        }
+        for k in leaving.into_iter().flatten() {
+            self.direction[k] = -self.current.point[k];
+        }
+        if informed {
+            1.0
+        } else {
+            largest_magnitude(&self.slopes).recip().min(1.0)
+        }
+    }
+
+    /// Sets the quasi-Newton direction on a face. Returns the face, and whether curvature was known.
+    fn aim_within(&mut self, free: Vec<bool>) -> (Vec<bool>, bool) {
+        let compliance = |k: usize| self.scale * self.compliances.get(k).unwrap_or(&1.0);
+        let at = (&*self.current.point, &*self.slopes);
+        let face = Face::new(free, &self.lasso, self.strength, at, compliance);
+        let mut ascent = face.gather(&self.slopes);
+        let inverse = |vector: &mut [f64]| {
+            face.damp(vector);
+            if let Some(preconditioner) = &mut self.preconditioner {
+                face.scatter(vector, &mut self.direction);
+                preconditioner.apply_within(&mut self.direction, &face.free);
+                vector.copy_from_slice(&face.gather(&self.direction));
+            }
+            face.damp(vector);
+        };
+        let scale = self.memory.apply(&face, inverse, &mut ascent);
+        self.scale = scale.unwrap_or(1.0);
+        ascent.iter_mut().for_each(|entry| *entry = -*entry);
+        face.scatter(&ascent, &mut self.direction);
+        (face.free, scale.is_some() || self.preconditioner.is_some())
+    }
+
+    /// Evaluates the point that is `step` along the direction, with groups stopped at zero.
+    fn attempt(&mut self, objective: &mut dyn Objective, step: f64) -> Trial {
+        let Iterate {
+            point,
+            gradient,
+            smooth,
+        } = &mut self.trial;
+        point.copy_from_slice(&self.current.point);
+        add_scaled(point, step, &self.direction);
+        let mut stopped = Vec::new();
+        let (mut penalty, mut penalty_slope) = (0.0, 0.0);
+        for group in self.lasso.groups.iter().cloned() {
+            let (from, to) = (
+                &self.current.point[group.clone()],
+                &mut point[group.clone()],
+            );
+            let size = norm(to);
+            if norm(from) > 0.0 && inner(from, to) <= 0.0 {
+                to.fill(0.0);
+                stopped.push(group);
+            } else if size > 0.0 {
+                penalty += size;
+                penalty_slope += inner(to, &self.direction[group]) / size;
+            }
+        }
+        self.passes += 1;
+        *smooth = objective.evaluate(point, gradient);
+        let lost = stopped
+            .into_iter()
+            .flatten()
+            .map(|k| gradient[k] * self.direction[k]);
+        Trial {
+            step,
+            value: *smooth + self.strength * penalty,
+            slope: dot(gradient, &self.direction) - lost.sum::<f64>()
+                + self.strength * penalty_slope,
+        }
+    }
+
+    /// Takes one step down from `value` within `budget` passes. False if none lowers it.
+    fn step(&mut self, objective: &mut dyn Objective, value: f64, budget: usize) -> bool {
+        let first = self.aim();
+        let slope = dot(&self.slopes, &self.direction);
+        if !(slope.is_finite() && slope < 0.0) {
+            return false;
+        }
+        let start = Trial {
+            step: 0.0,
+            value,
+            slope,
+        };
+        let found = search(start, first, budget, |step| self.attempt(objective, step));
+        if found.is_none() || self.trial.point == self.current.point {
+            return false;
+        }
+        std::mem::swap(&mut self.current, &mut self.trial);
+        let Iterate {
+            point: step,
+            gradient: change,
+            ..
+        } = &mut self.trial;
+        for (old, new) in [
+            (&mut *step, &self.current.point),
+            (&mut *change, &self.current.gradient),
+        ] {
+            old.iter_mut()
+                .zip(new)
+                .for_each(|(old, new)| *old = new - *old);
+        }
+        self.memory.push(step, change);
+        true
+    }
+}
