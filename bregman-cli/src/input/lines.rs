@@ -45,8 +45,8 @@ impl<R: Read> Lines<R> {
         text.filter(|text| memchr::memchr(0, text.as_bytes()).is_none())
             .ok_or_else(|| {
                 anyhow::anyhow!(
-                    "line {} is not UTF-8 text; save the file as UTF-8, or name its encoding, \
-                     as in --encoding windows-1252",
+                    "line {} has bytes that are not UTF-8 text; save the file as UTF-8, or name \
+                     its encoding, as in --encoding windows-1252",
                     self.number
                 )
             })

@@ -96,20 +96,23 @@ impl Table {
                 return String::new();
             }
             let mut tally = self.tally(column);
+            let place = |seen: &Seen| self.origin.cell(seen.first_row, column);
+            if tally.len() > STRAY_LEVELS && tally[1].count <= 2 * tally[2].count {
+                let example = tally[2].value;
+                return format!("{} has {example}, one of many values", place(&tally[2]));
+            }
             tally[..2].sort_by(|a, b| a.value.order(&b.value));
             let third = tally[2..].iter().min_by_key(|seen| seen.first_row);
             let third = third.unwrap_or(&tally[2]);
-            let others = if tally.len() > 3 {
-                " and other values"
-            } else {
-                ""
+            let hint = match (third.first_row, self.origin.named) {
+                (0, false) if index == 0 => " (pass --header yes if that row holds names)",
+                _ => "",
             };
+            let (low, high) = (tally[0].value, tally[1].value);
             format!(
-                "{} has {}{others} besides {} and {}",
-                self.origin.cell(third.first_row, column),
-                third.value,
-                tally[0].value,
-                tally[1].value
+                "{} has {} besides {low} and {high}{hint}",
+                place(third),
+                third.value
             )
         };
         let cells = some_of(columns.iter().enumerate().map(describe));

@@ -95,6 +95,12 @@ impl Layout {
         if labelled && options.row_labels.is_none() {
             notes.push("the first column holds row labels; positions count from the next".into());
         }
+        if header.is_none() && needed < width {
+            notes.push(format!(
+                "ignored {} at the right",
+                count(width - needed, "empty column")
+            ));
+        }
         let width_read = needed - usize::from(labelled);
         let skipped = usize::from(labelled && !short_header);
         let name = |cell: &str| without_formula_guard(cell).to_owned();

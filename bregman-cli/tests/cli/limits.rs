@@ -1,0 +1,82 @@
+//! Input past a stated limit is refused by the limit's name.
+
+use crate::support::*;
+
+#[track_caller]
+fn refused(content: impl AsRef<[u8]>, options: &str, phrase: &str) -> Run {
+    Scratch::with("t", content)
+        .run(&format!("fit t {options}"))
+        .refuses(phrase)
+}
+
+#[test]
+fn columns_lines_and_axes() {
+    refused("0,".repeat(100_000) + "1\n", "", "limit of 100000 columns");
+    refused(
+        npy("|u1", false, &[1, 100_001], &[0; 100_001]),
+        "",
+        "limit of 100000 columns",
+    );
+    refused(
+        clean() + &"0".repeat(17 << 20),
+        "",
+        "line 122 is longer than the limit of 16 MiB",
+    );
+    refused(
+        npy_f64(&[1; 17], &[0.0]),
+        "",
+        "17 axes, more than the limit of 16",
+    );
+}
+
+#[test]
+fn levels() {
+    let rows: String = (0..300).map(|row| format!("1,word{row}\n")).collect();
+    refused(format!("a,b\n{rows}"), "", r#"line 242, column 2 ("b")"#).says("limit of 240");
+}
+
+#[test]
+fn decompressed_size() {
+    let blank_lines = gzip((" ".repeat(1 << 20) + "\n").repeat(2)).repeat(80);
+    refused(
+        [gzip(clean()), blank_lines].concat(),
+        "--delimiter comma",
+        "limit of 250 times",
+    );
+}
+
+#[test]
+fn memory_is_checked_before_it_is_allocated() {
+    let wide = ["0,1,", "1,0,", "1,1,"]
+        .map(|pair| pair.repeat(10_000) + "0\n")
+        .concat();
+    refused(
+        wide,
+        "--max-memory 4GB",
+        "fitting 20001 variables to 3 rows needs about",
+    )
+    .says("4.0 GB");
+    refused(
+        survey().repeat(40),
+        "--max-memory 100kB --header yes",
+        "reading the table needs about",
+    );
+    refused(
+        gzip(npy_f64(&[1 << 40, 2], &[0.5; 1 << 14])),
+        "",
+        "needs about 17.6 TB",
+    );
+    let scratch = Scratch::with("m.npz", fixture("boltzmann-v1.npz"));
+    scratch
+        .run("sample m.npz -n 99999999999999 -o s.csv")
+        .refuses("needs about");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cap_on_the_process_is_the_default_limit() {
+    let scratch = Scratch::with("t", ("0,1,".repeat(4000) + "0\n").repeat(3));
+    scratch
+        .shell("ulimit -v 2000000; $0 fit t --threads 2")
+        .refuses("2.0 GB available");
+}

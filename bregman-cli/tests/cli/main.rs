@@ -1,0 +1,13 @@
+//! Tests of the `bregman` binary, one module a topic.
+
+mod arrays;
+mod bad_input;
+mod dialects;
+mod fitting;
+mod limits;
+mod model_files;
+mod properties;
+#[cfg(unix)]
+mod safe_output;
+mod support;
+mod using_models;

@@ -1,0 +1,242 @@
+//! The readers and the loader, in this process, on arbitrary and damaged input.
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use bregman_cli::archive::Archive;
+use bregman_cli::context::{Context, GlobalOptions};
+use bregman_cli::families;
+use bregman_cli::input::{Input, Lines};
+use bregman_cli::table::{self, Columns, Kind, MISSING, Missing, Table, TableOptions};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::support::*;
+
+fn config(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+fn context() -> Context {
+    Context::new(&GlobalOptions {
+        quiet: true,
+        max_memory: Some(100_000_000),
+        ..GlobalOptions::default()
+    })
+}
+
+fn input(bytes: impl AsRef<[u8]>) -> Result<Input> {
+    Input::from_reader("t", Cursor::new(bytes.as_ref().to_vec()))
+}
+
+fn read(bytes: impl AsRef<[u8]>, options: &TableOptions) -> Result<Table> {
+    table::read_input(input(bytes)?, options, Columns::all(), &context())
+}
+
+/// Any bytes give an error, or rows that the libraries accept.
+fn survives(bytes: &[u8]) {
+    let (options, context) = (TableOptions::default(), context());
+    let Ok(table) = read(bytes, &options) else {
+        return;
+    };
+    let again = || read(bytes, &options).unwrap();
+    let kind = table.kind().ok();
+    for data in [table.into_binary(), again().into_categorical()] {
+        if let Ok(data) = data.and_then(|data| data.complete(Missing::Drop, &context)) {
+            data.into_discrete_samples().unwrap();
+        }
+    }
+    match again().into_real(&context.memory) {
+        Ok(data) => {
+            if let Ok(data) = data.complete(Missing::Drop, &context) {
+                data.into_samples(bregman_core::Samples::real).unwrap();
+            }
+        }
+        Err(_) => assert_ne!(kind, Some(Kind::Real)),
+    }
+}
+
+/// Overwrites, inserts and deletes bytes, and sometimes cuts the end off.
+fn damaged(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
+    let byte = prop_oneof![any::<u8>(), select(&b"0129,;\"\n\r -(["[..])];
+    vec((any::<Index>(), byte, 0..8), 1..4).prop_map(move |edits| {
+        let mut bytes = original.clone();
+        for (at, byte, edit) in edits {
+            let at = at.index(bytes.len());
+            match edit {
+                0 => bytes.truncate(at + 1),
+                1 => bytes.insert(at, byte),
+                2 if bytes.len() > 1 => drop(bytes.remove(at)),
+                _ => bytes[at] = byte,
+            }
+        }
+        bytes
+    })
+}
+
+fn grid<T: std::fmt::Debug>(
+    cell: impl Strategy<Value = T> + Clone,
+    rows: usize,
+    columns: usize,
+) -> impl Strategy<Value = Vec<Vec<T>>> {
+    (2..columns).prop_flat_map(move |width| vec(vec(cell.clone(), width), 1..rows))
+}
+
+/// The rows under a header, with `pad` after every cell.
+fn text<T: ToString>(rows: &[Vec<T>], delimiter: &str, pad: &str, labelled: bool) -> String {
+    let line = |label: String, cells: Vec<String>| {
+        let cells = labelled.then_some(label).into_iter().chain(cells);
+        cells
+            .map(|cell| cell + pad)
+            .collect::<Vec<_>>()
+            .join(delimiter)
+            + "\n"
+    };
+    let header = line(
+        "id".into(),
+        (0..rows[0].len()).map(|j| format!("c{j}")).collect(),
+    );
+    let row =
+        |(i, row): (usize, &Vec<T>)| line(format!("r{i}"), row.iter().map(T::to_string).collect());
+    header + &rows.iter().enumerate().map(row).collect::<String>()
+}
+
+const PIECES: [&str; 24] = [
+    "0", "1", "2", "-1", "1.5", "1,5", "1e999", "yes", "No", "NA", "a", "é", ",", ",", ",", ";",
+    "\t", " ", "\"", "\n", "\n", "\r", "# ", "```",
+];
+
+proptest! {
+    #![proptest_config(config(3000))]
+
+    #[test]
+    fn arbitrary_text_is_read_or_refused(pieces in vec(select(&PIECES[..]), 0..40)) {
+        survives(pieces.concat().as_bytes());
+    }
+}
+
+proptest! {
+    #![proptest_config(config(400))]
+
+    #[test]
+    fn damaged_tables_are_read_or_refused(bytes in prop_oneof![
+        damaged(clean().into_bytes()),
+        damaged(gzip(clean())),
+        damaged(npy_f64(&[3, 2], &[0.5, 1.0, 2.0, 3.0, 4.0, 5.0])),
+        damaged(npy("<i2", true, &[3, 2], &[1; 12])),
+        vec(any::<u8>(), 0..200),
+    ]) {
+        survives(&bytes);
+    }
+
+    #[test]
+    fn a_damaged_model_is_refused_or_unchanged(bytes in damaged(fixture("boltzmann-v1.npz"))) {
+        let load = |bytes: &[u8]| families::from_archive(Archive::read(input(bytes)?, &context().memory)?);
+        if let Ok(model) = load(&bytes) {
+            let original = load(&fixture("boltzmann-v1.npz")).unwrap();
+            prop_assert_eq!(model.fitted.edges(), original.fitted.edges());
+            prop_assert_eq!(model.meta.variables, original.meta.variables);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(100))]
+
+    /// Padding keeps a line off the fast path for single digits.
+    #[test]
+    fn the_fast_path_agrees_with_the_general_one(
+        rows in grid(prop_oneof![60 => 0..2u8, 10 => 2..10u8, 1 => 10..99u8], 90, 40),
+        delimiter in select(&[",", ";", "\t", " "][..]),
+        labelled: bool,
+        drop_first: bool,
+    ) {
+        let options = TableOptions {
+            row_labels: Some(labelled),
+            drop: Vec::from_iter(drop_first.then(|| "c0".to_owned())),
+            ..TableOptions::default()
+        };
+        let kept = rows.iter().flat_map(|row| &row[usize::from(drop_first)..]);
+        let expected: Vec<f64> = kept.map(|&digit| digit.into()).collect();
+        for pad in ["", " "] {
+            let table = || read(text(&rows, delimiter, pad, labelled), &options).unwrap();
+            prop_assert_eq!(&table().into_real(&context().memory).unwrap().values, &expected);
+            let data = table().into_categorical().unwrap();
+            let labels = data.values.iter().zip(data.variables.levels.iter().cycle());
+            let decoded = labels.map(|(&state, labels)| labels[usize::from(state)].parse::<f64>().unwrap());
+            prop_assert!(decoded.eq(expected.iter().copied()));
+        }
+    }
+
+    #[test]
+    fn numbers_are_read_exactly_from_text_and_arrays(
+        rows in grid(prop_oneof![Just(f64::NAN), Just(1.0), -9.0..9.0, prop::num::f64::NORMAL], 60, 5),
+    ) {
+        let cells = rows.concat();
+        let semicolons = text(&rows, ";", "", false).replace('.', ",");
+        let array = npy_f64(&[rows.len(), rows[0].len()], &cells);
+        for file in [text(&rows, ",", "", false).into_bytes(), semicolons.into_bytes(), array] {
+            let table = read(file, &TableOptions::default()).unwrap();
+            let values = table.into_real(&context().memory).unwrap().values;
+            let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
+            prop_assert!(values.len() == cells.len() && values.iter().zip(&cells).all(same));
+        }
+    }
+
+    #[test]
+    fn text_levels_survive_quoting(rows in grid(select(&["x", "X", "a, b", "5\"", "l1\nl2", "NA"][..]), 30, 5)) {
+        let quote = |cell: &&str| format!("\"{}\"", cell.replace('"', "\"\""));
+        let mut rows = rows;
+        rows.push(vec!["x"; rows[0].len()]);
+        let quoted: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(quote).collect()).collect();
+        let data = read(text(&quoted, ",", "", false), &TableOptions::default()).unwrap();
+        let data = data.into_categorical().unwrap();
+        let cells = data.values.iter().zip(data.variables.levels.iter().cycle());
+        let decoded = cells.map(|(&s, labels)| if s == MISSING { "NA" } else { &labels[usize::from(s)] });
+        prop_assert_eq!(decoded.collect::<Vec<_>>(), rows.concat());
+    }
+
+    #[test]
+    fn lines_do_not_depend_on_how_the_bytes_arrive(text in "[ab\r\n]{0,30}", cut: Index) {
+        let (head, tail) = text.as_bytes().split_at(cut.index(text.len() + 1));
+        let (mut lines, mut found) = (Lines::new(std::io::Read::chain(head, tail)), Vec::new());
+        while lines.advance().unwrap() {
+            found.push(lines.text().unwrap().to_owned());
+        }
+        let plain = text.replace("\r\n", "\n").replace('\r', "\n");
+        prop_assert_eq!(found, plain.lines().collect::<Vec<_>>());
+    }
+}
+
+proptest! {
+    #![proptest_config(config(12))]
+
+    /// A plain file is read in parallel blocks, and a stream in order.
+    #[test]
+    fn array_columns_are_set_apart_alike_from_files_and_streams(
+        rows in 1..9000usize,
+        target in 0..5usize,
+        step in select(&[1.0, 0.25][..]),
+    ) {
+        let values: Vec<f64> = (0..rows * 5).map(|at| step * at as f64).collect();
+        let scratch = Scratch::with("t.npy", npy_f64(&[rows, 5], &values));
+        let (context, position) = (context(), (target + 1).to_string());
+        for source in [Input::open(&scratch.path("t.npy")), input(scratch.bytes("t.npy"))] {
+            let columns = Columns::all().target(&position);
+            let table = table::read_input(source.unwrap(), &TableOptions::default(), columns, &context);
+            let mut table = table.unwrap();
+            let y = table.take_target().unwrap().into_real(&context.memory).unwrap().values;
+            let x = table.into_real(&context.memory).unwrap().values;
+            let (expected_y, expected_x): (Vec<f64>, Vec<f64>) =
+                values.iter().partition(|&&value| (value / step) as usize % 5 == target);
+            prop_assert!(x == expected_x && y == expected_y);
+        }
+    }
+}
