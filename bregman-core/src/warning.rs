@@ -59,6 +59,13 @@ pub enum Warning {
         /// That penalty.
         penalty: f64,
     },
+    /// No row has both of two columns, so the data say nothing of their coupling.
+    NeverTogether {
+        /// The first such pair of columns.
+        columns: (usize, usize),
+        /// How many such pairs there are.
+        pairs: usize,
+    },
     /// The noise is so far from the fitted model that few of its rows carry any weight.
     DistantNoise {
         /// The effective sample size of the weights p(y)/p_n(y).
@@ -88,10 +95,7 @@ impl Warning {
                  estimate exists without a penalty",
                 name(i),
                 name(j),
-                match pairs {
-                    0 | 1 => String::new(),
-                    _ => format!(" ({pairs} pairs in all)"),
-                }
+                in_all(*pairs)
             ),
             Self::RunAway { columns } => format!(
                 "{} without bound as the objective falls, so no finite estimate exists; a \
@@ -141,6 +145,16 @@ impl Warning {
                 "the search ended at the penalty {penalty:.4}, since the next weaker one gave no \
                  estimate; with more columns than rows, an L2 penalty lets it go further"
             ),
+            Self::NeverTogether {
+                columns: (i, j),
+                pairs,
+            } => format!(
+                "no row has both column {} and column {}{}, so the data do not determine their \
+                 coupling",
+                name(i),
+                name(j),
+                in_all(*pairs)
+            ),
             Self::DistantNoise {
                 effective_rows,
                 rows,
@@ -149,6 +163,13 @@ impl Warning {
                  so the normaliser is unreliable; use noise closer to the data, or more of it"
             ),
         }
+    }
+}
+
+fn in_all(pairs: usize) -> String {
+    match pairs {
+        0 | 1 => String::new(),
+        _ => format!(" ({pairs} pairs in all)"),
     }
 }
 

@@ -63,6 +63,9 @@ pub enum NoErrors {
         "an L1 penalty sets estimates to exactly zero, so they are not normal; use the bootstrap"
     )]
     Sparse,
+    /// Part of the data was drawn from the model.
+    #[error("the formula would take imputed cells for data; bootstrap the whole imputation")]
+    Imputed,
     /// There is no estimate.
     #[error("the fit has {stop}")]
     NotConverged {

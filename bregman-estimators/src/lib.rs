@@ -23,8 +23,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod comparison;
 mod error;
 mod fitting;
+mod imputation;
 mod methods;
 mod ratio;
 mod selection;
@@ -32,8 +34,10 @@ mod solver;
 mod uncertainty;
 
 pub use bregman_core::SiteLoss;
+pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit, Report};
+pub use imputation::{Imputation, Imputed};
 pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed, Spread};
 pub use ratio::{DensityRatio, RatioFit};
 pub use selection::{Candidate, Path, Selection, Tuning};

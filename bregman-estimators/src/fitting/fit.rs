@@ -50,6 +50,8 @@ pub struct Fit<M> {
     pub(crate) model: M,
     pub(crate) log_normalizer: Option<f64>,
     pub(crate) report: Report,
+    /// Whether some of the cells that it fits were drawn, not observed.
+    pub(crate) imputed: bool,
 }
 
 impl<M> Fit<M> {

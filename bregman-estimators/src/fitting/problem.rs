@@ -95,6 +95,7 @@ impl<M: Model> Problem<M> {
         let Solution { stop, progress } = solution;
         let stop = verdict(&model, stop, &mut warnings);
         Fit {
+            imputed: false,
             model,
             log_normalizer: constant.first().map(|c| -c),
             report: Report {

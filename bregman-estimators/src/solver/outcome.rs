@@ -18,6 +18,8 @@ pub enum Stop {
     NoFiniteEstimate,
     /// The objective has a minimum, but the density there has no finite integral.
     NoDistribution,
+    /// The estimate still drifted when an imputation reached its limit on rounds.
+    Unsettled,
 }
 
 impl Stop {
@@ -37,6 +39,7 @@ impl fmt::Display for Stop {
             Self::Diverged => "not converged: the objective falls without bound",
             Self::NoFiniteEstimate => "not converged: no finite estimate exists",
             Self::NoDistribution => "not converged: the minimum is no distribution",
+            Self::Unsettled => "not converged: the imputation had not settled",
         })
     }
 }

@@ -172,7 +172,11 @@ impl<M: Model + Clone> Estimator<M> {
     pub fn uncertainty(&self, fit: &Fit<M>, data: &Samples) -> Result<Uncertainty, Error> {
         let model = fit.model();
         Uncertainty::memory(model.parameters().len())?;
-        if !fit.converged() {
+        if self.l1 > 0.0 {
+            return Err(NoErrors::Sparse.into());
+        } else if fit.imputed {
+            return Err(NoErrors::Imputed.into());
+        } else if !fit.converged() {
             let stop = fit.report().stop.to_string();
             return Err(NoErrors::NotConverged { stop }.into());
         }

@@ -1,0 +1,186 @@
+use std::fmt::{self, Display};
+use std::time::Instant;
+
+use bregman_core::kernel::check;
+use bregman_core::{Folds, Model, Samples};
+
+use super::standing::{Marks, Standing};
+use crate::{Error, Estimate, Estimator, Tuning};
+
+/// The folds of the cross-validation, and the inverse of the share of rows that is held out.
+const FOLDS: usize = 5;
+
+type Score<'a, M> = dyn Fn(&M, &Samples) -> Result<Vec<f64>, String> + 'a;
+
+/// Ranks estimators of one model by a common score on held-out rows.
+///
+/// Each gets the L2 penalty that is best for its own loss, by 5-fold cross-validation within the
+/// training rows.
+///
+/// ```
+/// use bregman_estimators::{Comparison, Error, Estimator, SiteLoss, held_out};
+/// use bregman_models::{Boltzmann, Sample};
+///
+/// let data = Boltzmann::new(&[0.0, -1.0], &[0.0, 1.5, 1.5, 0.0])?.sample(500, 0)?.samples;
+/// let model = Boltzmann::zeros(2)?;
+/// let mut comparison = Comparison::holding_out(model, &data, 0, held_out::pseudolikelihood)?;
+/// for loss in [SiteLoss::Pseudolikelihood, SiteLoss::RatioMatching] {
+///     comparison.enter(loss.name(), |_| Ok::<_, Error>(Estimator::new(loss)));
+/// }
+/// let best = comparison.standings().remove(0).outcome?;
+/// assert_eq!(best.difference.value, 0.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Comparison<'a, M> {
+    model: M,
+    train: Samples,
+    test: Samples,
+    score: Box<Score<'a, M>>,
+    /// Each with the score of every held-out row, or none if it failed.
+    entries: Vec<(Standing, Vec<f64>)>,
+}
+
+impl<'a, M: Model + Clone> Comparison<'a, M> {
+    /// A comparison of fits of `model` to `train`.
+    ///
+    /// `score(fitted, test)` gives each row's score, where higher is better: its log-likelihood,
+    /// or one of [`held_out`](crate::held_out).
+    ///
+    /// # Errors
+    /// If either sample is not of the model's domain, or `test` weighs less than two rows.
+    pub fn new<E: Display>(
+        model: M,
+        train: &Samples,
+        test: &Samples,
+        score: impl Fn(&M, &Samples) -> Result<Vec<f64>, E> + 'a,
+    ) -> Result<Self, Error> {
+        check::domain("training rows", &model.domain(), train.domain())?;
+        check::domain("held-out rows", &model.domain(), test.domain())?;
+        let weight = test.total_weight();
+        check::value(
+            "the number of held-out rows",
+            weight,
+            "at least 2",
+            weight >= 2.0,
+        )?;
+        Ok(Self {
+            model,
+            train: train.merged(),
+            test: test.merged(),
+            score: Box::new(move |model, rows| score(model, rows).map_err(|e| format!("{e:#}"))),
+            entries: Vec::new(),
+        })
+    }
+
+    /// As [`new`](Self::new), with a random fifth of `data` held out.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn holding_out<E: Display>(
+        model: M,
+        data: &Samples,
+        seed: u64,
+        score: impl Fn(&M, &Samples) -> Result<Vec<f64>, E> + 'a,
+    ) -> Result<Self, Error> {
+        let split = Folds::new(data, FOLDS, seed)?.splits().next();
+        let (train, test) = split.ok_or(bregman_core::Error::Empty { what: "folds" })?;
+        Self::new(model, &train, &test, score)
+    }
+
+    /// The distinct rows that are fitted, and those that are held out.
+    pub fn rows(&self) -> (&Samples, &Samples) {
+        (&self.train, &self.test)
+    }
+
+    /// Tunes, fits and scores the estimator that `build` makes from the training rows.
+    ///
+    /// Whatever goes wrong is recorded as its [outcome](Standing::outcome).
+    pub fn enter<E: Display>(
+        &mut self,
+        name: impl Into<String>,
+        build: impl FnOnce(&Samples) -> Result<Estimator<M>, E>,
+    ) {
+        let started = Instant::now();
+        let tuned = build(&self.train)
+            .map_err(|e| format!("{e:#}"))
+            .and_then(|estimator| {
+                let tuning = Tuning::cross_validation(FOLDS);
+                let chosen = estimator.select_l2(self.model.clone(), &self.train, &tuning);
+                Ok((estimator, chosen.map_err(|e| e.to_string())?))
+            });
+        let tuning_time = started.elapsed();
+        let marked = tuned.and_then(|(estimator, chosen)| {
+            let (mut marks, scores) = self.mark(estimator, chosen.penalty())?;
+            marks
+                .report
+                .warnings
+                .clone_from(&chosen.fit().report().warnings);
+            Ok((marks, scores))
+        });
+        let (outcome, scores) = match marked {
+            Ok((marks, scores)) => (Ok(marks), scores),
+            Err(reason) => (Err(reason), Vec::new()),
+        };
+        let name = name.into();
+        self.entries.push((
+            Standing {
+                name,
+                outcome,
+                tuning_time,
+            },
+            scores,
+        ));
+    }
+
+    fn mark(&self, estimator: Estimator<M>, l2: f64) -> Result<(Marks, Vec<f64>), String> {
+        let started = Instant::now();
+        let fit = estimator.l2(l2).fit(self.model.clone(), &self.train);
+        let fit_time = started.elapsed();
+        let fit = fit.map_err(|e| e.to_string())?;
+        if !fit.converged() {
+            return Err(fit.report.stop.to_string());
+        }
+        let scores = (self.score)(&fit.model, &self.test)?;
+        check::all_finite("scores of the held-out rows", &scores).map_err(|e| e.to_string())?;
+        let marks = Marks {
+            score: Estimate::of_mean(&self.test, &scores).map_err(|e| e.to_string())?,
+            difference: Estimate::new(0.0, 0.0),
+            l2,
+            report: fit.report,
+            fit_time,
+        };
+        Ok((marks, scores))
+    }
+
+    /// Every estimator that was entered: the best first, and those that failed last.
+    pub fn standings(&self) -> Vec<Standing> {
+        let score = |standing: &Standing| {
+            (standing.outcome.as_ref()).map_or(f64::NEG_INFINITY, |marks| marks.score.value)
+        };
+        let mut ranked: Vec<_> = self.entries.iter().collect();
+        ranked.sort_by(|a, b| score(&b.0).total_cmp(&score(&a.0)));
+        let against_best = |(standing, scores): &&(Standing, Vec<f64>)| {
+            let gaps: Vec<f64> = scores
+                .iter()
+                .zip(&ranked[0].1)
+                .map(|(a, b)| a - b)
+                .collect();
+            let mut standing = standing.clone();
+            if let (Ok(marks), Ok(gap)) =
+                (&mut standing.outcome, Estimate::of_mean(&self.test, &gaps))
+            {
+                marks.difference = gap;
+            }
+            standing
+        };
+        ranked.iter().map(against_best).collect()
+    }
+}
+
+impl<M: Model + Clone> fmt::Debug for Comparison<'_, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Comparison")
+            .field("standings", &self.standings())
+            .finish_non_exhaustive()
+    }
+}
