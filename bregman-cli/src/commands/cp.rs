@@ -1,0 +1,126 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use bregman_core::kernel::linalg::to_vec;
+use bregman_tensor::{CpFit, Decomposition, SymmetricTensor, Tensor};
+use serde_json::{Value, json};
+
+use super::decomposition;
+use crate::archive::Arrays;
+use crate::context::{Context, Outcome};
+use crate::input::{Input, npy};
+use crate::model::non_negative;
+use crate::output::{Destinations, number};
+use crate::wording::labelled_lines;
+
+/// Decompose a tensor into a sum of rank-one terms (CP, or PARAFAC)
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Example:
+  bregman cp spectra.npy --rank 3 -o spectra.npz")]
+pub struct Args {
+    /// A NumPy array of any order; - is standard input
+    #[arg(value_name = "TENSOR.npy")]
+    tensor: PathBuf,
+    /// The number of components
+    #[arg(long, value_name = "R")]
+    rank: usize,
+    /// Tie all the modes to one factor; the tensor must be symmetric
+    #[arg(long)]
+    symmetric: bool,
+    /// Save the weights and factors
+    #[arg(short, long, value_name = "OUT.npz")]
+    output: Option<PathBuf>,
+    /// The most starts to try, if no two agree sooner
+    #[arg(long, default_value = "16", value_name = "N")]
+    starts: NonZeroUsize,
+    /// Stop when a step would gain less than this share of the squared error
+    #[arg(long, default_value = "1e-9", value_name = "X", value_parser = non_negative)]
+    tol: f64,
+    /// The most steps of each start
+    #[arg(long, default_value = "500", value_name = "N")]
+    max_passes: NonZeroUsize,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let mut destinations = Destinations::new([&args.tensor]);
+    let output = destinations.add_optional(&args.output)?;
+    context.yield_standard_output(&destinations)?;
+
+    let input = Input::open(&args.tensor)?;
+    let source = input.name().to_owned();
+    let CpFit { cp, report, .. } = decompose(input, &args, context).context(source)?;
+    decomposition::warn(&report, context);
+
+    let mut summary = json!({
+        "shape": cp.shape(),
+        "rank": args.rank,
+        "symmetric": args.symmetric,
+        "weights": cp.weights(),
+    });
+    decomposition::describe(&report, &mut summary);
+    if let Some(output) = output {
+        let mut arrays = Arrays::default();
+        arrays.add("weights", &[cp.rank()], cp.weights());
+        let distinct = if args.symmetric { 1 } else { cp.factors().len() };
+        for (mode, factor) in cp.factors()[..distinct].iter().enumerate() {
+            arrays.add(&format!("factor_{mode}"), &[factor.nrows(), cp.rank()], to_vec(factor.as_ref()));
+        }
+        arrays.save(&output, &meta(&args, &summary, context))?;
+    }
+
+    let text = || {
+        let shape: Vec<String> = cp.shape().iter().map(usize::to_string).collect();
+        let shown: Vec<String> = cp.weights().iter().take(20).map(|&weight| number(weight)).collect();
+        let more = if cp.rank() > shown.len() { " ..." } else { "" };
+        labelled_lines([
+            ("tensor", shape.join(" x ")),
+            ("model", format!("{}CP of rank {}", if args.symmetric { "symmetric " } else { "" }, cp.rank())),
+            ("fit", decomposition::status(&report)),
+            ("weights", shown.join(" ") + more),
+        ])
+    };
+    context.report(text, || summary.clone())?;
+    Ok(Outcome::from_converged(report.converged))
+}
+
+fn decompose(input: Input, args: &Args, context: &Context) -> Result<CpFit> {
+    let decomposition = Decomposition::new(args.rank)
+        .seed(context.seed)
+        .max_starts(args.starts.get())
+        .tolerance(args.tol)
+        .max_iterations(args.max_passes.get());
+    let reader = npy::Reader::open(input, &context.memory)?;
+    let shape = reader.shape().to_vec();
+    let stored = 8.0 * shape.iter().map(|&n| n as f64).product::<f64>();
+    let work = match shape[..] {
+        [dim, ..] if args.symmetric && shape.iter().all(|&n| n == dim) => decomposition.symmetric_memory(1, dim, shape.len()),
+        _ => decomposition.memory(&shape),
+    };
+    let job = format!("a decomposition of shape {shape:?} and rank {}", args.rank);
+    context.memory.check(stored + work as f64, job)?;
+    let tensor = Tensor::new(&shape, reader.into_finite_array(&context.memory)?.values)?;
+    if !args.symmetric {
+        return Ok(decomposition.fit(&tensor)?);
+    }
+    let packed = SymmetricTensor::from_dense(&tensor)?;
+    drop(tensor);
+    Ok(decomposition.fit_symmetric(&packed)?)
+}
+
+fn meta(args: &Args, summary: &Value, context: &Context) -> Value {
+    json!({
+        "model": "cp",
+        "options": {
+            "rank": args.rank,
+            "symmetric": args.symmetric,
+            "starts": args.starts,
+            "tol": args.tol,
+            "max_passes": args.max_passes,
+        },
+        "seed": context.seed,
+        "report": summary,
+        "warnings": context.warnings(),
+    })
+}

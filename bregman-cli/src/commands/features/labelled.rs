@@ -1,0 +1,47 @@
+use anyhow::Result;
+use bregman_core::Samples;
+use bregman_scores::Target;
+
+use super::options::Args;
+use crate::context::Context;
+use crate::model::Observations;
+use crate::table::{self, Columns, Dataset, Entry, Missing, Table, Variables};
+
+/// The complete rows of the table, and their target.
+pub struct Labelled {
+    pub variables: Variables,
+    pub rows: Observations,
+    pub target: Target,
+    /// The target's name, and its classes if it has any.
+    pub target_variable: Variables,
+}
+
+impl Labelled {
+    /// Reads all the columns, or else those of a model.
+    pub fn read(args: &Args, matching: Option<&Variables>, context: &Context) -> Result<Self> {
+        let columns = matching.map_or(Columns::all(), Columns::matching).target(&args.target);
+        let mut table = table::read(&args.data, &args.table, columns, context)?;
+        let target = table.take_target().expect("a target was asked for");
+        // Text among mostly numbers is a mistake, and `into_real` says where.
+        if args.classes || (target.has_text() && !target.is_mostly_numbers(0)) {
+            Self::join(table, target.into_categorical()?, |labels| Ok(Target::classes(labels)), args.table.missing, context)
+        } else {
+            Self::join(table, target.into_real(&context.memory)?, Target::real, args.table.missing, context)
+        }
+    }
+
+    fn join<T: Entry>(table: Table, target: Dataset<T>, build: fn(Vec<T>) -> bregman_scores::Result<Target>, missing: Missing, context: &Context) -> Result<Self> {
+        let mut rows = table.into_real(&context.memory)?;
+        let unlabelled = target.incomplete_rows();
+        let mut target = target.complete(missing, context)?;
+        rows.remove_rows(&unlabelled);
+        let rows = rows.complete(missing, context)?;
+        let lines: Vec<usize> = (0..rows.rows()).map(|row| rows.line(row)).collect();
+        if lines.len() < target.rows() {
+            let lost = (0..target.rows()).filter(|&row| lines.binary_search(&target.line(row)).is_err());
+            target.remove_rows(&lost.collect::<Vec<_>>());
+        }
+        let (variables, samples) = rows.into_samples(Samples::real)?;
+        Ok(Self { variables, rows: Observations { samples, lines }, target: build(target.values)?, target_variable: target.variables })
+    }
+}

@@ -1,0 +1,166 @@
+//! From moments to discriminative directions.
+
+mod decompose;
+mod directions;
+mod matrix_free;
+
+use bregman_core::Samples;
+use bregman_core::kernel::check;
+use bregman_tensor::{Decomposition, Report, SymmetricTensor};
+
+use crate::error::{Result, Warning};
+use crate::moment::{Control, CrossMoments, Moments};
+use crate::score::Score;
+use crate::target::Target;
+pub use directions::Directions;
+
+/// Finds the directions along which a target varies, by decomposing its cross-moment with a score
+/// (Janzamin, Sedghi and Anandkumar, 2014).
+///
+/// If E\[y | x\] = Σ_j f_j(w_j·x), the moment of order m is Σ_j λ_j w_j^⊗m, so from order 3 its
+/// components are the w_j themselves. Order 2 gives their span, and order 1 their weighted sum.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Features {
+    rank: usize,
+    moments: Moments,
+    matrix_free: bool,
+    seed: u64,
+}
+
+/// Directions, and the account of their fit.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FeatureFit {
+    /// The directions found.
+    pub directions: Directions,
+    /// The moments, unless the fit was matrix-free.
+    pub moments: Option<CrossMoments>,
+    /// What was subtracted from y. It is never [`Control::Auto`].
+    pub control: Control,
+    /// How the decomposition went, where x has the identity covariance.
+    pub report: Report,
+    /// Reasons for care, beside the report's notes.
+    pub warnings: Vec<Warning>,
+}
+
+impl Features {
+    /// Looks for `rank` directions.
+    pub fn new(rank: usize) -> Self {
+        Self {
+            rank,
+            moments: Moments::new(3),
+            matrix_free: false,
+            seed: 0,
+        }
+    }
+
+    /// The order of the moment, from 1 to 4. By default 3.
+    pub fn order(mut self, order: usize) -> Self {
+        self.moments.order = order;
+        self
+    }
+
+    /// What to subtract from y. By default [`Control::Auto`].
+    pub fn control(self, control: Control) -> Self {
+        Self {
+            moments: self.moments.control(control),
+            ..self
+        }
+    }
+
+    /// Whether to work straight from the samples, for dimensions where the tensor does not fit.
+    ///
+    /// It needs a Gaussian or mixture score, and directions that also show in the first or second
+    /// moment. By default off.
+    pub fn matrix_free(self, matrix_free: bool) -> Self {
+        Self {
+            matrix_free,
+            ..self
+        }
+    }
+
+    /// The seed of the decomposition's starts. By default 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The bytes that [`fit`](Self::fit) needs at most, beyond its arguments, under a score of this
+    /// many Gaussians or experts.
+    pub fn memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> u64 {
+        let decomposition = |dim| {
+            Decomposition::new(self.rank).symmetric_memory(
+                responses,
+                dim,
+                self.moments.order.min(8),
+            )
+        };
+        if !self.matrix_free {
+            return self
+                .moments
+                .memory(rows, dim, responses, parts)
+                .saturating_add(decomposition(dim));
+        }
+        let width = matrix_free::subspace_width(dim, self.rank, responses);
+        let projections =
+            8.0 * (rows as f64 + 32.0 * dim as f64) * (width.max(9) as f64 + self.rank as f64);
+        let small = self
+            .moments
+            .memory(0, width, responses, 1)
+            .saturating_add(decomposition(width));
+        self.moments
+            .operator_memory(rows, dim, responses, parts)
+            .saturating_add(small)
+            .saturating_add(projections as u64)
+    }
+
+    /// Forms the moments of a target with a score, and decomposes the highest.
+    ///
+    /// # Errors
+    /// If the rank is 0, or as [`Moments::estimate`] and [`Moments::operators`].
+    pub fn fit(&self, score: &dyn Score, data: &Samples, target: &Target) -> Result<FeatureFit> {
+        check::at_least("the rank", self.rank, 1)?;
+        if !self.matrix_free {
+            return self.decompose(self.moments.estimate(score, data, target)?);
+        }
+        check::allocation::<f64>("directions", &[self.rank, self.rank, 8])?;
+        let operators = self.moments.operators(score, data, target)?;
+        let (fit, weak) = matrix_free::fit(&operators, self.rank, self.seed)?;
+        Ok(FeatureFit {
+            directions: Directions::new(&fit.cp, operators[0].frame())?,
+            moments: None,
+            control: operators[0].control(),
+            report: fit.report,
+            warnings: operators[0]
+                .warnings()
+                .iter()
+                .cloned()
+                .chain(weak)
+                .collect(),
+        })
+    }
+
+    /// Decomposes moments already formed, as when trying several ranks or orders.
+    ///
+    /// # Errors
+    /// If the rank is 0, or the moments stop below this order.
+    pub fn decompose(&self, moments: CrossMoments) -> Result<FeatureFit> {
+        let order = self.moments.order;
+        check::within("the order", order as f64, 1.0..=moments.order() as f64)?;
+        let white = |order| {
+            let each = moments
+                .of_order(order)
+                .iter()
+                .map(|moment| Ok(moment.transform(moments.frame.axes())?));
+            each.collect::<Result<Vec<SymmetricTensor>>>()
+        };
+        let fit = decompose::decompose(&white(order)?, &white(2)?, self.rank, self.seed)?;
+        Ok(FeatureFit {
+            directions: Directions::new(&fit.cp, &moments.frame)?,
+            control: moments.control(),
+            report: fit.report,
+            warnings: moments.warnings().to_vec(),
+            moments: Some(moments),
+        })
+    }
+}

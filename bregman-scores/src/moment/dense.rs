@@ -1,0 +1,106 @@
+use bregman_core::Samples;
+use bregman_core::kernel::check;
+use bregman_tensor::SymmetricTensor;
+
+use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
+use super::frame::Frame;
+use crate::error::{Result, Warning};
+use crate::score::{GaussianScore, Score};
+
+/// The moments mean(y S_m(x)) of every order up to one, for each response of a target, in the
+/// data's units. By Stein's identity they estimate E\[∇^m G(x)\], where G(x) = E\[y | x\].
+#[derive(Clone, Debug)]
+pub struct CrossMoments {
+    /// By order less one, then response.
+    tensors: Vec<Vec<SymmetricTensor>>,
+    control: Control,
+    warnings: Vec<Warning>,
+    pub(crate) frame: Frame,
+}
+
+impl CrossMoments {
+    /// The highest order.
+    pub fn order(&self) -> usize {
+        self.tensors.len()
+    }
+
+    /// The moment of each response; none if `order` is not from 1 to the highest.
+    pub fn of_order(&self, order: usize) -> &[SymmetricTensor] {
+        self.tensors
+            .get(order.wrapping_sub(1))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// What was subtracted from y. It is never [`Control::Auto`].
+    pub fn control(&self) -> Control {
+        self.control
+    }
+
+    /// Reasons for care.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    pub(super) fn estimate(
+        score: &dyn Score,
+        data: &Samples,
+        controller: &Controller<'_>,
+        order: usize,
+    ) -> Result<Self> {
+        let frame = match GaussianScore::of(score)? {
+            Some(gaussians) => Frame::new(gaussians.covariance(), score.dim())?,
+            None => controller.frame_of_rows()?,
+        };
+        let Verdict {
+            control,
+            moments,
+            warnings,
+        } = controller.decide(&Whole {
+            score,
+            data,
+            order,
+            frame: &frame,
+        })?;
+        let mut tensors = vec![Vec::new(); order];
+        for response in moments {
+            tensors
+                .iter_mut()
+                .zip(response)
+                .for_each(|(tensors, moment)| tensors.push(moment));
+        }
+        Ok(Self {
+            tensors,
+            control,
+            warnings,
+            frame,
+        })
+    }
+}
+
+/// Takes whole tensors.
+struct Whole<'a> {
+    score: &'a dyn Score,
+    data: &'a Samples,
+    order: usize,
+    frame: &'a Frame,
+}
+
+impl Probe for Whole<'_> {
+    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>> {
+        let sums =
+            self.score
+                .weighted_sums(self.data.rows(), &response.coefficients, self.order)?;
+        check::length("score tensors", self.order, sums.len())?;
+        restore_slope(sums, response, None)
+    }
+
+    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor> {
+        Ok(moment.transform(self.frame.axes())?)
+    }
+
+    fn is_one_gaussian(&self) -> bool {
+        self.score
+            .gaussians()
+            .is_some_and(|[weights, ..]| weights.len() == 1)
+    }
+}

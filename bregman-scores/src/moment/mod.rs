@@ -1,0 +1,13 @@
+//! Cross-moments E\[y S_m(x)\].
+
+mod control;
+mod dense;
+mod estimate;
+mod frame;
+mod operator;
+
+pub use control::Control;
+pub use dense::CrossMoments;
+pub use estimate::Moments;
+pub(crate) use frame::Frame;
+pub use operator::MomentOperator;

@@ -1,0 +1,304 @@
+//! Σ c x^⊗k over rows, for every k up to an order: the loop in which a moment spends its time.
+//!
+//! A constant 1 is appended to x, so that one packed tensor holds all the orders, highest first.
+//! Vectors run along the rows, so no lane is lost to the tensor's triangular shape.
+
+use std::ops::Range;
+
+use bregman_core::kernel::shards;
+use bregman_core::kernel::simd::{Aligned, add_scaled, arch};
+use bregman_tensor::SymmetricTensor;
+use pulp::{Simd, WithSimd};
+
+use crate::error::Result;
+
+/// Rows at a time: a panel and the columns that stream past it must share the first-level cache.
+pub(super) const ROWS: usize = 384;
+
+/// Padded by a cache line, so that columns do not compete for the same cache sets.
+const STRIDE: usize = ROWS + 8;
+
+/// The tallest panel of any instruction set.
+const PANEL: usize = 6;
+
+/// The most shards that a sum into this many numbers is split into.
+fn shard_limit(len: f64) -> usize {
+    if len > 1e6 { 8 } else { 64 }
+}
+
+/// How many accumulators of this many numbers can exist at once.
+pub(crate) fn live_accumulators(len: f64) -> f64 {
+    let shards = shard_limit(len);
+    shards.min(rayon::current_num_threads() * (shards.ilog2() as usize + 1)) as f64
+}
+
+/// Lets `step` add each block of at most [`ROWS`] rows to `len` sums, in parallel.
+pub(super) fn sum_blocks(
+    rows: usize,
+    dim: usize,
+    len: usize,
+    step: impl Fn(Range<usize>, &mut Block, &mut [f64]) + Sync,
+) -> Vec<f64> {
+    let shard = rows
+        .div_ceil(shard_limit(len as f64))
+        .max(1)
+        .next_multiple_of(ROWS);
+    let add_shard = |sums: &mut Vec<f64>, range: Range<usize>| {
+        let mut block = Block::new(dim);
+        for start in range.clone().step_by(ROWS) {
+            step(start..range.end.min(start + ROWS), &mut block, sums);
+        }
+    };
+    shards::fold(
+        rows,
+        shard,
+        || vec![0.0; len],
+        add_shard,
+        |sums, other| add_scaled(sums, 1.0, &other),
+    )
+}
+
+/// The power sums of row-major `cells` about `centre`, of orders 0 to `order`.
+pub(super) fn power_sums(
+    cells: &[f64],
+    centre: &[f64],
+    coefficients: &[f64],
+    order: usize,
+) -> Result<Vec<SymmetricTensor>> {
+    let (dim, plan) = (centre.len(), Plan::new(centre.len(), order)?);
+    let sums = sum_blocks(coefficients.len(), dim, plan.len(), |range, block, sums| {
+        block.load(&cells[range.start * dim..range.end * dim], centre);
+        plan.add(block, &coefficients[range], sums);
+    });
+    plan.tensors(&sums)
+}
+
+/// Some rows, transposed, and room to work on them.
+pub(super) struct Block {
+    /// One column after another, then a column of ones.
+    columns: Aligned,
+    /// The panel, a product that its rows share, and the coefficients.
+    scratch: Aligned,
+}
+
+impl Block {
+    fn new(dim: usize) -> Self {
+        let mut columns = Aligned::zeros((dim + 1) * STRIDE);
+        columns[dim * STRIDE..].fill(1.0);
+        Self {
+            columns,
+            scratch: Aligned::zeros((PANEL + 2) * STRIDE),
+        }
+    }
+
+    /// Takes row-major cells, less `centre`. Rows left from before get coefficients of zero.
+    pub(super) fn load(&mut self, cells: &[f64], centre: &[f64]) {
+        let dim = centre.len();
+        // Eight rows at a time fill whole cache lines.
+        for (group, rows) in cells.chunks(8 * dim).enumerate() {
+            for (i, (column, centre)) in self
+                .columns
+                .chunks_exact_mut(STRIDE)
+                .zip(centre)
+                .enumerate()
+            {
+                for (cell, value) in column[8 * group..][..8]
+                    .iter_mut()
+                    .zip(rows[i..].iter().step_by(dim))
+                {
+                    *cell = value - centre;
+                }
+            }
+        }
+    }
+}
+
+/// The entries to sum, for one dimension and order.
+pub(super) struct Plan {
+    dim: usize,
+    order: usize,
+    /// The sorted indices one shorter than the order, in packed order and end to end.
+    stems: Vec<usize>,
+    /// Where the entries that end in each index begin. An entry is that plus its stem's number.
+    starts: Vec<usize>,
+    len: usize,
+}
+
+impl Plan {
+    pub(super) fn new(dim: usize, order: usize) -> Result<Self> {
+        let len = SymmetricTensor::zeros(dim + 1, order)?.packed().len();
+        let mut stems = Vec::new();
+        SymmetricTensor::from_fn(dim + 1, order.saturating_sub(1), |stem| {
+            stems.extend(stem);
+            0.0
+        })?;
+        let starts = (0..=dim)
+            .filter_map(|last| SymmetricTensor::packed_len(last, order))
+            .collect();
+        Ok(Self {
+            dim,
+            order,
+            stems,
+            starts,
+            len,
+        })
+    }
+
+    /// The number of sums.
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Adds the block's rows, one for each coefficient.
+    pub(super) fn add(&self, block: &mut Block, coefficients: &[f64], sums: &mut [f64]) {
+        if self.order == 0 {
+            sums[0] += coefficients.iter().sum::<f64>();
+            return;
+        }
+        let padded = &mut block.scratch[(PANEL + 1) * STRIDE..];
+        padded[..coefficients.len()].copy_from_slice(coefficients);
+        padded[coefficients.len()..].fill(0.0);
+        arch().dispatch(Pass {
+            plan: self,
+            block,
+            rows: coefficients.len(),
+            sums,
+        });
+    }
+
+    /// The sums as tensors of orders 0, 1, ….
+    pub(super) fn tensors(&self, mut sums: &[f64]) -> Result<Vec<SymmetricTensor>> {
+        let tensors = (0..=self.order).map(|order| {
+            let len = SymmetricTensor::packed_len(self.dim, order).unwrap_or_default();
+            let packed;
+            (sums, packed) = sums.split_at(sums.len() - len);
+            Ok(SymmetricTensor::from_packed(self.dim, order, packed)?)
+        });
+        tensors.collect()
+    }
+}
+
+struct Pass<'a> {
+    plan: &'a Plan,
+    block: &'a mut Block,
+    rows: usize,
+    sums: &'a mut [f64],
+}
+
+impl WithSimd for Pass<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        if S::REGISTER_COUNT >= 32 {
+            self.run::<S, PANEL, 4>(simd)
+        } else {
+            self.run::<S, 4, 3>(simd)
+        }
+    }
+}
+
+impl Pass<'_> {
+    /// Builds the products of `H` stems at a time, and runs `W` columns at a time past them.
+    #[inline(always)]
+    fn run<S: Simd, const H: usize, const W: usize>(self, simd: S) {
+        let Self {
+            plan,
+            block,
+            rows,
+            sums,
+        } = self;
+        let (len, stride, depth) = (
+            rows.div_ceil(S::F64_LANES),
+            STRIDE / S::F64_LANES,
+            plan.order - 1,
+        );
+        let columns = S::as_simd_f64s(&block.columns).0;
+        let (panel, rest) = S::as_mut_simd_f64s(&mut block.scratch)
+            .0
+            .split_at_mut(PANEL * stride);
+        let (shared, coefficients) = rest.split_at_mut(stride);
+        let (count, mut shared_by) = (plan.stems.len().checked_div(depth).unwrap_or(1), None);
+        for first in (0..count).step_by(H) {
+            // The least last index that each stem may take.
+            let mut floors = [usize::MAX; H];
+            for (h, floor) in floors.iter_mut().enumerate().take(count - first) {
+                let stem = &plan.stems[(first + h) * depth..][..depth];
+                let (&head, tail) = stem.split_first().unwrap_or((&plan.dim, &[]));
+                if shared_by != Some(tail) {
+                    shared_by = Some(tail);
+                    shared[..len].copy_from_slice(&coefficients[..len]);
+                    for &i in tail {
+                        for (product, &x) in shared[..len].iter_mut().zip(&columns[i * stride..]) {
+                            *product = simd.mul_f64s(*product, x);
+                        }
+                    }
+                }
+                let factors = shared[..len].iter().zip(&columns[head * stride..]);
+                for (product, (&a, &b)) in panel[h * stride..].iter_mut().zip(factors) {
+                    *product = simd.mul_f64s(a, b);
+                }
+                *floor = stem.last().copied().unwrap_or(0);
+            }
+            let tile = Tile {
+                panel,
+                columns,
+                len,
+                floors,
+                starts: &plan.starts,
+            };
+            let (mut last, sums) = (floors[0], &mut sums[first..]);
+            while last <= plan.dim {
+                last += match plan.dim + 1 - last {
+                    1 => tile.add::<1>(simd, last, sums),
+                    2 => tile.add::<2>(simd, last, sums),
+                    3 | 5 => tile.add::<3>(simd, last, sums),
+                    _ => tile.add::<W>(simd, last, sums),
+                };
+            }
+        }
+    }
+}
+
+struct Tile<'a, S: Simd, const H: usize> {
+    panel: &'a [S::f64s],
+    columns: &'a [S::f64s],
+    len: usize,
+    floors: [usize; H],
+    starts: &'a [usize],
+}
+
+impl<S: Simd, const H: usize> Tile<'_, S, H> {
+    /// Adds the inner products of the panel with `W` columns from `last` on, and returns `W`.
+    #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "constant bounds keep the tile in registers"
+    )]
+    fn add<const W: usize>(&self, simd: S, last: usize, sums: &mut [f64]) -> usize {
+        let stride = STRIDE / S::F64_LANES;
+        let (panel, columns) = (
+            &self.panel[..H * stride],
+            &self.columns[last * stride..][..W * stride],
+        );
+        let mut totals = [[simd.splat_f64s(0.0); H]; W];
+        for row in 0..self.len.min(stride) {
+            for h in 0..H {
+                let product = panel[h * stride + row];
+                for w in 0..W {
+                    totals[w][h] =
+                        simd.mul_add_e_f64s(product, columns[w * stride + row], totals[w][h]);
+                }
+            }
+        }
+        for w in 0..W {
+            let start = self.starts[last + w];
+            for h in 0..H {
+                if self.floors[h] <= last + w {
+                    sums[start + h] += simd.reduce_sum_f64s(totals[w][h]);
+                }
+            }
+        }
+        W
+    }
+}

@@ -1,0 +1,7 @@
+//! The crate against reference values, Stein's identity and planted directions.
+
+mod features;
+mod moments;
+mod reference;
+mod stein;
+mod support;
