@@ -63,20 +63,40 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if let Some(output) = output {
         let mut arrays = Arrays::default();
         arrays.add("weights", &[cp.rank()], cp.weights());
-        let distinct = if args.symmetric { 1 } else { cp.factors().len() };
+        let distinct = if args.symmetric {
+            1
+        } else {
+            cp.factors().len()
+        };
         for (mode, factor) in cp.factors()[..distinct].iter().enumerate() {
-            arrays.add(&format!("factor_{mode}"), &[factor.nrows(), cp.rank()], to_vec(factor.as_ref()));
+            arrays.add(
+                &format!("factor_{mode}"),
+                &[factor.nrows(), cp.rank()],
+                to_vec(factor.as_ref()),
+            );
         }
         arrays.save(&output, &meta(&args, &summary, context))?;
     }
 
     let text = || {
         let shape: Vec<String> = cp.shape().iter().map(usize::to_string).collect();
-        let shown: Vec<String> = cp.weights().iter().take(20).map(|&weight| number(weight)).collect();
+        let shown: Vec<String> = cp
+            .weights()
+            .iter()
+            .take(20)
+            .map(|&weight| number(weight))
+            .collect();
         let more = if cp.rank() > shown.len() { " ..." } else { "" };
         labelled_lines([
             ("tensor", shape.join(" x ")),
-            ("model", format!("{}CP of rank {}", if args.symmetric { "symmetric " } else { "" }, cp.rank())),
+            (
+                "model",
+                format!(
+                    "{}CP of rank {}",
+                    if args.symmetric { "symmetric " } else { "" },
+                    cp.rank()
+                ),
+            ),
             ("fit", decomposition::status(&report)),
             ("weights", shown.join(" ") + more),
         ])
@@ -95,7 +115,9 @@ fn decompose(input: Input, args: &Args, context: &Context) -> Result<CpFit> {
     let shape = reader.shape().to_vec();
     let stored = 8.0 * shape.iter().map(|&n| n as f64).product::<f64>();
     let work = match shape[..] {
-        [dim, ..] if args.symmetric && shape.iter().all(|&n| n == dim) => decomposition.symmetric_memory(1, dim, shape.len()),
+        [dim, ..] if args.symmetric && shape.iter().all(|&n| n == dim) => {
+            decomposition.symmetric_memory(1, dim, shape.len())
+        }
         _ => decomposition.memory(&shape),
     };
     let job = format!("a decomposition of shape {shape:?} and rank {}", args.rank);

@@ -1,6 +1,9 @@
 //! The command line: one file a command.
 
+mod cp;
+mod decomposition;
 mod eval;
+mod features;
 mod fit;
 mod sample;
 mod show;
@@ -39,6 +42,8 @@ enum Command {
     Show(show::Args),
     Eval(eval::Args),
     Sample(sample::Args),
+    Features(features::Args),
+    Cp(cp::Args),
 }
 
 /// Runs the process's command line.
@@ -67,5 +72,7 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Show(args) => show::run(args, context),
         Command::Eval(args) => eval::run(args, context),
         Command::Sample(args) => sample::run(args, context),
+        Command::Features(args) => features::run(args, context),
+        Command::Cp(args) => cp::run(args, context),
     }
 }

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use bregman_core::Samples;
 use bregman_models::{Draws, LogNormalizer};
+use bregman_scores::Score;
 
 use super::edges::{Annotations, Edge};
 use super::errors::EdgeErrors;
@@ -35,6 +36,11 @@ pub trait Fitted {
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation>;
 
     fn sample(&self, rows: usize, context: &Context) -> Result<Draws>;
+
+    /// Its score tensors, if it is smooth on all of space.
+    fn score(&self) -> Option<&dyn Score> {
+        None
+    }
 
     /// Reads the data to evaluate.
     fn read(

@@ -70,7 +70,8 @@ impl Table {
         Ok(Kind::Categorical)
     }
 
-    fn is_mostly_numbers(&self, column: usize) -> bool {
+    /// Whether more of a column's cells are numbers than text.
+    pub fn is_mostly_numbers(&self, column: usize) -> bool {
         let vote = |(_, value): (usize, Value)| if value.is_number() { 1 } else { -1 };
         self.column(column).map(vote).sum::<isize>() > 0
     }

@@ -3,6 +3,7 @@
 mod arrays;
 mod bad_input;
 mod dialects;
+mod features;
 mod fitting;
 mod limits;
 mod model_files;
@@ -10,4 +11,5 @@ mod properties;
 #[cfg(unix)]
 mod safe_output;
 mod support;
+mod tensors;
 mod using_models;

@@ -19,18 +19,38 @@ pub struct Labelled {
 impl Labelled {
     /// Reads all the columns, or else those of a model.
     pub fn read(args: &Args, matching: Option<&Variables>, context: &Context) -> Result<Self> {
-        let columns = matching.map_or(Columns::all(), Columns::matching).target(&args.target);
+        let columns = matching
+            .map_or(Columns::all(), Columns::matching)
+            .target(&args.target);
         let mut table = table::read(&args.data, &args.table, columns, context)?;
         let target = table.take_target().expect("a target was asked for");
         // Text among mostly numbers is a mistake, and `into_real` says where.
         if args.classes || (target.has_text() && !target.is_mostly_numbers(0)) {
-            Self::join(table, target.into_categorical()?, |labels| Ok(Target::classes(labels)), args.table.missing, context)
+            Self::join(
+                table,
+                target.into_categorical()?,
+                |labels| Ok(Target::classes(labels)),
+                args.table.missing,
+                context,
+            )
         } else {
-            Self::join(table, target.into_real(&context.memory)?, Target::real, args.table.missing, context)
+            Self::join(
+                table,
+                target.into_real(&context.memory)?,
+                Target::real,
+                args.table.missing,
+                context,
+            )
         }
     }
 
-    fn join<T: Entry>(table: Table, target: Dataset<T>, build: fn(Vec<T>) -> bregman_scores::Result<Target>, missing: Missing, context: &Context) -> Result<Self> {
+    fn join<T: Entry>(
+        table: Table,
+        target: Dataset<T>,
+        build: fn(Vec<T>) -> bregman_scores::Result<Target>,
+        missing: Missing,
+        context: &Context,
+    ) -> Result<Self> {
         let mut rows = table.into_real(&context.memory)?;
         let unlabelled = target.incomplete_rows();
         let mut target = target.complete(missing, context)?;
@@ -38,10 +58,16 @@ impl Labelled {
         let rows = rows.complete(missing, context)?;
         let lines: Vec<usize> = (0..rows.rows()).map(|row| rows.line(row)).collect();
         if lines.len() < target.rows() {
-            let lost = (0..target.rows()).filter(|&row| lines.binary_search(&target.line(row)).is_err());
+            let lost =
+                (0..target.rows()).filter(|&row| lines.binary_search(&target.line(row)).is_err());
             target.remove_rows(&lost.collect::<Vec<_>>());
         }
         let (variables, samples) = rows.into_samples(Samples::real)?;
-        Ok(Self { variables, rows: Observations { samples, lines }, target: build(target.values)?, target_variable: target.variables })
+        Ok(Self {
+            variables,
+            rows: Observations { samples, lines },
+            target: build(target.values)?,
+            target_variable: target.variables,
+        })
     }
 }
