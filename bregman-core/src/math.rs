@@ -102,6 +102,35 @@ impl Math {
         if x < -708.0 { 0.0 } else { value }
     }
 
+    /// eˣ in single precision, to a relative 3e-7, and 0 below x = −50.
+    ///
+    /// The floor is high so that products of a result with small weights are not subnormal.
+    #[inline(always)]
+    pub fn exp_single(self, x: f32) -> f32 {
+        const ROUNDER: f32 = 12_582_912.0;
+        const HIGH: f32 = f32::from_bits((LN_2 as f32).to_bits() & !0xfff);
+        const LOW: f32 = (LN_2 - HIGH as f64) as f32;
+        let clamped = x.clamp(-50.0, 89.0);
+        let rounded = self.mul_add_single(clamped, LOG2_E as f32, ROUNDER);
+        let k = rounded - ROUNDER;
+        let rest = self.mul_add_single(k, -LOW, self.mul_add_single(k, -HIGH, clamped));
+        let mut series = TWICE_EXP_SERIES[6] as f32;
+        for &coefficient in &TWICE_EXP_SERIES[7..] {
+            series = self.mul_add_single(series, rest, coefficient as f32);
+        }
+        let value = series * f32::from_bits(rounded.to_bits().wrapping_add(126) << 23);
+        if x < -50.0 { 0.0 } else { value }
+    }
+
+    #[inline(always)]
+    fn mul_add_single(self, a: f32, b: f32, c: f32) -> f32 {
+        if self.fused {
+            a.mul_add(b, c)
+        } else {
+            a * b + c
+        }
+    }
+
     /// The natural logarithm: −∞ at 0, and NaN below.
     #[inline(always)]
     pub fn ln(self, x: f64) -> f64 {

@@ -17,6 +17,7 @@ mod error;
 mod experts;
 mod exponential_family;
 mod moments;
+mod potts;
 mod quadratic;
 mod sampling;
 
@@ -24,6 +25,7 @@ pub use boltzmann::Boltzmann;
 pub use error::Error;
 pub use experts::{Expert, Experts};
 pub use exponential_family::ExponentialFamily;
+pub use potts::{Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
     Annealing, Draws, Enumeration, Gibbs, LogNormalizer, Normalize, Pairwise, Sample,

@@ -11,6 +11,15 @@ pub trait Objective: Send {
     /// The value at `point`. Overwrites `gradient`; both have [`dimension`](Self::dimension) entries.
     fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64;
 
+    /// Allows or forbids a faster, rougher [`evaluate`](Self::evaluate), as in single precision.
+    ///
+    /// If evaluations are rough from now on, returns the relative error of their values. A solver
+    /// allows this only on its way, and judges convergence by exact evaluations.
+    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
+        let _ = allowed;
+        None
+    }
+
     /// An approximate inverse of the Hessian of this objective plus `ridge`, at the point that
     /// was evaluated last. It only ever changes how fast the solver converges.
     fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

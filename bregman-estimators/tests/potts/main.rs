@@ -1,0 +1,6 @@
+//! The Potts model, and the estimators on it.
+
+mod fits;
+mod kernel;
+mod model;
+mod support;

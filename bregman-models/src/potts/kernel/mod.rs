@@ -1,0 +1,97 @@
+//! The site-wise kernel for categorical rows.
+//!
+//! A task takes one tile of target sites through all the rows. A row's logits are a sum of lines
+//! of the tile's table, one for each site, and a feature's gradient is a sum of the slopes of the
+//! rows that have it. So there is no dense product, and no copy of the gradient for each thread.
+//! Each site's commonest state is skipped, and recovered by subtraction.
+
+mod lanes;
+mod lists;
+mod losses;
+mod pass;
+mod tile;
+
+use std::sync::Mutex;
+
+use bregman_core::{Samples, SiteLoss};
+use rayon::prelude::*;
+
+use super::shape::Shape;
+use lanes::Real;
+use lists::{BLOCK_ROWS, Block};
+use pass::TilePass;
+use tile::Tile;
+
+/// With fewer tiles than this, their rows are split too.
+const LEAST_TASKS: usize = 16;
+
+pub(super) struct SiteKernel {
+    shape: Shape,
+    loss: SiteLoss,
+    tiles: Vec<Tile>,
+    blocks: Vec<Block>,
+    /// The feature of each site's commonest state.
+    commonest: Vec<usize>,
+}
+
+impl SiteKernel {
+    pub fn new(shape: &Shape, data: &Samples, frequencies: &[f64], loss: SiteLoss) -> Self {
+        let rarer = |a: &usize, b: &usize| frequencies[*a].total_cmp(&frequencies[*b]);
+        let commonest: Vec<usize> = (0..shape.sites())
+            .filter_map(|site| shape.field(site).max_by(rarer))
+            .collect();
+        let block = |(index, weights): (usize, &[f64])| {
+            let rows = data
+                .rows()
+                .block(index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS);
+            let shares: Vec<f64> = weights.iter().map(|w| w / data.total_weight()).collect();
+            Block::new(shape, rows, &shares, &commonest)
+        };
+        let blocks = data.weights().par_chunks(BLOCK_ROWS).enumerate();
+        Self {
+            shape: shape.clone(),
+            loss,
+            tiles: Tile::cover(shape),
+            blocks: blocks.map(block).collect(),
+            commonest,
+        }
+    }
+
+    /// The mean loss at `point`, computed in the precision `T` and summed in double.
+    ///
+    /// Also writes its gradient, and an estimate of its curvature in each field.
+    pub fn pass<T: Real>(
+        &self,
+        point: &[f64],
+        gradient: &mut [f64],
+        curvatures: &mut [f64],
+    ) -> f64 {
+        gradient
+            .par_chunks_mut(1 << 15)
+            .for_each(|part| part.fill(0.0));
+        let (fields, strips) = self.shape.split_mut(gradient);
+        // An entry gets one term from each of its two sites, so their order cannot change its bits.
+        let strips: Vec<Mutex<&mut [f64]>> = strips.into_iter().map(Mutex::new).collect();
+        let shards = LEAST_TASKS.div_ceil(self.tiles.len());
+        let run = |tile| {
+            let pass = TilePass {
+                shape: &self.shape,
+                loss: &self.loss,
+                commonest: &self.commonest,
+                tile,
+            };
+            pass.run::<T>(point, &self.blocks, shards, &strips)
+        };
+        let totals: Vec<_> = self.tiles.par_iter().with_max_len(1).map(run).collect();
+        for (tile, totals) in self.tiles.iter().zip(&totals) {
+            for (column, feature) in tile.features.clone().enumerate() {
+                let (slope, size) = (totals.slopes[column], totals.sizes[column]);
+                fields[feature] = slope;
+                // The larger of the sums of the positive and of the negative slopes. Under the
+                // model that is the curvature, and far from it no Newton step exceeds 1.
+                curvatures[feature] = 0.5 * (size + slope.abs());
+            }
+        }
+        totals.iter().map(|totals| totals.loss).sum()
+    }
+}

@@ -1,0 +1,271 @@
+//! One pass over the rows for the sites of one tile.
+
+use std::sync::{Mutex, PoisonError};
+
+use bregman_core::SiteLoss;
+use bregman_core::kernel::shards;
+use bregman_core::kernel::simd::{Aligned, add_scaled};
+use bregman_core::math::{Math, vectorised};
+
+use super::lanes::{LANES, Lanes, Real, lanes, to_lanes, to_rows};
+use super::lists::{Block, Line, PANEL, gather};
+use super::losses::Site;
+use super::tile::{Table, Tile};
+use crate::potts::shape::Shape;
+
+pub struct TilePass<'a> {
+    pub shape: &'a Shape,
+    pub loss: &'a SiteLoss,
+    pub commonest: &'a [usize],
+    pub tile: &'a Tile,
+}
+
+/// Weighted sums over the rows.
+pub struct Totals {
+    pub loss: f64,
+    /// The slope in each logit of the tile, and its absolute value.
+    pub slopes: Vec<f64>,
+    pub sizes: Vec<f64>,
+}
+
+impl TilePass<'_> {
+    /// Adds the tile's terms of the couplings' gradient to `strips`.
+    pub fn run<T: Real>(
+        &self,
+        point: &[f64],
+        blocks: &[Block],
+        shards: usize,
+        strips: &[Mutex<&mut [f64]>],
+    ) -> Totals {
+        let table = vectorised(
+            #[inline(always)]
+            |_| self.table::<T>(point),
+        );
+        let start = || {
+            let [slopes, sizes] = [(); 2].map(|()| vec![0.0; self.tile.panels() * PANEL]);
+            let totals = Totals {
+                loss: 0.0,
+                slopes,
+                sizes,
+            };
+            (totals, Table::zeros(self.tile, self.shape.features()))
+        };
+        let (totals, mut sums) = shards::fold(
+            blocks.len(),
+            blocks.len().div_ceil(shards),
+            start,
+            |(totals, sums), range| {
+                let mut lines = Table::zeros(self.tile, blocks[range.start].shares.len() * LANES);
+                for block in &blocks[range] {
+                    self.add_block(block, &table, &mut lines, totals, sums);
+                }
+            },
+            |(totals, sums), (other, other_sums)| {
+                totals.loss += other.loss;
+                add_scaled(&mut totals.slopes, 1.0, &other.slopes);
+                add_scaled(&mut totals.sizes, 1.0, &other.sizes);
+                sums.add(&other_sums);
+            },
+        );
+        vectorised(
+            #[inline(always)]
+            |_| {
+                self.recover_commonest(&totals, &mut sums);
+                self.scatter(&sums, strips);
+            },
+        );
+        totals
+    }
+
+    /// What each feature adds to the logits in place of its site's commonest state, and in a last
+    /// line the logits of the row of commonest states.
+    #[inline(always)]
+    fn table<T: Real>(&self, point: &[f64]) -> Table<T> {
+        let Self { shape, tile, .. } = *self;
+        let mut table = Table::<T>::zeros(tile, shape.features() + 1);
+        for site in tile.sites.clone() {
+            for part in tile.parts(shape, site) {
+                for other in (0..shape.sites()).filter(|&other| other != site) {
+                    table.load(shape, &part, other, point);
+                }
+            }
+        }
+        for (panel, fields) in point[tile.features.clone()].chunks(PANEL).enumerate() {
+            let (lines, mut base) = (table.panel_mut(panel), [0.0; PANEL]);
+            base[..fields.len()].copy_from_slice(fields);
+            for (site, &commonest) in self.commonest.iter().enumerate() {
+                let usual = lines[commonest];
+                for (base, &term) in base.iter_mut().zip(&usual) {
+                    *base += term.into();
+                }
+                for line in &mut lines[shape.field(site)] {
+                    subtract(line, &usual);
+                }
+            }
+            lines[shape.features()] = base.map(T::narrow);
+        }
+        table
+    }
+
+    /// Takes a block forward to its logits, through the loss, and back. `lines` is scratch.
+    fn add_block<T: Real>(
+        &self,
+        block: &Block,
+        table: &Table<T>,
+        lines: &mut Table<T>,
+        totals: &mut Totals,
+        sums: &mut Table<T>,
+    ) {
+        for panel in 0..self.tile.panels() {
+            forward(block, table.panel(panel), lines.panel_mut(panel));
+        }
+        totals.loss += vectorised(
+            #[inline(always)]
+            |math| self.apply_loss(math, block, lines),
+        );
+        let outputs = totals
+            .slopes
+            .chunks_mut(PANEL)
+            .zip(totals.sizes.chunks_mut(PANEL));
+        for (panel, (slopes, sizes)) in outputs.enumerate() {
+            let lines = &lines.panel(panel)[..block.rows];
+            add_totals(lines, slopes, sizes);
+            backward(block, lines, sums.panel_mut(panel));
+        }
+    }
+
+    /// Replaces each row's logits by its weighted slopes, and returns the weighted loss.
+    #[inline(always)]
+    fn apply_loss<T: Real>(&self, math: Math, block: &Block, lines: &mut Table<T>) -> f64 {
+        const CELLS: usize = LANES * PANEL;
+        let Self { shape, tile, .. } = *self;
+        let mut buffer = Aligned::<T>::zeros((1 + tile.panels()) * CELLS);
+        let (scratch, cells) = buffer.split_at_mut(CELLS);
+        let mut losses = [0.0; LANES];
+        let groups = block.shares.iter().zip(block.states.chunks(shape.sites()));
+        for (group, (shares, states)) in groups.enumerate() {
+            let rows = group * LANES..(group + 1) * LANES;
+            for (panel, cells) in cells.chunks_exact_mut(CELLS).enumerate() {
+                to_lanes(
+                    lines.panel(panel)[rows.clone()].as_flattened(),
+                    scratch,
+                    cells,
+                );
+            }
+            let weights: Lanes<T> = lanes!(|k| T::narrow(shares[k]));
+            for site in tile.sites.clone() {
+                let values = Site {
+                    math,
+                    logits: &mut cells.as_chunks_mut().0[tile.columns(shape, site)],
+                    observed: lanes!(|k| T::from(states[site][k])),
+                    weights,
+                }
+                .evaluate(self.loss);
+                losses = lanes!(|k| losses[k] + shares[k] * values[k]);
+            }
+            for (panel, cells) in cells.chunks_exact(CELLS).enumerate() {
+                to_rows(
+                    cells,
+                    scratch,
+                    lines.panel_mut(panel)[rows.clone()].as_flattened_mut(),
+                );
+            }
+        }
+        losses.iter().sum()
+    }
+
+    /// Every row has one state of each site, so a site's lines add up to the total slopes.
+    #[inline(always)]
+    fn recover_commonest<T: Real>(&self, totals: &Totals, sums: &mut Table<T>) {
+        for (panel, slopes) in totals.slopes.as_chunks::<PANEL>().0.iter().enumerate() {
+            let (lines, all) = (sums.panel_mut(panel), slopes.map(T::narrow));
+            for (site, &commonest) in self.commonest.iter().enumerate() {
+                let mut rest = all;
+                for line in &lines[self.shape.field(site)] {
+                    subtract(&mut rest, line);
+                }
+                lines[commonest] = rest;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn scatter<T: Real>(&self, sums: &Table<T>, strips: &[Mutex<&mut [f64]>]) {
+        let Self { shape, tile, .. } = *self;
+        for (i, strip) in strips[..tile.sites.end].iter().enumerate() {
+            let mut strip = strip.lock().unwrap_or_else(PoisonError::into_inner);
+            for site in tile.sites.start.max(i)..tile.sites.end {
+                let others = if site == i {
+                    i + 1..shape.sites()
+                } else {
+                    i..i + 1
+                };
+                for part in tile.parts(shape, site) {
+                    for other in others.clone() {
+                        sums.add_to(shape, &part, other, &mut strip);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn subtract<T: Real>(line: &mut Line<T>, terms: &Line<T>) {
+    for (cell, &term) in line.iter_mut().zip(terms) {
+        *cell = *cell - term;
+    }
+}
+
+/// Writes the logits of each row, and zeros for the rows that pad the last group.
+fn forward<T: Real>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
+    let (logits, padding) = logits.split_at_mut(block.rows);
+    padding.fill([T::default(); PANEL]);
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for (row, logits) in logits.iter_mut().enumerate() {
+                *logits = gather(
+                    table[table.len() - 1],
+                    table,
+                    block.features_of_row.get(row),
+                );
+            }
+        },
+    );
+}
+
+/// Adds to each feature's line the slopes of the rows that have it.
+fn backward<T: Real>(block: &Block, slopes: &[Line<T>], sums: &mut [Line<T>]) {
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for (feature, sum) in sums.iter_mut().enumerate() {
+                let rows = block.rows_of_feature.get(feature);
+                if !rows.is_empty() {
+                    *sum = gather(*sum, slopes, rows);
+                }
+            }
+        },
+    );
+}
+
+/// Adds up the lines, and their absolute values.
+fn add_totals<T: Real>(lines: &[Line<T>], sums: &mut [f64], sizes: &mut [f64]) {
+    vectorised(
+        #[inline(always)]
+        |_| {
+            let [mut sum, mut size] = [[T::default(); PANEL]; 2];
+            for line in lines {
+                for column in 0..PANEL {
+                    sum[column] = sum[column] + line[column];
+                    size[column] = size[column] + line[column].abs();
+                }
+            }
+            for column in 0..PANEL {
+                sums[column] += sum[column].into();
+                sizes[column] += size[column].into();
+            }
+        },
+    );
+}

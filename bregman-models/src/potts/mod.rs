@@ -1,0 +1,232 @@
+//! The Potts model.
+
+mod conditionals;
+mod density;
+mod density_preconditioner;
+mod gauge;
+mod inspection;
+mod kernel;
+mod preconditioner;
+mod scores;
+mod sequence_weights;
+mod shape;
+mod site_objective;
+
+use bregman_core::kernel::check;
+use bregman_core::{
+    Discrete, Domain, Layout, Model, Objective, Preconditioner, Preparation, Ridge, Rows, Samples,
+    SiteLoss,
+};
+
+use crate::Error;
+use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample, Walk};
+use conditionals::LocalFields;
+pub use sequence_weights::sequence_weights;
+use shape::Shape;
+use site_objective::SiteObjective;
+
+/// The Potts model of categorical rows: ln p(x) = Σ hᵢ(xᵢ) + Σ_{i<j} Jᵢⱼ(xᵢ, xⱼ).
+///
+/// Site i has its own number of states qᵢ. The [`parameters`](Model::parameters) are the fields
+/// site by site, then a qᵢ×qⱼ block in row-major order for each pair i < j in row order.
+///
+/// Many parameters give the same distribution. A penalised fit returns the ones with the least
+/// penalty; to compare models, put them in [one](Self::zero_sum_gauge)
+/// [gauge](Self::reference_gauge). A fit that is given all zeros starts from independent sites
+/// with the data's frequencies.
+///
+/// ```
+/// use bregman_models::Potts;
+///
+/// // Two sites of two and three states, which favour the row (1, 2).
+/// let model = Potts::new(&[2, 3], &[0.0; 5], &[0.0, 0.0, 0.0, 0.0, 0.0, 3.0])?;
+/// let centred = model.zero_sum_gauge();
+/// assert_eq!(centred.coupling(0, 1), Some(&[0.5, 0.5, -1.0, -0.5, -0.5, 1.0][..]));
+/// # Ok::<(), bregman_models::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Potts {
+    shape: Shape,
+    parameters: Vec<f64>,
+}
+
+impl Potts {
+    /// The uniform distribution on rows in which site i has `levels[i]` states.
+    ///
+    /// # Errors
+    /// If there are no sites, one has no states or over 256, or the couplings cannot be allocated.
+    pub fn zeros(levels: &[usize]) -> Result<Self, Error> {
+        let shape = Shape::new(levels)?;
+        let parameters = vec![0.0; shape.parameters()];
+        Ok(Self { shape, parameters })
+    }
+
+    /// The model with these fields and coupling blocks, each laid end to end.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros), or unless both are finite and of the right length.
+    pub fn new(levels: &[usize], fields: &[f64], couplings: &[f64]) -> Result<Self, Error> {
+        let shape = Shape::new(levels)?;
+        check::length("fields", shape.features(), fields.len())?;
+        let expected = shape.parameters() - shape.features();
+        check::length("couplings", expected, couplings.len())?;
+        check::all_finite("fields", fields)?;
+        check::all_finite("couplings", couplings)?;
+        let parameters = [fields, couplings].concat();
+        Ok(Self { shape, parameters })
+    }
+
+    /// The number of sites L.
+    pub fn sites(&self) -> usize {
+        self.shape.sites()
+    }
+
+    /// The number of states of each site.
+    pub fn levels(&self) -> &[usize] {
+        self.shape.levels()
+    }
+
+    /// All the fields, site by site.
+    pub fn fields(&self) -> &[f64] {
+        &self.parameters[..self.shape.features()]
+    }
+
+    /// All the coupling blocks, for the pairs i < j in row order.
+    pub fn couplings(&self) -> &[f64] {
+        &self.parameters[self.shape.features()..]
+    }
+
+    /// The field of each state of a site, if there is such a site.
+    pub fn field(&self, site: usize) -> Option<&[f64]> {
+        (site < self.sites()).then(|| &self.parameters[self.shape.field(site)])
+    }
+
+    /// The block Jᵢⱼ, with a row for each state of i. `None` unless i < j < L.
+    pub fn coupling(&self, i: usize, j: usize) -> Option<&[f64]> {
+        (i < j && j < self.sites()).then(|| &self.parameters[self.shape.block(i, j)])
+    }
+
+    /// The same distribution, with every field, and every row and column of a block, summing to 0.
+    ///
+    /// No other gauge has smaller couplings. ln p and ln Z change by a constant.
+    pub fn zero_sum_gauge(&self) -> Self {
+        let uniform = |&count: &usize| vec![1.0 / count as f64; count];
+        self.centred(&self.levels().iter().flat_map(uniform).collect::<Vec<_>>())
+    }
+
+    /// The same distribution, with a zero for every parameter that involves a state of `row`.
+    ///
+    /// Then ln p(`row`) = 0, and each field is the effect of a single change to that row.
+    ///
+    /// # Errors
+    /// If `row` is not a row of the model's domain.
+    pub fn reference_gauge(&self, row: &[u8]) -> Result<Self, Error> {
+        check::length("states in the reference row", self.sites(), row.len())?;
+        let row = Samples::categorical(self.levels().to_vec(), row.to_vec())?;
+        Ok(self.centred(&density::frequencies(&self.shape, &row)))
+    }
+
+    fn centred(&self, laws: &[f64]) -> Self {
+        let mut model = self.clone();
+        gauge::centre(&self.shape, &mut model.parameters, laws);
+        model
+    }
+
+    /// The Frobenius norm of each zero-sum block, as a symmetric L×L matrix with a zero diagonal.
+    ///
+    /// The row and column of the state `gap`, if one is given, are left out of the norm.
+    pub fn coupling_norms(&self, gap: Option<u8>) -> Vec<f64> {
+        scores::norms(&self.shape, &self.parameters, gap.map(usize::from))
+    }
+
+    /// The [norms](Self::coupling_norms) after the average-product correction, which rank contacts.
+    ///
+    /// From each norm it takes the product of its two sites' mean norms over the mean of all.
+    pub fn coupling_scores(&self, gap: Option<u8>) -> Vec<f64> {
+        scores::corrected(self.sites(), self.coupling_norms(gap))
+    }
+
+    fn suits(&self, data: &Samples) -> bool {
+        self.domain().admits(data.domain())
+    }
+}
+
+impl Model for Potts {
+    fn domain(&self) -> Domain {
+        Domain::Categorical(self.levels().to_vec())
+    }
+
+    fn parameters(&self) -> &[f64] {
+        &self.parameters
+    }
+
+    fn parameters_mut(&mut self) -> &mut [f64] {
+        &mut self.parameters
+    }
+
+    fn log_density(&self, rows: Rows<'_>, out: &mut [f64]) {
+        density::evaluate(&self.shape, &self.parameters, rows, out);
+    }
+
+    fn add_gradient(&self, rows: Rows<'_>, weights: &[f64], gradient: &mut [f64]) {
+        density::add_features(&self.shape, rows, weights, gradient);
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::new()
+            .fields(self.levels().to_vec())
+            .couplings(self.levels().to_vec())
+    }
+
+    fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
+        if !self.suits(data) {
+            return Preparation::default();
+        }
+        inspection::prepare(&self.shape, &mut self.parameters, data, penalised)
+    }
+
+    fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        self.suits(rows)
+            .then(|| density_preconditioner::new(&self.shape, rows, ridge))?
+    }
+}
+
+impl Discrete for Potts {
+    fn site_logits(&self, rows: Rows<'_>, site: usize, out: &mut [f64]) {
+        let field = &self.parameters[self.shape.field(site)];
+        for (row, logits) in rows.state_rows().zip(out.chunks_mut(field.len())) {
+            logits.copy_from_slice(field);
+            for (other, &state) in row.iter().enumerate().filter(|(other, _)| *other != site) {
+                for (a, logit) in logits.iter_mut().enumerate() {
+                    *logit +=
+                        self.parameters[self.shape.coupling((site, a), (other, state.into()))];
+                }
+            }
+        }
+    }
+
+    fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
+        self.suits(data)
+            .then(|| Box::new(SiteObjective::new(&self.shape, data, loss.clone())) as _)
+    }
+}
+
+impl Walk for Potts {
+    type Conditionals = LocalFields;
+
+    fn conditionals(&self) -> LocalFields {
+        LocalFields::new(&self.shape, &self.parameters)
+    }
+}
+
+impl Sample for Potts {
+    fn sample(&self, rows: usize, seed: u64) -> Result<Draws, Error> {
+        sampling::sample(self, rows, seed)
+    }
+}
+
+impl Normalize for Potts {
+    fn log_normalizer(&self, seed: u64) -> Result<LogNormalizer, Error> {
+        sampling::log_normalizer(self, seed)
+    }
+}

@@ -1,0 +1,49 @@
+//! One number for each coupling block.
+
+use rayon::prelude::*;
+
+use super::gauge::centre_block;
+use super::shape::Shape;
+
+pub(super) fn norms(shape: &Shape, parameters: &[f64], gap: Option<usize>) -> Vec<f64> {
+    let sites = shape.sites();
+    let uniform = |&count: &usize| vec![1.0 / count as f64; count];
+    let laws: Vec<Vec<f64>> = shape.levels().iter().map(uniform).collect();
+    let mut norms = vec![0.0; sites * sites];
+    norms
+        .par_chunks_mut(sites)
+        .enumerate()
+        .for_each(|(i, row)| {
+            for j in i + 1..sites {
+                let mut block = parameters[shape.block(i, j)].to_vec();
+                centre_block(&mut block, &laws[i], &laws[j]);
+                let squares = without(block.chunks(laws[j].len()), gap)
+                    .map(|row| without(row.iter(), gap).map(|x| x * x).sum::<f64>());
+                row[j] = squares.sum::<f64>().sqrt().abs();
+            }
+        });
+    for (i, j) in shape.pairs() {
+        norms[j * sites + i] = norms[i * sites + j];
+    }
+    norms
+}
+
+fn without<T>(items: impl Iterator<Item = T>, gap: Option<usize>) -> impl Iterator<Item = T> {
+    let kept = items.enumerate().filter(move |(at, _)| Some(*at) != gap);
+    kept.map(|(_, item)| item)
+}
+
+/// The average-product correction of Dunn, Wahl and Gloor, with means over the other sites.
+pub(super) fn corrected(sites: usize, mut norms: Vec<f64>) -> Vec<f64> {
+    let others = (sites - 1).max(1) as f64;
+    let mean = |row: &[f64]| row.iter().sum::<f64>() / others;
+    let means: Vec<f64> = norms.chunks(sites).map(mean).collect();
+    let overall = means.iter().sum::<f64>() / sites as f64;
+    for (at, norm) in norms.iter_mut().enumerate() {
+        let (i, j) = (at / sites, at % sites);
+        if i != j && overall > 0.0 {
+            *norm -= means[i] * means[j] / overall;
+        }
+    }
+    norms
+}

@@ -1,0 +1,60 @@
+//! The site-wise objective: L multinomial regressions that share each block between two sites.
+
+use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
+
+use super::density;
+use super::kernel::SiteKernel;
+use super::preconditioner::Centred;
+use super::shape::Shape;
+
+/// A bound on the relative error of the loss in single precision, several times that seen.
+const ROUGH_ERROR: f64 = 1e-7;
+
+pub(super) struct SiteObjective {
+    shape: Shape,
+    kernel: SiteKernel,
+    frequencies: Vec<f64>,
+    /// Of the loss in each field, at the latest point.
+    curvatures: Vec<f64>,
+    rough: bool,
+}
+
+impl SiteObjective {
+    pub fn new(shape: &Shape, data: &Samples, loss: SiteLoss) -> Self {
+        let data = data.merged();
+        let frequencies = density::frequencies(shape, &data);
+        Self {
+            shape: shape.clone(),
+            kernel: SiteKernel::new(shape, &data, &frequencies, loss),
+            curvatures: frequencies.clone(),
+            frequencies,
+            rough: false,
+        }
+    }
+}
+
+impl Objective for SiteObjective {
+    fn dimension(&self) -> usize {
+        self.shape.parameters()
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        if self.rough {
+            self.kernel
+                .pass::<f32>(point, gradient, &mut self.curvatures)
+        } else {
+            self.kernel
+                .pass::<f64>(point, gradient, &mut self.curvatures)
+        }
+    }
+
+    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
+        self.rough = allowed;
+        allowed.then_some(ROUGH_ERROR)
+    }
+
+    fn preconditioner(&mut self, _: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        let centred = Centred::new(&self.shape, &self.frequencies, &self.curvatures, ridge);
+        Some(Box::new(centred))
+    }
+}
