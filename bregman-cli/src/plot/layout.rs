@@ -10,6 +10,8 @@ use super::geometry::{Label, Point, distance};
 
 const STARTS: usize = 8;
 const LABEL_GAP: f64 = 16.0;
+/// Between linked labels, so that the edge shows.
+const LINK_GAP: f64 = 36.0;
 const EDGE_GAP: f64 = 5.0;
 
 /// Places labels of these half-sizes, given links whose weights are at most 1 in size.
@@ -55,7 +57,8 @@ fn path_lengths(n: usize, links: &[Link]) -> Vec<f64> {
         ..
     } in links
     {
-        let length = (0.25 + weight.abs().sqrt()).recip();
+        // Opposed variables are kept further apart than those that agree.
+        let length = (0.25 + weight.max(-0.4 * weight).sqrt()).recip();
         (lengths[i * n + j], lengths[j * n + i]) = (length, length);
     }
     for via in 0..n {
@@ -166,6 +169,7 @@ impl Search<'_> {
         {
             let intrusion = if i == node || j == node {
                 let far = i + j - node;
+                cost += 0.1 * label.overlap(&labels[far], LINK_GAP);
                 let between = others().filter(|(other, _)| *other != far);
                 let crossed = |(_, other): (usize, &Label)| {
                     other.intrusion(label.centre, labels[far].centre, EDGE_GAP)
@@ -174,7 +178,7 @@ impl Search<'_> {
             } else {
                 label.intrusion(labels[i].centre, labels[j].centre, EDGE_GAP)
             };
-            cost += 0.03 * (0.3 + weight.abs()) * intrusion;
+            cost += 0.08 * (0.15 + weight.abs()) * intrusion;
         }
         cost
     }

@@ -17,9 +17,8 @@ pub fn draw(figure: &Figure<'_>) -> String {
     links.sort_by(|a, b| {
         (a.doubtful.cmp(&b.doubtful)).then(b.weight.abs().total_cmp(&a.weight.abs()))
     });
-    let (all, any_sure) = (links.len(), links.iter().any(|link| !link.doubtful));
-    let sure = links.iter().filter(|link| !link.doubtful).count();
-    links.truncate((3 * figure.names.len()).max(45));
+    let all = links.len();
+    thin(&mut links, figure.names.len());
     let largest = links
         .iter()
         .map(|link| link.weight.abs())
@@ -58,8 +57,7 @@ pub fn draw(figure: &Figure<'_>) -> String {
     }
     let edges = match (links.len(), count(all, "edge")) {
         (shown, edges) if shown == all => edges,
-        (shown, edges) if sure == all || !any_sure => format!("the {shown} strongest of {edges}"),
-        (shown, edges) => format!("{shown} of {edges}, the sure and the strong first"),
+        (shown, edges) => format!("the leading {shown} of {edges}"),
     };
     let subtitle = format!(
         "{}; {edges}; width: {}",
@@ -67,6 +65,18 @@ pub fn draw(figure: &Figure<'_>) -> String {
         figure.quantity
     );
     canvas.finish([width, below + MARGIN], &figure.title, &subtitle)
+}
+
+/// Keeps the first few links for each variable on average, and the first of every variable.
+fn thin(links: &mut Vec<Link>, variables: usize) {
+    let (mut linked, mut rank) = (vec![false; variables], 0);
+    links.retain(|link| {
+        rank += 1;
+        let known = link
+            .ends
+            .map(|end| std::mem::replace(&mut linked[end], true));
+        rank <= (3 * variables).max(45) || known.contains(&false)
+    });
 }
 
 /// A place on the page for each name, and the page's width. Names with no edge go in rows below.

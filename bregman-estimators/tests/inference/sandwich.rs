@@ -6,7 +6,7 @@ use bregman_estimators::{
     DensityMatching, Error, Estimator, NoErrors, NoiseContrastive, Perturbed, SiteLoss, Solver,
     Uncertainty,
 };
-use bregman_models::{Boltzmann, Sample};
+use bregman_models::{Boltzmann, ExponentialFamily, Sample};
 use bregman_noise::{Bernoulli, BitFlips};
 
 use crate::problems::{precise, simulate, zeros};
@@ -197,6 +197,11 @@ fn fits_without_errors_are_refused() {
         NoErrors::NotConverged { .. }
     ));
 
+    assert_eq!(
+        refusal(uncertainty(&estimator.clone().l1(1.0), &data)),
+        NoErrors::Sparse
+    );
+
     let other = estimator.clone().l2(50.0).fit(zeros(&data), &data).unwrap();
     let reason = refusal(estimator.uncertainty(&other, &data));
     assert!(matches!(reason, NoErrors::NotAtMinimum { .. }));
@@ -210,4 +215,30 @@ fn fits_without_errors_are_refused() {
             most: 6000
         }
     );
+}
+
+/// A field of each of two columns, and their product once for each of `scales`.
+fn products(scales: &'static [f64]) -> ExponentialFamily {
+    let features = |x: &[u8], out: &mut [f64]| {
+        out[..2].copy_from_slice(&[x[0].into(), x[1].into()]);
+        for (feature, scale) in out[2..].iter_mut().zip(scales.iter()) {
+            *feature = scale * f64::from(x[0] * x[1]);
+        }
+    };
+    ExponentialFamily::new(bregman_core::Domain::Binary(2), 2 + scales.len(), features).unwrap()
+}
+
+#[test]
+fn a_feature_may_have_any_scale_but_may_not_repeat() {
+    let (data, estimator) = (
+        two_by_two([30.0, 10.0, 10.0, 30.0]),
+        Estimator::new(SiteLoss::Pseudolikelihood).l2(1e-18),
+    );
+    let of = |scales| estimator.uncertainty(&estimator.fit(products(scales), &data)?, &data);
+    for scales in [&[1e-5], &[1e5]] {
+        let error = of(scales).unwrap().estimates()[2].standard_error * scales[0];
+        assert_relative_eq!(error, (8.0f64 / 30.0).sqrt(), max_relative = 1e-4);
+    }
+    assert_eq!(refusal(of(&[1.0, 0.3])), NoErrors::Singular);
+    assert_eq!(refusal(of(&[1.0, 0.0])), NoErrors::Singular);
 }
