@@ -9,6 +9,8 @@
 //! | [`NoiseContrastive`] (Eq. 13) | a noise distribution | yes |
 //! | [`DensityMatching`] (Eq. 11) | a noise distribution | yes |
 //! | [`Perturbed`] (Eq. 16) | a perturbation | no |
+//! | [`ScoreMatching`] (Eq. 21, 22) | two derivatives in x | no |
+//! | [`Denoising`] | one derivative in x | no |
 //!
 //! ```
 //! use bregman_core::Samples;
@@ -38,7 +40,9 @@ pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit, Report};
 pub use imputation::{Imputation, Imputed};
-pub use methods::{DensityMatching, Method, NoiseContrastive, Perturbed, Spread};
+pub use methods::{
+    Denoising, DensityMatching, Method, NoiseContrastive, Perturbed, ScoreMatching, Spread,
+};
 pub use ratio::{DensityRatio, RatioFit};
 pub use selection::{Candidate, Path, Selection, Tuning};
 pub use solver::{Progress, Solution, Solver, Stop};

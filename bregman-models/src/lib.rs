@@ -13,6 +13,7 @@
 //! ```
 
 mod boltzmann;
+mod continuous_family;
 mod error;
 mod experts;
 mod exponential_family;
@@ -22,11 +23,12 @@ mod quadratic;
 mod sampling;
 
 pub use boltzmann::Boltzmann;
+pub use continuous_family::{ContinuousFamily, Features};
 pub use error::Error;
 pub use experts::{Expert, Experts};
 pub use exponential_family::ExponentialFamily;
 pub use potts::{Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
-    Annealing, Draws, Enumeration, Gibbs, LogNormalizer, Normalize, Pairwise, Sample,
+    Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Pairwise, Sample,
 };

@@ -4,7 +4,8 @@
 //! | --- | --- | --- | --- |
 //! | binary | [`Bernoulli`] | [`BernoulliMixture`] | [`BitFlips`] |
 //! | categorical | [`Categorical`] | [`CategoricalMixture`] | [`SiteResampling`] |
-//! | real | [`Gaussian`] | [`GaussianMixture`] | [`RigidMotions`], [`RandomMotions`] |
+//! | real | [`Gaussian`] | [`GaussianMixture`] | [`RigidMotions`], [`RandomMotions`], [`Jitter`] |
+//! | non-negative | [`Folded`] | [`Folded::mixture`] | [`Jitter`] |
 //!
 //! The closer the noise is to the data, the better the estimate, above all of the normaliser.
 //! [`Mixture::select`] finds close noise unaided, and [`Em`] has the options.
@@ -21,6 +22,7 @@
 
 mod distribution;
 mod error;
+mod folded;
 mod mixture;
 mod normal;
 mod perturbation;
@@ -28,10 +30,11 @@ mod perturbation;
 pub use bregman_core::{Noise, Perturbation, Samples};
 pub use distribution::{Bernoulli, Categorical, Gaussian};
 pub use error::Error;
+pub use folded::Folded;
 pub use mixture::{
     BernoulliMixture, CategoricalMixture, Component, Em, GaussianMixture, Mixture, MixtureFit,
 };
-pub use perturbation::{BitFlips, RandomMotions, RigidMotions, SiteResampling};
+pub use perturbation::{BitFlips, Jitter, RandomMotions, RigidMotions, SiteResampling};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

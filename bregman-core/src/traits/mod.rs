@@ -1,6 +1,7 @@
 //! What models, noise, perturbations and objectives can do.
 
 mod contrast;
+mod derivative_check;
 mod differentiable;
 mod discrete;
 mod gradient_check;
@@ -9,6 +10,7 @@ mod model;
 mod objective;
 
 pub use contrast::{Noise, Perturbation};
+pub use derivative_check::derivative_error;
 pub use differentiable::{Differentiable, Order};
 pub use discrete::Discrete;
 pub use gradient_check::{gradient_error, model_gradient_error};

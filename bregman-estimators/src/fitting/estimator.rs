@@ -110,6 +110,13 @@ impl<M: Model + Clone> Estimator<M> {
         penalised: bool,
     ) -> Result<Problem<M>, Error> {
         self.check(&model, data)?;
+        if let Some(method) = self.method.first_stage() {
+            let first = Self {
+                method,
+                ..self.clone()
+            };
+            model = first.fit(model, data)?.model;
+        }
         let mut preparation = model.prepare(data, penalised);
         if let Some(error) = preparation.refusal {
             return Err(error.into());

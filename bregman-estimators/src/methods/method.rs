@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use bregman_core::{Objective, Samples};
 
 use super::spread::Spread;
@@ -15,6 +17,11 @@ pub trait Method<M>: Send + Sync {
     /// # Errors
     /// If a setting is out of range, or the model, method and data do not suit each other.
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error>;
+
+    /// A method to fit by first, where only the minimum near its estimate means anything.
+    fn first_stage(&self) -> Option<Arc<dyn Method<M>>> {
+        None
+    }
 
     /// Gives `spread` the gradient of each row's loss at a `point` of the objective.
     ///

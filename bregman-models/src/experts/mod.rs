@@ -1,6 +1,7 @@
 //! Products of experts.
 
 mod density;
+mod draws;
 mod kind;
 mod model;
 mod start;

@@ -2,13 +2,20 @@
 
 use bregman_core::kernel::units::Units;
 use bregman_core::{
-    Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling, Warning,
+    Differentiable, Domain, Layout, Model, Objective, Order, Preconditioner, Preparation, Ridge,
+    Rows, Samples, Scaling, Warning, Weighting,
 };
 
+use super::curvature::{Fisher, Lyapunov};
 use super::decay;
 use super::form::{self, Form};
 use super::model::Quadratic;
+use super::score_objective::ScoreObjective;
+use super::statistics::Statistics;
 use crate::moments::Moments;
+
+/// Up to here the estimators' dense curvature, which assumes no normality, is the better one.
+const MOST_DENSE_COLUMNS: usize = 20;
 
 impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {
     /// Independent normal columns with the data's means and variances, or 1 for a constant column.
@@ -110,6 +117,14 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
         };
         search(&self.form().precision, self.columns())
     }
+
+    fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        if self.columns() <= MOST_DENSE_COLUMNS {
+            return None;
+        }
+        let moments = Moments::new(rows, &self.scaling);
+        Some(Box::new(Fisher::new(moments, rows.total_weight(), ridge)?))
+    }
 }
 
 impl<const NON_NEGATIVE: bool> Differentiable for Quadratic<NON_NEGATIVE> {
@@ -141,5 +156,20 @@ impl<const NON_NEGATIVE: bool> Differentiable for Quadratic<NON_NEGATIVE> {
 
     fn is_linear(&self) -> bool {
         true
+    }
+
+    fn score_objective(&self, data: &Samples, weighting: Weighting) -> Option<Box<dyn Objective>> {
+        let statistics = Statistics::new(data, &self.scaling, weighting);
+        Some(Box::new(ScoreObjective::new(statistics)))
+    }
+
+    fn score_preconditioner(
+        &self,
+        data: &Samples,
+        weighting: Weighting,
+        ridge: Ridge,
+    ) -> Option<Box<dyn Preconditioner>> {
+        let statistics = Statistics::new(data, &self.scaling, weighting);
+        Some(Box::new(Lyapunov::new(&statistics, ridge)?))
     }
 }

@@ -81,6 +81,27 @@ impl Form {
         }
     }
 
+    /// The symmetric gradient in K that a gradient in the parameters stands for.
+    pub fn from_gradient(gradient: &[f64], d: usize) -> Self {
+        let mut form = Self::unpack(gradient, d);
+        form.precision.iter_mut().for_each(|k| *k *= 0.5);
+        form.precision
+            .iter_mut()
+            .step_by(d + 1)
+            .for_each(|k| *k *= 2.0);
+        form
+    }
+
+    /// Adds the symmetric part of the matrix with the entries `entry(i, j)` to K.
+    pub fn add_symmetrised(&mut self, entry: impl Fn(usize, usize) -> f64) {
+        let d = self.columns();
+        for (i, row) in self.precision.chunks_mut(d).enumerate() {
+            for (j, slot) in row.iter_mut().enumerate() {
+                *slot += 0.5 * (entry(i, j) + entry(j, i));
+            }
+        }
+    }
+
     pub fn columns(&self) -> usize {
         self.linear.len()
     }
@@ -136,7 +157,7 @@ fn add_to_rows(cells: &mut [f64], terms: &[f64]) {
     }
 }
 
-fn column_sums(cells: &[f64], width: usize) -> Vec<f64> {
+pub(crate) fn column_sums(cells: &[f64], width: usize) -> Vec<f64> {
     let mut sums = vec![0.0; width];
     for row in cells.chunks(width.max(1)) {
         sums.iter_mut().zip(row).for_each(|(sum, x)| *sum += x);

@@ -1,8 +1,12 @@
 //! The Gaussian model, and the same quadratic form on non-negative rows.
 
+mod curvature;
 pub(crate) mod decay;
 mod density;
+mod draws;
 pub(crate) mod form;
 mod model;
+mod score_objective;
+mod statistics;
 
 pub use model::{Gaussian, NonNegative, Quadratic};

@@ -88,6 +88,7 @@ impl Gibbs {
         Ok(Draws {
             samples: Samples::new(domain, cells)?,
             r_hat: Some(density.max(zeros)),
+            acceptance: None,
         })
     }
 }

@@ -4,6 +4,9 @@ mod annealing;
 mod chain;
 mod enumeration;
 mod gibbs;
+mod hamiltonian;
+mod leapfrog;
+mod reals;
 mod traits;
 
 pub use annealing::Annealing;
@@ -11,6 +14,8 @@ pub use chain::Pairwise;
 pub(crate) use chain::{Conditionals, Walk};
 pub use enumeration::Enumeration;
 pub use gibbs::Gibbs;
+pub use hamiltonian::Hamiltonian;
+pub(crate) use reals::{check_proper, exact_log_normalizer, exact_reals};
 pub use traits::{Draws, LogNormalizer, Normalize, Sample};
 
 use crate::Error;

@@ -16,6 +16,8 @@ pub struct Draws {
     pub samples: Samples,
     /// The Gelman-Rubin statistic of the chains, near 1 if they agree; `None` for exact draws.
     pub r_hat: Option<f64>,
+    /// The share of proposals that were accepted; `None` where none can be rejected.
+    pub acceptance: Option<f64>,
 }
 
 impl Draws {
@@ -23,6 +25,7 @@ impl Draws {
         Self {
             samples,
             r_hat: None,
+            acceptance: None,
         }
     }
 

@@ -1,0 +1,166 @@
+use bregman_core::kernel::check;
+use bregman_core::{
+    Differentiable, Domain, Objective, Order, RowBuffer, Samples, Weighting, stream,
+};
+use rand_distr::{Distribution, StandardNormal};
+
+use super::method::Method;
+use super::score_rows::{Block, RowLoss, ScoreRows, check_smooth};
+use super::spread::Spread;
+use crate::Error;
+
+const METHOD: &str = "denoising";
+
+/// Learns to undo Gaussian noise ε of deviation σ, by the reconstruction r(u) = u + σ²∇ln p(u).
+///
+/// It estimates the density smoothed by σ, and needs no second derivatives. All is measured in
+/// the model's standardised coordinates. The loss is mean (‖x − r(x + ε)‖² − ‖ε‖²)/(2σ⁴), which
+/// tends to that of [`ScoreMatching`](crate::ScoreMatching) as σ shrinks. Each ε is paired with
+/// −ε, without which its variance would grow as 1/σ².
+///
+/// ```
+/// use bregman_core::Samples;
+/// use bregman_estimators::{Denoising, Estimator};
+/// use bregman_models::Experts;
+///
+/// let data = Samples::real(1, (0..200).map(|k| f64::from(k % 2) + 1e-4 * f64::from(k)).collect())?;
+/// let method = Denoising::new(0.5);
+/// let fit = Estimator::new(method).fit(Experts::autoencoder(1, 2, 0.5, 0)?, &data)?;
+/// let cleaned = method.reconstruct(fit.model(), &Samples::real(1, vec![0.8])?)?;
+/// assert!((cleaned.rows().reals()[0] - 1.0).abs() < 0.05);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Denoising {
+    sigma: f64,
+    pairs: usize,
+}
+
+impl Denoising {
+    /// Noise of this deviation, from 1e-6 to 1e6, with two pairs ±ε for each distinct row.
+    pub fn new(sigma: f64) -> Self {
+        Self { sigma, pairs: 2 }
+    }
+
+    /// Sets the pairs ±ε of each row. More lower the variance at a proportional cost.
+    pub fn pairs(self, pairs: usize) -> Self {
+        Self { pairs, ..self }
+    }
+
+    /// The reconstruction r of each row: the mean of the clean rows that it may have come from.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or the model and data do not suit the method.
+    pub fn reconstruct(
+        &self,
+        model: &dyn Differentiable,
+        data: &Samples,
+    ) -> Result<Samples, Error> {
+        self.check(model, data)?;
+        let (mut cells, scaling) = (model.scores(data)?, model.scaling());
+        let observed = data
+            .rows()
+            .reals()
+            .iter()
+            .zip(scaling.scale().iter().cycle());
+        for (cell, (x, unit)) in cells.iter_mut().zip(observed) {
+            *cell = x + (self.sigma * unit).powi(2) * *cell;
+        }
+        Ok(Samples::real(data.columns(), cells)?.with_weights(data.weights().to_vec())?)
+    }
+
+    fn check(&self, model: &dyn Differentiable, data: &Samples) -> Result<(), Error> {
+        check::within("sigma", self.sigma, 1e-6..=1e6)?;
+        check::at_least("the number of pairs", self.pairs, 1)?;
+        check::domain("data", &model.domain(), data.domain())?;
+        if !matches!(model.domain(), Domain::Real(_)) {
+            return Err(Error::Unsuitable {
+                method: METHOD,
+                piece: format!("a model of {}", model.domain()),
+                reason: "noisy rows would leave its domain; try score matching",
+            });
+        }
+        check_smooth(METHOD, model)
+    }
+}
+
+impl<M: Differentiable + Clone + 'static> Method<M> for Denoising {
+    fn name(&self) -> String {
+        format!("{METHOD} (sigma {})", self.sigma)
+    }
+
+    fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
+        self.check(model, data)?;
+        let loss = Box::new(Reconstruction {
+            method: *self,
+            seed,
+        });
+        Ok(Box::new(ScoreRows::new(
+            Box::new(model.clone()),
+            data,
+            Weighting::UNIFORM,
+            loss,
+        )))
+    }
+
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        spread.add_objectives(data, seed, point, |row, seed| {
+            self.objective(model, row, seed)
+        })
+    }
+}
+
+/// The loss ½‖g‖² + g·ε/σ² at noisy copies of the rows.
+struct Reconstruction {
+    method: Denoising,
+    seed: u64,
+}
+
+impl RowLoss for Reconstruction {
+    fn order(&self) -> Order {
+        Order::First
+    }
+
+    fn add_block(&self, block: &Block<'_>, gradient: &mut [f64]) -> f64 {
+        let (Denoising { sigma, pairs }, d) = (self.method, block.rows.columns());
+        let units = block.scaling.scale().repeat(block.rows.len());
+        let share = |share: &f64| std::iter::repeat_n(0.5 * share / pairs as f64, d);
+        let shares: Vec<f64> = block.shares.iter().flat_map(share).collect();
+        let [mut normals, mut scratch] = [(); 2].map(|()| vec![0.0; units.len()]);
+        let mut noisy = RowBuffer::zeros(&Domain::Real(d), 0);
+        let (mut rng, mut value) = (stream(self.seed, METHOD, block.start as u64), 0.0);
+        for _ in 0..pairs {
+            normals.fill_with(|| StandardNormal.sample(&mut rng));
+            for step in [sigma, -sigma] {
+                noisy.assign(block.rows);
+                for ((x, normal), unit) in noisy.reals_mut().iter_mut().zip(&normals).zip(&units) {
+                    *x += step * unit * normal;
+                }
+                let mut loss = |score: &mut [f64], _: &mut [f64]| {
+                    for (((slot, normal), unit), share) in
+                        score.iter_mut().zip(&normals).zip(&units).zip(&shares)
+                    {
+                        let (g, pull) = (*slot * unit, normal * step.recip());
+                        value += share * g * (0.5 * g + pull);
+                        *slot = share * unit * (g + pull);
+                    }
+                };
+                block.model.backpropagate_derivatives(
+                    noisy.rows(),
+                    Order::First,
+                    &mut scratch,
+                    &mut loss,
+                    gradient,
+                );
+            }
+        }
+        value
+    }
+}

@@ -1,0 +1,158 @@
+use std::sync::Arc;
+
+use bregman_core::generator::vector::{Quadratic, ScoreGenerator};
+use bregman_core::kernel::check;
+use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting};
+
+use super::method::Method;
+use super::score_loss::ScoreLoss;
+use super::score_rows::{ScoreRows, check_smooth};
+use super::spread::Spread;
+use crate::Error;
+
+const METHOD: &str = "score matching";
+
+/// Matches the score g = ∇ₓ ln p, in which the normaliser cancels (Eq. 21 and 22).
+///
+/// The loss is mean ∇Ψ(g)·g − Ψ(g) + div ∇Ψ(g), in the model's standardised coordinates. With the
+/// default Ψ it is mean ½‖g‖² + div g, and for an exponential family the fit is one linear solve.
+/// On a non-negative domain each cell's terms are [weighted](Weighting).
+///
+/// ```
+/// use bregman_core::Samples;
+/// use bregman_estimators::{Estimator, ScoreMatching};
+/// use bregman_models::Gaussian;
+///
+/// let data = Samples::real(1, vec![1e8, 5e8])?;
+/// let fit = Estimator::new(ScoreMatching::new()).fit(Gaussian::standard(1)?, &data)?;
+/// assert!((fit.into_converged()?.precision()[0] * 4e16 - 1.0).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct ScoreMatching {
+    generator: Arc<dyn ScoreGenerator>,
+    weighting: Option<Weighting>,
+}
+
+impl Default for ScoreMatching {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl ScoreMatching {
+    /// The quadratic generator, with the weight min(z, 3) on a non-negative domain.
+    pub fn new() -> Self {
+        Self {
+            generator: Arc::new(Quadratic),
+            weighting: None,
+        }
+    }
+
+    /// Sets the generator. With any but the quadratic one, a fit starts from the quadratic estimate.
+    ///
+    /// If Ψ grows only linearly, as log-cosh and pseudo-Huber do, the objective of a finite sample
+    /// is unbounded below. A fit whose scores grow tenfold from that start is reported as diverged.
+    pub fn generator(self, generator: impl ScoreGenerator + 'static) -> Self {
+        Self {
+            generator: Arc::new(generator),
+            ..self
+        }
+    }
+
+    /// Sets the weight for a non-negative domain.
+    pub fn weighting(self, weighting: Weighting) -> Self {
+        Self {
+            weighting: Some(weighting),
+            ..self
+        }
+    }
+
+    fn by_rows(
+        &self,
+        model: Box<dyn Differentiable>,
+        data: &Samples,
+        weighting: Weighting,
+    ) -> Box<dyn Objective> {
+        let loss = Box::new(ScoreLoss {
+            generator: self.generator.clone(),
+            weighting,
+        });
+        Box::new(ScoreRows::new(model, data, weighting, loss))
+    }
+
+    /// The weight to use, if the method suits the model and the data.
+    fn checked(&self, model: &dyn Differentiable, data: &Samples) -> Result<Weighting, Error> {
+        check::domain("data", &model.domain(), data.domain())?;
+        check_smooth(METHOD, model)?;
+        if self.generator.domain() != (f64::NEG_INFINITY..f64::INFINITY) {
+            return Err(Error::Unsuitable {
+                method: METHOD,
+                piece: format!("the {} generator", self.generator.name()),
+                reason: "a score can be any real number, and would leave the generator's domain",
+            });
+        }
+        let bounded = matches!(model.domain(), Domain::NonNegative(_));
+        let usual = if bounded {
+            Weighting::default()
+        } else {
+            Weighting::UNIFORM
+        };
+        let weighting = self.weighting.unwrap_or(usual);
+        let (piece, reason) = match (bounded, weighting == Weighting::UNIFORM) {
+            (true, true) => (
+                "a uniform weight on a non-negative domain",
+                "it is biased unless the weight vanishes at 0; keep the default weight",
+            ),
+            (false, false) => (
+                "a weight on a real domain",
+                "the weight is defined only for cells that are not negative",
+            ),
+            _ => return Ok(weighting),
+        };
+        Err(Error::Unsuitable {
+            method: METHOD,
+            piece: piece.into(),
+            reason,
+        })
+    }
+}
+
+impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
+    fn name(&self) -> String {
+        if self.generator.is_quadratic() {
+            METHOD.into()
+        } else {
+            format!("{METHOD} ({})", self.generator.name())
+        }
+    }
+
+    fn objective(&self, model: &M, data: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
+        let weighting = self.checked(model, data)?;
+        if self.generator.is_quadratic()
+            && let Some(fast) = model.score_objective(data, weighting)
+        {
+            return Ok(fast);
+        }
+        Ok(self.by_rows(Box::new(model.clone()), data, weighting))
+    }
+
+    fn row_gradients(
+        &self,
+        model: &M,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        let weighting = self.checked(model, data)?;
+        spread.add_objectives(data, seed, point, |row, _| {
+            Ok(self.by_rows(Box::new(model.clone()), row, weighting))
+        })
+    }
+
+    fn first_stage(&self) -> Option<Arc<dyn Method<M>>> {
+        let quadratic = Arc::new(self.clone().generator(Quadratic));
+        (!self.generator.is_quadratic()).then_some(quadratic)
+    }
+}

@@ -1,0 +1,238 @@
+//! The objective that Eq. 21 and denoising share: a loss on each row's derivatives in x.
+
+use std::ops::Range;
+
+use bregman_core::kernel::linalg::{Cholesky, add_product, view, view_mut};
+use bregman_core::kernel::shards::{self, BLOCK_ROWS};
+use bregman_core::{
+    Differentiable, Objective, Order, Preconditioner, Ridge, Rows, Samples, Scaling, Warning,
+    Weighting,
+};
+
+use super::gauss_newton::GaussNewton;
+use crate::Error;
+
+/// Up to here the exact Hessian of a linear model is formed and factorised.
+const MOST_SOLVED_PARAMETERS: usize = 2000;
+/// A mean squared score this many times that of the start has left the start's basin.
+const RUN_AWAY: f64 = 100.0;
+
+/// Some rows, each with its share of the total weight.
+pub(super) struct Block<'a> {
+    pub model: &'a dyn Differentiable,
+    pub scaling: &'a Scaling,
+    pub rows: Rows<'a>,
+    /// The position of the first row in the data.
+    pub start: usize,
+    pub shares: &'a [f64],
+}
+
+pub(super) trait RowLoss: Send + Sync {
+    /// The second derivatives that the loss reads.
+    fn order(&self) -> Order;
+
+    /// Adds a block's part of the gradient, and returns its part of the objective.
+    fn add_block(&self, block: &Block<'_>, gradient: &mut [f64]) -> f64;
+
+    /// Whether only the minimum near the start means anything.
+    fn is_local(&self) -> bool {
+        false
+    }
+}
+
+/// Refuses a model whose score has jumps.
+pub(super) fn check_smooth(method: &'static str, model: &dyn Differentiable) -> Result<(), Error> {
+    if !model.has_kinks() {
+        return Ok(());
+    }
+    Err(Error::Unsuitable {
+        method,
+        piece: "a density that has kinks, such as Laplace experts".into(),
+        reason: "the derivatives miss a delta function at each kink; try noise-contrastive \
+                 estimation, or smooth experts such as log-cosh",
+    })
+}
+
+pub(super) struct ScoreRows {
+    model: Box<dyn Differentiable>,
+    scaling: Scaling,
+    data: Samples,
+    shares: Vec<f64>,
+    weighting: Weighting,
+    loss: Box<dyn RowLoss>,
+    /// The Hessian of plain or weighted score matching, which for a linear model never changes.
+    hessian: Option<Vec<f64>>,
+    starting_size: f64,
+}
+
+impl ScoreRows {
+    pub fn new(
+        model: Box<dyn Differentiable>,
+        data: &Samples,
+        weighting: Weighting,
+        loss: Box<dyn RowLoss>,
+    ) -> Self {
+        let data = data.merged();
+        Self {
+            scaling: model.scaling(),
+            shares: data
+                .weights()
+                .iter()
+                .map(|w| w / data.total_weight())
+                .collect(),
+            model,
+            data,
+            weighting,
+            loss,
+            hessian: None,
+            starting_size: f64::INFINITY,
+        }
+    }
+
+    /// Adds scale·√h·∇θ of one entry of one row's standardised score.
+    fn add_jacobian(&self, row: usize, column: usize, scale: f64, out: &mut [f64]) {
+        let (row, unit) = (
+            self.data.rows().block(row..row + 1),
+            self.scaling.scale()[column],
+        );
+        let mut weights = vec![0.0; row.columns()];
+        weights[column] = scale * unit * self.weighting.at(row.reals()[column] / unit).0.sqrt();
+        self.model
+            .add_derivative_gradient(row, Order::First, &weights, &[], out);
+    }
+
+    fn exact_hessian(&self) -> Vec<f64> {
+        let (count, d) = (self.dimension(), self.data.columns());
+        let mut hessian = vec![0.0; count * count];
+        shards::sum(
+            self.data.len() * d,
+            BLOCK_ROWS.max(count),
+            &mut hessian,
+            |terms, hessian| {
+                let mut jacobian = vec![0.0; terms.len() * count];
+                for (term, out) in terms.zip(jacobian.chunks_mut(count)) {
+                    self.add_jacobian(term / d, term % d, self.shares[term / d].sqrt(), out);
+                }
+                let jacobian = view(&jacobian, count);
+                add_product(
+                    view_mut(hessian, count),
+                    1.0,
+                    jacobian.transpose(),
+                    jacobian,
+                );
+                0.0
+            },
+        );
+        hessian
+    }
+
+    /// The exact inverse, damped only as far as its factorisation needs.
+    fn solved(&mut self, ridge: Ridge) -> Option<Cholesky> {
+        let count = self.dimension();
+        let mut hessian = self.hessian.take().unwrap_or_else(|| self.exact_hessian());
+        self.hessian = Some(hessian.clone());
+        for (range, strength) in ridge.terms(&self.model.layout()) {
+            range.for_each(|k| hessian[k * (count + 1)] += 2.0 * strength);
+        }
+        [1e-14, 1e-10, 1e-6].into_iter().find_map(|damping| {
+            for entry in hessian.iter_mut().step_by(count + 1) {
+                *entry = if *entry > 0.0 {
+                    *entry * (1.0 + damping)
+                } else {
+                    1.0
+                };
+            }
+            Cholesky::new(&hessian, count)
+        })
+    }
+
+    /// The mean squared standardised score at `point`.
+    fn score_size(&mut self, point: &[f64]) -> f64 {
+        self.model.parameters_mut().copy_from_slice(point);
+        let this = &*self;
+        shards::sum(this.data.len(), BLOCK_ROWS, &mut [], |range, _| {
+            let block = this.block(range);
+            let mut score = vec![0.0; block.rows.reals().len()];
+            this.model
+                .derivatives(block.rows, Order::First, &mut score, &mut []);
+            let square = |row: &[f64]| {
+                row.iter()
+                    .zip(this.scaling.scale())
+                    .map(|(g, unit)| (g * unit).powi(2))
+                    .sum::<f64>()
+            };
+            score
+                .chunks(block.rows.columns())
+                .zip(block.shares)
+                .map(|(row, share)| share * square(row))
+                .sum()
+        })
+    }
+
+    fn block(&self, range: Range<usize>) -> Block<'_> {
+        Block {
+            model: &*self.model,
+            scaling: &self.scaling,
+            rows: self.data.rows().block(range.clone()),
+            start: range.start,
+            shares: &self.shares[range],
+        }
+    }
+}
+
+impl Objective for ScoreRows {
+    fn dimension(&self) -> usize {
+        self.model.parameters().len()
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        self.model.parameters_mut().copy_from_slice(point);
+        // Whole Hessians leave the cache unless their blocks are short.
+        let width = self.loss.order().width(self.data.columns()).max(1);
+        let (this, rows) = (&*self, ((1 << 18) / width).clamp(8, BLOCK_ROWS));
+        shards::sum(this.data.len(), rows, gradient, |range, gradient| {
+            this.loss.add_block(&this.block(range), gradient)
+        })
+    }
+
+    /// At the true model, the Hessian of score matching is the mean of JᵀJ for the score's Jacobian J.
+    fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        self.model.parameters_mut().copy_from_slice(point);
+        if let Some(own) = self
+            .model
+            .score_preconditioner(&self.data, self.weighting, ridge)
+        {
+            return Some(own);
+        }
+        if self.model.is_linear() && (1..=MOST_SOLVED_PARAMETERS).contains(&self.dimension()) {
+            return Some(Box::new(self.solved(ridge)?));
+        }
+        let (this, d) = (&*self, self.data.columns());
+        let weights: Vec<f64> = this
+            .shares
+            .iter()
+            .flat_map(|&share| std::iter::repeat_n(share, d))
+            .collect();
+        // The terms that are sampled take the columns in turn, whatever their spacing.
+        GaussNewton::of_terms(
+            this.dimension(),
+            &weights,
+            &this.model.layout(),
+            ridge,
+            |turn, term, scale, out| {
+                this.add_jacobian(term / d, turn % d, scale, out);
+            },
+        )
+    }
+
+    fn improve_start(&mut self, point: &mut [f64]) {
+        if self.loss.is_local() {
+            self.starting_size = self.score_size(point).max(1.0);
+        }
+    }
+
+    fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
+        let far = self.loss.is_local() && self.score_size(point) > RUN_AWAY * self.starting_size;
+        Vec::from_iter(far.then_some(Warning::RunAway { columns: None }))
+    }
+}

@@ -1,0 +1,181 @@
+//! Inverse Hessians of objectives in a quadratic form, which cost O(d³) for its d²/2 parameters.
+
+use bregman_core::kernel::linalg::{Eigen, multiply, view, view_mut};
+use bregman_core::kernel::simd::dot;
+use bregman_core::{Preconditioner, Ridge};
+
+use super::form::Form;
+use super::statistics::Statistics;
+use crate::moments::{Moments, matrix_power};
+
+/// The least eigenvalue that is inverted, relative to the largest.
+const FLOOR: f64 = 1e-13;
+
+/// Gives a constant column, whose parameters are held anyway, a variance that is harmless.
+fn with_spread(mut covariance: Vec<f64>, d: usize) -> Vec<f64> {
+    let variances = covariance.iter_mut().step_by(d + 1);
+    variances
+        .filter(|variance| **variance == 0.0)
+        .for_each(|variance| *variance = 1.0);
+    covariance
+}
+
+/// Replaces M by P·M·Pᵀ, or by Pᵀ·M·P.
+fn conjugate(matrix: &mut [f64], by: &[f64], d: usize, transposed: bool) {
+    let by = if transposed {
+        view(by, d).transpose()
+    } else {
+        view(by, d)
+    };
+    let mut half = vec![0.0; d * d];
+    multiply(view_mut(&mut half, d), by, view(matrix, d));
+    multiply(view_mut(matrix, d), view(&half, d), by.transpose());
+}
+
+/// For score matching: the inverse of V ↦ ½(AVC + CVA), with A the diagonal of mean weights and
+/// C the covariance, once each field is measured at its column's weighted mean row.
+///
+/// Without weights or a penalty it is exact.
+pub(super) struct Lyapunov {
+    field_curvatures: Vec<f64>,
+    centres: Vec<f64>,
+    basis: Vec<f64>,
+    values: Vec<f64>,
+}
+
+impl Lyapunov {
+    pub fn new(statistics: &Statistics, ridge: Ridge) -> Option<Self> {
+        let d = statistics.weights.len();
+        let weights: Vec<f64> = statistics
+            .weights
+            .iter()
+            .map(|&a| if a > 0.0 { a } else { 1.0 })
+            .collect();
+        let field_curvatures: Vec<f64> = weights.iter().map(|a| a + 2.0 * ridge.fields).collect();
+        let centres = (0..d * d)
+            .map(|k| statistics.firsts[k] / field_curvatures[k / d])
+            .collect();
+        let mut scaled = with_spread(statistics.covariance.clone(), d);
+        for (k, entry) in scaled.iter_mut().enumerate() {
+            *entry /= (weights[k / d] * weights[k % d]).sqrt();
+        }
+        let Eigen {
+            mut values,
+            vectors: mut basis,
+        } = Eigen::new(&scaled, d)?;
+        basis
+            .iter_mut()
+            .zip(weights.iter().cycle())
+            .for_each(|(entry, a)| *entry /= a.sqrt());
+        let (least, mean_square) = (FLOOR * values[d - 1], dot(&weights, &weights) / d as f64);
+        values
+            .iter_mut()
+            .for_each(|value| *value = value.max(least) + ridge.weights / mean_square);
+        Some(Self {
+            field_curvatures,
+            centres,
+            basis,
+            values,
+        })
+    }
+}
+
+impl Preconditioner for Lyapunov {
+    fn apply(&mut self, vector: &mut [f64]) {
+        self.apply_within(vector, &vec![true; vector.len()]);
+    }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        let d = self.values.len();
+        let marks: Vec<f64> = free.iter().map(|&free| f64::from(free)).collect();
+        let marks = Form::unpack(&marks, d).precision;
+        let mask = |matrix: &mut [f64]| {
+            matrix
+                .iter_mut()
+                .zip(&marks)
+                .for_each(|(x, mark)| *x *= mark.abs())
+        };
+        let mut step = Form::from_gradient(vector, d);
+        step.add_symmetrised(|i, j| vector[i] * self.centres[i * d + j]);
+        mask(&mut step.precision);
+        conjugate(&mut step.precision, &self.basis, d, false);
+        for (row, own) in step.precision.chunks_mut(d).zip(&self.values) {
+            row.iter_mut()
+                .zip(&self.values)
+                .for_each(|(entry, other)| *entry *= 2.0 / (own + other));
+        }
+        conjugate(&mut step.precision, &self.basis, d, true);
+        mask(&mut step.precision);
+        for (i, (row, centre)) in step
+            .precision
+            .chunks(d)
+            .zip(self.centres.chunks(d))
+            .enumerate()
+        {
+            step.linear[i] = vector[i] / self.field_curvatures[i] + dot(row, centre);
+        }
+        vector.copy_from_slice(&step.pack());
+    }
+}
+
+/// For the contrastive methods: the inverse of Σ w·φφᵀ if the weighted rows were normal.
+pub(super) struct Fisher {
+    total_weight: f64,
+    mean: Vec<f64>,
+    /// C − μμᵀ: twice the change of the constant with K, at a fixed mean of ln p.
+    drift: Vec<f64>,
+    inverse: Vec<f64>,
+}
+
+impl Fisher {
+    pub fn new(
+        Moments { mean, covariance }: Moments,
+        total_weight: f64,
+        ridge: Ridge,
+    ) -> Option<Self> {
+        let d = mean.len();
+        let drift = (0..d * d)
+            .map(|k| covariance[k] - mean[k / d] * mean[k % d])
+            .collect();
+        let mut damped = with_spread(covariance, d);
+        let damping = (2.0 * ridge.weights / total_weight).sqrt();
+        damped
+            .iter_mut()
+            .step_by(d + 1)
+            .for_each(|variance| *variance += damping);
+        let inverse = matrix_power(&damped, d, -1.0, FLOOR.sqrt())?;
+        Some(Self {
+            total_weight,
+            mean,
+            drift,
+            inverse,
+        })
+    }
+}
+
+impl Preconditioner for Fisher {
+    fn apply(&mut self, vector: &mut [f64]) {
+        let Self {
+            total_weight,
+            mean,
+            drift,
+            inverse,
+        } = self;
+        let d = mean.len();
+        vector.iter_mut().for_each(|entry| *entry /= *total_weight);
+        let Some((constant, vector)) = vector.split_last_mut() else {
+            return;
+        };
+        let mut step = Form::from_gradient(vector, d);
+        step.add_symmetrised(|i, j| vector[i] * mean[j] + 0.5 * *constant * drift[i * d + j]);
+        conjugate(&mut step.precision, inverse, d, false);
+        step.precision.iter_mut().for_each(|entry| *entry *= 2.0);
+        let centred: Vec<f64> = (0..d).map(|i| vector[i] - *constant * mean[i]).collect();
+        let slopes: Vec<f64> = inverse.chunks(d).map(|row| dot(row, &centred)).collect();
+        *constant += 0.5 * dot(&step.precision, drift) - dot(&slopes, mean);
+        for (i, row) in step.precision.chunks(d).enumerate() {
+            step.linear[i] = slopes[i] + dot(row, mean);
+        }
+        vector.copy_from_slice(&step.pack());
+    }
+}
