@@ -5,6 +5,7 @@ mod decomposition;
 mod eval;
 mod features;
 mod fit;
+mod ratio;
 mod sample;
 mod show;
 
@@ -42,6 +43,7 @@ enum Command {
     Show(show::Args),
     Eval(eval::Args),
     Sample(sample::Args),
+    Ratio(ratio::Args),
     Features(features::Args),
     Cp(cp::Args),
 }
@@ -71,6 +73,7 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Fit(args) => fit::run(*args, context),
         Command::Show(args) => show::run(args, context),
         Command::Eval(args) => eval::run(args, context),
+        Command::Ratio(args) => ratio::run(args, context),
         Command::Sample(args) => sample::run(args, context),
         Command::Features(args) => features::run(args, context),
         Command::Cp(args) => cp::run(args, context),

@@ -1,11 +1,11 @@
 use std::fmt;
 
 use bregman_core::kernel::check;
-use bregman_core::{Model, Ridge, Samples};
+use bregman_core::{Model, Ridge, Samples, Scaling};
 
 use super::diagnostics::Diagnostics;
 use super::log_ratio::LogRatio;
-use super::scaling::Scaling;
+use super::scaling::standardised;
 use crate::{Error, Report};
 
 /// A fitted ratio of two densities, and what it says about them.
@@ -27,7 +27,7 @@ impl RatioFit {
     /// If the rows do not have the samples' columns.
     pub fn log_ratios(&self, at: &Samples) -> Result<Vec<f64>, Error> {
         check::domain("rows", &self.log_ratio.domain(), at.domain())?;
-        Ok(self.log_ratio.at(self.scaling.apply(at)?.rows()))
+        Ok(self.log_ratio.at(standardised(at, &self.scaling)?.rows()))
     }
 
     /// The ratio at each row. It is never negative, and stops at `f64::MAX`.

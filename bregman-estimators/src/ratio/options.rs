@@ -11,7 +11,7 @@ use super::diagnostics::Diagnostics;
 use super::fit::RatioFit;
 use super::held_out::HeldOut;
 use super::log_ratio::LogRatio;
-use super::scaling::Scaling;
+use super::scaling::{pooled, standardised};
 use super::search::Search;
 use crate::methods::BetweenSamples;
 use crate::{Error, Method, Report, Solver};
@@ -117,8 +117,11 @@ impl DensityRatio {
         let method = BetweenSamples::new(denominator.clone(), self.generator.clone())?;
         let samples = [numerator.merged(), denominator.merged()];
         self.check(&samples)?;
-        let scaling = Scaling::new(&samples);
-        let samples = [scaling.apply(&samples[0])?, scaling.apply(&samples[1])?];
+        let scaling = pooled(&samples)?;
+        let samples = [
+            standardised(&samples[0], &scaling)?,
+            standardised(&samples[1], &scaling)?,
+        ];
         let held_out = HeldOut::new(&samples, self.folds, self.seed)?;
         let features = (self.polynomial(numerator.columns()), self.draw(&samples));
         let mut search = Search::new(&samples, held_out, features, &self.generator, &self.solver);

@@ -169,11 +169,11 @@ impl<'a> Search<'a> {
             return Ok(false);
         };
         chosen.trial = trials.swap_remove(place).1;
-        // A gain of under one nat over all the rows is chance.
+        // A gain of under two nats over all the rows is chance.
         let rows = self.samples[0]
             .total_weight()
             .max(self.samples[0].len() as f64);
-        let bar = chosen.trial.loss - rows.recip();
+        let bar = chosen.trial.loss - 2.0 / rows;
         for (&setting, trial) in trials.into_iter().take(place) {
             if trial.loss > bar || self.is_doomed(setting) {
                 continue;
