@@ -4,10 +4,10 @@
 //! A matrix slice needs them in proportion to d. So block power iteration on slices finds a small
 //! subspace, the moment is decomposed there, and Gauss-Newton finishes in the whole space.
 
-use bregman_core::kernel::linalg::{Eigen, to_vec, view};
+use bregman_core::kernel::linalg::{Cholesky, Eigen, to_vec, view};
 use bregman_core::stream;
 use bregman_tensor::faer::{Mat, MatRef, Scale};
-use bregman_tensor::{CpFit, Decomposition, Note, SymmetricOperator};
+use bregman_tensor::{Cp, CpFit, Decomposition, Note, SymmetricOperator};
 use rand_distr::{Distribution, StandardNormal};
 
 use super::decompose::decompose;
@@ -22,7 +22,7 @@ const STEP: f64 = 1e-6;
 
 /// A direction is weak unless its squared weight is this many times d times its sampling variance.
 /// The best direction of pure noise reaches about 3.
-const STRENGTH: f64 = 3.5;
+const STRENGTH: f64 = 4.0;
 
 /// A moment in the coordinates where x has the identity covariance.
 struct White<'a>(MomentOperator<'a>);
@@ -75,19 +75,35 @@ pub(super) fn fit(
             .filter(|note| *note == Note::StartsDisagreed),
     );
 
-    let (found, mut variances) = (axes * &fit.cp.factors()[1], vec![0.0; rank]);
-    for (c, moment) in moments.iter().enumerate() {
-        for (j, variance) in moment.variances(found.as_ref()).into_iter().enumerate() {
-            variances[j] += variance * fit.cp.factors()[0][(c, j)].powi(2);
-        }
-    }
-    let is_weak =
-        |&j: &usize| fit.cp.weights()[j].powi(2) <= STRENGTH * axes.nrows() as f64 * variances[j];
-    let weak: Vec<usize> = (0..rank).filter(is_weak).collect();
+    let weak = weak_directions(moments, &fit.cp);
     Ok((
         fit,
         (!weak.is_empty()).then_some(Warning::WeakDirections(weak)),
     ))
+}
+
+/// The components whose weight, over its standard error, is within the reach of noise.
+fn weak_directions(moments: &[MomentOperator<'_>], joint: &Cp) -> Vec<usize> {
+    let (loadings, directions, rank) = (&joint.factors()[0], &joint.factors()[1], joint.rank());
+    let (found, mut variances) = (moments[0].frame().axes() * directions, vec![0.0; rank]);
+    for (c, moment) in moments.iter().enumerate() {
+        for (j, variance) in moment.variances(found.as_ref()).into_iter().enumerate() {
+            variances[j] += variance * loadings[(c, j)].powi(2);
+        }
+    }
+    // Components that overlap make each other's weights less certain.
+    let mut overlaps = to_vec((directions.transpose() * directions).as_ref());
+    overlaps
+        .iter_mut()
+        .for_each(|cosine| *cosine = cosine.powi(moments[0].order() as i32));
+    let inverse = Cholesky::new(&overlaps, rank).map(|factors| factors.inverse());
+    let strong = |j: usize, inverse: &Vec<f64>| {
+        joint.weights()[j].powi(2)
+            > STRENGTH * directions.nrows() as f64 * variances[j] * inverse[j * (rank + 1)]
+    };
+    (0..rank)
+        .filter(|&j| !inverse.as_ref().is_some_and(|inverse| strong(j, inverse)))
+        .collect()
 }
 
 /// The number of directions that [`subspace`] returns at most.
