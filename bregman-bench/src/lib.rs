@@ -1,5 +1,6 @@
 //! Benchmarks and the papers' experiments.
 
+pub mod planted;
 pub mod relative;
 pub mod spins;
 pub mod statistics;
