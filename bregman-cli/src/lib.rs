@@ -4,6 +4,7 @@
 //! change in any release.
 #![doc(hidden)]
 
+pub mod alignment;
 pub mod archive;
 pub mod commands;
 pub mod context;

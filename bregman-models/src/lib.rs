@@ -27,7 +27,7 @@ pub use continuous_family::{ContinuousFamily, Features};
 pub use error::Error;
 pub use experts::{Expert, Experts};
 pub use exponential_family::ExponentialFamily;
-pub use potts::{Potts, sequence_weights};
+pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
     Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Pairwise, Sample,

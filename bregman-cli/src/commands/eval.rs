@@ -19,7 +19,7 @@ Example:
 pub struct Args {
     /// A model saved by `bregman fit`
     model: PathBuf,
-    /// A table with the model's columns, in any order; - is standard input
+    /// A table with the model's columns, in any order, or sequences aligned to it; - is standard input
     data: PathBuf,
     /// Write each row's log-density
     #[arg(short, long, value_name = "CSV")]
@@ -91,9 +91,14 @@ fn write_densities(
         None => ("unnormalized_log_density", 0.0),
     };
     output.write(|sink| {
-        let mut csv = CsvWriter::new(sink, ["line", column])?;
-        for (&line, density) in data.lines.iter().zip(&evaluation.log_densities) {
-            csv.integer(line).number(density - shift).end_row()?;
+        let name = data.names.first().map(|_| "name");
+        let mut csv = CsvWriter::new(sink, ["line", column].into_iter().chain(name))?;
+        for (row, density) in evaluation.log_densities.iter().enumerate() {
+            csv.integer(data.lines[row]).number(density - shift);
+            if let Some(name) = data.names.get(row) {
+                csv.text(name);
+            }
+            csv.end_row()?;
         }
         Ok(())
     })

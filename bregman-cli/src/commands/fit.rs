@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::alignment::{self, Alignment, AlignmentOptions};
 use crate::context::{Context, Outcome};
 use crate::families;
 use crate::input::Input;
@@ -9,14 +10,16 @@ use crate::model::{FitOptions, ViewOptions};
 use crate::output::Destinations;
 use crate::table::TableOptions;
 
-/// Fit a model to a table
+/// Fit a model to a table or an alignment
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   bregman fit survey.csv -o survey.npz --edges edges.csv
-  bregman fit survey.csv --method nce --noise mixture:8 --drop id")]
+  bregman fit survey.csv --method nce --noise mixture:8 --drop id
+  bregman fit family.a3m --focus 1 --edges contacts.csv --plot contacts.svg")]
 pub struct Args {
-    /// A table: delimited text or .npy, plain or gzipped; - is standard input
+    /// A table (delimited text or .npy) or an alignment (FASTA, A2M or A3M), plain or gzipped; - is
+    /// standard input
     data: PathBuf,
     /// Save the model, as a NumPy .npz
     #[arg(short, long, value_name = "MODEL.npz")]
@@ -27,17 +30,36 @@ pub struct Args {
     options: FitOptions,
     #[command(flatten)]
     table: TableOptions,
+    #[command(flatten)]
+    alignment: AlignmentOptions,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     args.options.check()?;
-    let mut destinations = Destinations::new([&args.data]);
+    let mut destinations = Destinations::new(
+        args.alignment
+            .weights_file()
+            .into_iter()
+            .chain([&args.data]),
+    );
+    let weights = destinations.add_optional(&args.alignment.save_weights)?;
     let output = destinations.add_optional(&args.output)?;
     let views = args.views.check(&mut destinations)?;
     context.yield_standard_output(&destinations)?;
 
     let input = Input::open(&args.data)?;
-    let model = families::fit(input, args.options, &args.table, context)?;
+    let model = if alignment::is_alignment(&input) {
+        let mut data = Alignment::read(input, &args.alignment, &args.table, context)?;
+        let model =
+            families::potts::fit_alignment(&mut data, args.options, &args.alignment, context)?;
+        weights
+            .iter()
+            .try_for_each(|file| data.save_weights(file))?;
+        model
+    } else {
+        args.alignment.refuse_for_table()?;
+        families::fit(input, args.options, &args.table, context)?
+    };
     if let Some(output) = output {
         model.save(&output)?;
     }

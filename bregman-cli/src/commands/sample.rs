@@ -20,7 +20,7 @@ pub struct Args {
     /// How many rows to draw
     #[arg(short = 'n', long, value_name = "N")]
     rows: NonZeroUsize,
-    /// Where to write them: CSV, or .npy by that name; - is standard output
+    /// Where to write them: CSV (FASTA for sequences), or .csv or .npy by that name; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bregman_core::{Contrast, Discrete, Domain, Noise, Samples, SiteLoss};
 use bregman_estimators::{DensityMatching, Estimator, NoiseContrastive};
-use bregman_models::Normalize;
+use bregman_models::{LogNormalizer, Normalize};
 use bregman_noise::{Bernoulli, Categorical, Component, Mixture};
 
 use crate::context::Context;
@@ -82,10 +82,20 @@ pub fn evaluate<M: Discrete + Normalize + Clone + 'static>(
     data: &Samples,
     context: &Context,
 ) -> Result<Evaluation> {
+    let normalizer = model.log_normalizer(context.seed)?;
+    evaluate_with(model, Some(normalizer), data, context)
+}
+
+/// The same with a normaliser that is already found, or not to be had.
+pub fn evaluate_with<M: Discrete + Clone + 'static>(
+    model: &M,
+    log_normalizer: Option<LogNormalizer>,
+    data: &Samples,
+    context: &Context,
+) -> Result<Evaluation> {
     let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, data)?;
     let loss = objective.evaluate(model.parameters(), &mut vec![0.0; model.parameters().len()]);
-    let normalizer = model.log_normalizer(context.seed)?;
-    if !normalizer.is_reliable() {
+    if let Some(normalizer) = log_normalizer.filter(|found| !found.is_reliable()) {
         context.warn(format_args!(
             "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
              too high; compare models by the loss instead",
@@ -96,6 +106,6 @@ pub fn evaluate<M: Discrete + Normalize + Clone + 'static>(
         loss,
         loss_name: "negative log pseudolikelihood",
         log_densities: model.log_densities(data)?,
-        log_normalizer: Some(normalizer),
+        log_normalizer,
     })
 }

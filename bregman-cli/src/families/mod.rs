@@ -6,6 +6,7 @@
 
 mod boltzmann;
 pub mod discrete;
+pub mod potts;
 
 use std::path::Path;
 
@@ -27,6 +28,7 @@ pub fn fit(
     let table = table::read_input(input, reading, Columns::all(), context)?;
     match choose(&table, options.model)? {
         ModelName::Boltzmann => boltzmann::fit(table, options, reading, context),
+        ModelName::Potts => potts::fit(table, options, reading, context),
     }
 }
 
@@ -37,7 +39,7 @@ pub fn choose(table: &Table, stated: Option<ModelName>) -> Result<ModelName> {
     }
     match table.kind()? {
         Kind::Binary => Ok(ModelName::Boltzmann),
-        Kind::Categorical => bail!("{} has text levels, not two-valued columns", table.source()),
+        Kind::Categorical => Ok(ModelName::Potts),
         Kind::Real => bail!(
             "{} has numeric columns, not two-valued ones",
             table.source()
@@ -56,6 +58,7 @@ pub fn from_archive(mut archive: Archive) -> Result<Trained> {
     meta.check()?;
     let fitted = match meta.model {
         ModelName::Boltzmann => boltzmann::load(&mut archive, &meta)?,
+        ModelName::Potts => potts::load(&mut archive, &meta)?,
     };
     let errors = EdgeErrors::load(&mut archive, meta.variables.names.len())?;
     Ok(Trained {

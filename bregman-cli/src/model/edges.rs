@@ -12,19 +12,34 @@ pub struct Edge {
     pub i: usize,
     pub j: usize,
     pub weight: f64,
+    /// What edges are ranked by.
+    strength: f64,
 }
 
 impl Edge {
     /// The non-zero entries among the weights of all pairs i < j of `n` variables, in row order.
     pub fn from_pairs(n: usize, weights: impl IntoIterator<Item = f64>) -> Vec<Self> {
-        let edges = pairs(n)
-            .zip(weights)
-            .map(|((i, j), weight)| Self { i, j, weight });
+        let edges = pairs(n).zip(weights).map(|((i, j), weight)| Self {
+            i,
+            j,
+            weight,
+            strength: weight.abs(),
+        });
         edges.filter(|edge| edge.weight != 0.0).collect()
     }
 
+    /// An edge whose weight is a score, so that one below zero is the weakest.
+    pub fn scored(i: usize, j: usize, weight: f64) -> Self {
+        Self {
+            i,
+            j,
+            weight,
+            strength: weight,
+        }
+    }
+
     fn stronger_first(&self, other: &Self) -> Ordering {
-        let by_size = other.weight.abs().total_cmp(&self.weight.abs());
+        let by_size = other.strength.total_cmp(&self.strength);
         by_size.then((self.i, self.j).cmp(&(other.i, other.j)))
     }
 }
@@ -113,7 +128,8 @@ pub fn write(edges: &[Edge], notes: &Annotations, meta: &Meta, output: &Destinat
     output.write(|sink| {
         let mut csv = CsvWriter::new(sink, header)?;
         for edge in edges {
-            csv.integer(edge.i + 1).integer(edge.j + 1);
+            csv.integer(meta.position(edge.i))
+                .integer(meta.position(edge.j));
             csv.escaped(&names[edge.i])
                 .escaped(&names[edge.j])
                 .number(edge.weight);

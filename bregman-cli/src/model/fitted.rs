@@ -28,6 +28,9 @@ pub trait Fitted {
     /// The non-zero pairs i < j, in any order.
     fn edges(&self) -> Vec<Edge>;
 
+    /// Adds what else the model knows of its edges.
+    fn annotate(&self, _notes: &mut Annotations) {}
+
     /// The SVG of `--plot`.
     fn plot(&self, figure: Figure<'_>) -> String {
         figure.svg()
@@ -101,6 +104,7 @@ impl Trained {
 
     pub(super) fn annotations(&self) -> Result<Annotations> {
         let mut notes = Annotations::new(self.meta.variables.names.len());
+        self.fitted.annotate(&mut notes);
         if let Some(errors) = &self.errors {
             errors.annotate(&self.fitted.edges(), &mut notes)?;
         }

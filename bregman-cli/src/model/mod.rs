@@ -9,12 +9,12 @@ mod rows;
 mod summary;
 mod views;
 
-pub use edges::Edge;
+pub use edges::{Annotations, Edge, pairs};
 pub use errors::EdgeErrors;
 pub use fitted::{Evaluation, Fitted, Trained};
 pub use options::{
     FitOptions, GeneratorName, MethodName, ModelName, NoiseName, non_negative, positive,
 };
 pub use record::{FitReport, Meta};
-pub use rows::Observations;
+pub use rows::{Observations, write_table};
 pub use views::ViewOptions;

@@ -33,7 +33,7 @@ pub struct FitOptions {
     /// Noise rows per unit of row weight [default: 10]
     #[arg(long, value_parser = positive, value_name = "NUMBER")]
     pub nu: Option<f64>,
-    /// The penalty on the sum of squared couplings [default: 1]
+    /// The penalty on the sum of squared couplings [default: 1; 0.2(L-1) for an alignment of L sites]
     #[arg(long, value_parser = non_negative, value_name = "NUMBER")]
     pub l2: Option<f64>,
     /// Give each edge a standard error, a 95% interval and p-values
@@ -130,6 +130,8 @@ pub fn positive(text: &str) -> Result<f64, String> {
 pub enum ModelName {
     /// Pairwise couplings of two-valued columns (the Ising model)
     Boltzmann,
+    /// Pairwise couplings of categorical columns, or of the sites of an alignment
+    Potts,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::options::{FitOptions, ModelName};
+use crate::alignment::Sites;
 use crate::context::Context;
 use crate::table::Variables;
 
@@ -15,6 +16,9 @@ use crate::table::Variables;
 pub struct Meta {
     pub model: ModelName,
     pub variables: Variables,
+    /// Present if the variables are the sites of an alignment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alignment: Option<Sites>,
     /// The options that applied, defaults included.
     pub options: Map<String, Value>,
     pub seed: u64,
@@ -35,10 +39,16 @@ impl Meta {
         Ok(Self {
             model,
             variables,
+            alignment: None,
             options,
             seed: context.seed,
             report,
         })
+    }
+
+    /// A variable's number: its position from 1, or its residue's in a focus sequence.
+    pub fn position(&self, variable: usize) -> usize {
+        (self.alignment.as_ref()).map_or(variable + 1, |sites| sites.position(variable))
     }
 
     /// Refuses a record that contradicts itself.
@@ -64,7 +74,7 @@ impl Meta {
             levels.iter().all(usable),
             "meta.json has an empty, repeating or overlong list of levels"
         );
-        Ok(())
+        (self.alignment.iter()).try_for_each(|sites| sites.check(&self.variables))
     }
 }
 

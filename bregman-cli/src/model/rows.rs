@@ -15,9 +15,20 @@ use crate::table::{self, Columns, Dataset, Entry, TableOptions, Variables};
 pub struct Observations {
     pub samples: Samples,
     pub lines: Vec<usize>,
+    /// Empty unless the rows have names, as sequences do.
+    pub names: Vec<String>,
 }
 
 impl Observations {
+    pub fn new(samples: Samples, lines: Vec<usize>) -> Self {
+        let names = Vec::new();
+        Self {
+            samples,
+            lines,
+            names,
+        }
+    }
+
     /// Reads the table's columns that match `variables`, in their coding.
     pub fn from_table(
         input: Input,
@@ -38,7 +49,7 @@ impl Observations {
             let data = data.complete(options.missing, context)?;
             (lines(&data), data.into_discrete_samples()?)
         };
-        Ok(Self { samples, lines })
+        Ok(Self::new(samples, lines))
     }
 }
 

@@ -61,8 +61,8 @@ fn gauges_keep_the_distribution() {
         1e-14,
     );
     assert_close(
-        &pinned.coupling_scores(Some(0)),
-        &model.coupling_scores(Some(0)),
+        &pinned.coupling_scores(Some(0)).corrected,
+        &model.coupling_scores(Some(0)).corrected,
         1e-14,
     );
 }
@@ -76,22 +76,25 @@ fn scores_are_corrected_norms_of_zero_sum_blocks() {
     let model = Potts::new(&[2; 3], &[0.0; 6], &couplings).unwrap();
     let upper = |matrix: Vec<f64>| [matrix[1], matrix[2], matrix[5], matrix[7], matrix[4]];
     assert_close(
-        &upper(model.coupling_norms(None)),
+        &upper(model.coupling_scores(None).norms),
         &[2.0, 4.0, 6.0, 6.0, 0.0],
         1e-14,
     );
     assert_close(
-        &upper(model.coupling_norms(Some(0))),
+        &upper(model.coupling_scores(Some(0)).norms),
         &[1.0, 2.0, 3.0, 3.0, 0.0],
         1e-14,
     );
     // The sites' means are 3, 4 and 5.
     assert_close(
-        &upper(model.coupling_scores(None)),
+        &upper(model.coupling_scores(None).corrected),
         &[-1.0, 0.25, 1.0, 1.0, 0.0],
         1e-14,
     );
-    assert_eq!(Potts::zeros(&[3]).unwrap().coupling_scores(None), [0.0]);
+    assert_eq!(
+        Potts::zeros(&[3]).unwrap().coupling_scores(None).corrected,
+        [0.0]
+    );
 }
 
 #[test]

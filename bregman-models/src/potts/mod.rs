@@ -21,6 +21,7 @@ use bregman_core::{
 use crate::Error;
 use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample, Walk};
 use conditionals::LocalFields;
+pub use scores::CouplingScores;
 pub use sequence_weights::sequence_weights;
 use shape::Shape;
 use site_objective::SiteObjective;
@@ -132,18 +133,11 @@ impl Potts {
         model
     }
 
-    /// The Frobenius norm of each zero-sum block, as a symmetric L×L matrix with a zero diagonal.
+    /// One number for each pair of sites, by which to rank contacts.
     ///
-    /// The row and column of the state `gap`, if one is given, are left out of the norm.
-    pub fn coupling_norms(&self, gap: Option<u8>) -> Vec<f64> {
-        scores::norms(&self.shape, &self.parameters, gap.map(usize::from))
-    }
-
-    /// The [norms](Self::coupling_norms) after the average-product correction, which rank contacts.
-    ///
-    /// From each norm it takes the product of its two sites' mean norms over the mean of all.
-    pub fn coupling_scores(&self, gap: Option<u8>) -> Vec<f64> {
-        scores::corrected(self.sites(), self.coupling_norms(gap))
+    /// The row and column of the state `gap`, if one is given, are left out of each block's norm.
+    pub fn coupling_scores(&self, gap: Option<u8>) -> CouplingScores {
+        CouplingScores::new(&self.shape, &self.parameters, gap.map(usize::from))
     }
 
     fn suits(&self, data: &Samples) -> bool {

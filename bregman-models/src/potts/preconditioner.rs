@@ -12,10 +12,11 @@ use rayon::prelude::*;
 use super::inspection::varying;
 use super::shape::{Shape, unrolled};
 
-/// The least curvature assumed along the gauge, where less would only magnify rounding.
-const LEAST_GAUGE_CURVATURE: f64 = 1e-4;
-/// The least curvature assumed elsewhere.
-const LEAST_CURVATURE: f64 = 1e-14;
+/// The least curvatures to assume, where less would only magnify errors.
+pub(super) struct Floors {
+    pub gauge: f64,
+    pub elsewhere: f64,
+}
 
 pub(super) struct Centred {
     shape: Shape,
@@ -42,7 +43,13 @@ struct Side<'a> {
 
 impl Centred {
     /// From each feature's frequency and the loss's curvature in its field.
-    pub fn new(shape: &Shape, means: &[f64], curvatures: &[f64], ridge: Ridge) -> Self {
+    pub fn new(
+        shape: &Shape,
+        means: &[f64],
+        curvatures: &[f64],
+        ridge: Ridge,
+        floors: Floors,
+    ) -> Self {
         // With this factor a diagonal matrix is exact on zero-sum vectors, if states are equally likely.
         let factor = |&count: &usize| vec![count as f64 / (count - 1).max(1) as f64; count];
         let factors: Vec<f64> = shape.levels().iter().flat_map(factor).collect();
@@ -58,10 +65,10 @@ impl Centred {
                 .zip(&factors)
                 .map(|(c, f)| c * f)
                 .collect(),
-            field_ridge: 2.0 * ridge.fields + LEAST_CURVATURE,
-            ridge: 2.0 * ridge.weights + LEAST_CURVATURE,
+            field_ridge: 2.0 * ridge.fields + floors.elsewhere,
+            ridge: 2.0 * ridge.weights + floors.elsewhere,
             gauge_curvature: if ridge.weights > 0.0 {
-                gauge_curvature.max(LEAST_GAUGE_CURVATURE)
+                gauge_curvature.max(floors.gauge)
             } else {
                 1.0
             },
@@ -80,15 +87,52 @@ impl Centred {
         }
     }
 
+    fn apply_to(&self, vector: &mut [f64], free: Option<&[bool]>) {
+        let shape = &self.shape;
+        let (fields, strips) = shape.split_mut(vector);
+        let levels: Vec<f64> = (0..shape.sites())
+            .map(|site| remove_mean(&mut fields[shape.field(site)]))
+            .collect();
+        let slopes = &*fields;
+        let apply = |(i, strip): (usize, &mut [f64])| {
+            vectorised(
+                #[inline(always)]
+                |_| self.apply_to_strip(i, slopes, strip, free),
+            )
+        };
+        let taken: Vec<Vec<f64>> = strips.into_par_iter().enumerate().map(apply).collect();
+        for (field, curvature) in fields.iter_mut().zip(&self.curvatures) {
+            *field /= curvature + self.field_ridge;
+        }
+        for (site, (taken, level)) in taken.iter().zip(levels).enumerate() {
+            add_scaled(&mut fields[shape.field(site).start..], -1.0, taken);
+            let field = &mut fields[shape.field(site)];
+            remove_mean(field);
+            let step = level / self.field_ridge.max(self.gauge_curvature);
+            field.iter_mut().for_each(|entry| *entry += step);
+        }
+    }
+
     /// Maps the blocks of site i, and returns what they take from the fields of i and later sites.
     #[inline(always)]
-    fn apply_to_strip(&self, i: usize, slopes: &[f64], strip: &mut [f64]) -> Vec<f64> {
+    fn apply_to_strip(
+        &self,
+        i: usize,
+        slopes: &[f64],
+        strip: &mut [f64],
+        free: Option<&[bool]>,
+    ) -> Vec<f64> {
         let (shape, own) = (&self.shape, self.shape.field(i));
         let mut taken = vec![0.0; shape.features() - own.start];
         let (from_i, from_later) = taken.split_at_mut(own.len());
         let mut scratch = [[0.0; 256]; 4];
-        // The blocks of a constant column are held at zero, and are left as they come.
-        for j in (i + 1..shape.sites()).filter(|&j| self.varies[i] && self.varies[j]) {
+        // Blocks that are held at zero, as a constant column's are, are left as they come.
+        let is_free = |&j: &usize| {
+            self.varies[i]
+                && self.varies[j]
+                && free.is_none_or(|free| free[shape.block(i, j).start])
+        };
+        for j in (i + 1..shape.sites()).filter(is_free) {
             let block = &mut strip[shape.in_strip(i, j)];
             let from_j = &mut from_later[shape.field(j).start - own.end..];
             unrolled(
@@ -194,29 +238,10 @@ fn remove_mean(values: &mut [f64]) -> f64 {
 
 impl Preconditioner for Centred {
     fn apply(&mut self, vector: &mut [f64]) {
-        let this = &*self;
-        let shape = &this.shape;
-        let (fields, strips) = shape.split_mut(vector);
-        let levels: Vec<f64> = (0..shape.sites())
-            .map(|site| remove_mean(&mut fields[shape.field(site)]))
-            .collect();
-        let slopes = &*fields;
-        let apply = |(i, strip): (usize, &mut [f64])| {
-            vectorised(
-                #[inline(always)]
-                |_| this.apply_to_strip(i, slopes, strip),
-            )
-        };
-        let taken: Vec<Vec<f64>> = strips.into_par_iter().enumerate().map(apply).collect();
-        for (field, curvature) in fields.iter_mut().zip(&this.curvatures) {
-            *field /= curvature + this.field_ridge;
-        }
-        for (site, (taken, level)) in taken.iter().zip(levels).enumerate() {
-            add_scaled(&mut fields[shape.field(site).start..], -1.0, taken);
-            let field = &mut fields[shape.field(site)];
-            remove_mean(field);
-            let step = level / this.field_ridge.max(this.gauge_curvature);
-            field.iter_mut().for_each(|entry| *entry += step);
-        }
+        self.apply_to(vector, None);
+    }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        self.apply_to(vector, Some(free));
     }
 }

@@ -5,7 +5,26 @@ use rayon::prelude::*;
 use super::gauge::centre_block;
 use super::shape::Shape;
 
-pub(super) fn norms(shape: &Shape, parameters: &[f64], gap: Option<usize>) -> Vec<f64> {
+/// The strength of each pair's coupling, in symmetric L×L matrices with a zero diagonal.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct CouplingScores {
+    /// The Frobenius norm of each block in the zero-sum gauge.
+    pub norms: Vec<f64>,
+    /// The norms after the average-product correction: each less the product of its two sites'
+    /// mean norms over the mean of all.
+    pub corrected: Vec<f64>,
+}
+
+impl CouplingScores {
+    pub(super) fn new(shape: &Shape, parameters: &[f64], gap: Option<usize>) -> Self {
+        let norms = norms(shape, parameters, gap);
+        let corrected = corrected(shape.sites(), norms.clone());
+        Self { norms, corrected }
+    }
+}
+
+fn norms(shape: &Shape, parameters: &[f64], gap: Option<usize>) -> Vec<f64> {
     let sites = shape.sites();
     let uniform = |&count: &usize| vec![1.0 / count as f64; count];
     let laws: Vec<Vec<f64>> = shape.levels().iter().map(uniform).collect();
@@ -33,8 +52,7 @@ fn without<T>(items: impl Iterator<Item = T>, gap: Option<usize>) -> impl Iterat
     kept.map(|(_, item)| item)
 }
 
-/// The average-product correction of Dunn, Wahl and Gloor, with means over the other sites.
-pub(super) fn corrected(sites: usize, mut norms: Vec<f64>) -> Vec<f64> {
+fn corrected(sites: usize, mut norms: Vec<f64>) -> Vec<f64> {
     let others = (sites - 1).max(1) as f64;
     let mean = |row: &[f64]| row.iter().sum::<f64>() / others;
     let means: Vec<f64> = norms.chunks(sites).map(mean).collect();

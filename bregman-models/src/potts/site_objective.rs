@@ -4,7 +4,7 @@ use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
 use super::density;
 use super::kernel::SiteKernel;
-use super::preconditioner::Centred;
+use super::preconditioner::{Centred, Floors};
 use super::shape::Shape;
 
 /// A bound on the relative error of the loss in single precision, several times that seen.
@@ -54,7 +54,17 @@ impl Objective for SiteObjective {
     }
 
     fn preconditioner(&mut self, _: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
-        let centred = Centred::new(&self.shape, &self.frequencies, &self.curvatures, ridge);
+        let floors = Floors {
+            gauge: if self.rough { 1e-5 } else { 1e-13 },
+            elsewhere: 1e-14,
+        };
+        let centred = Centred::new(
+            &self.shape,
+            &self.frequencies,
+            &self.curvatures,
+            ridge,
+            floors,
+        );
         Some(Box::new(centred))
     }
 }

@@ -65,7 +65,7 @@ impl Labelled {
         let (variables, samples) = rows.into_samples(Samples::real)?;
         Ok(Self {
             variables,
-            rows: Observations { samples, lines },
+            rows: Observations::new(samples, lines),
             target: build(target.values)?,
             target_variable: target.variables,
         })

@@ -1,0 +1,190 @@
+use std::cell::OnceCell;
+
+use anyhow::{Result, ensure};
+use bregman_core::{Model, Samples};
+use bregman_models::{Annealing, CouplingScores, Draws, LogNormalizer, Normalize, Potts, Sample};
+
+use super::arrays;
+use crate::alignment::{self, Alignment, GAP, Sites};
+use crate::archive::Arrays;
+use crate::context::Context;
+use crate::families::discrete;
+use crate::input::Input;
+use crate::model::{Annotations, Edge, Evaluation, Fitted, Observations, pairs, write_table};
+use crate::output::Destination;
+use crate::plot::Figure;
+use crate::table::{TableOptions, Variables};
+use crate::wording::{count, quoted};
+
+/// The parameters times the steps that annealing may take on, which is several seconds' work.
+const ANNEALING_BUDGET: usize = 400_000_000;
+/// A contact map shows this many pairs for each site.
+const CONTACTS_PER_SITE: usize = 3;
+
+pub struct FittedPotts {
+    model: Potts,
+    /// Present if the model is of an alignment.
+    sites: Option<Sites>,
+    /// The estimate that came with the fit, if the method gives one.
+    log_normalizer: Option<f64>,
+    scores: OnceCell<CouplingScores>,
+}
+
+impl FittedPotts {
+    pub fn new(model: Potts, sites: Option<Sites>, log_normalizer: Option<f64>) -> Self {
+        Self {
+            model,
+            sites,
+            log_normalizer,
+            scores: OnceCell::new(),
+        }
+    }
+
+    fn scores(&self) -> &CouplingScores {
+        let gap = self.sites.as_ref().map(|_| GAP);
+        self.scores.get_or_init(|| self.model.coupling_scores(gap))
+    }
+
+    fn norm(&self, i: usize, j: usize) -> f64 {
+        self.scores().norms[i * self.model.sites() + j]
+    }
+
+    /// Refuses a `job` that needs this many more vectors like the parameters.
+    fn check_memory(&self, vectors: f64, job: &str, context: &Context) -> Result<()> {
+        let bytes = 8.0 * (1.0 + vectors) * self.model.parameters().len() as f64;
+        let sites = count(self.model.sites(), "site");
+        (context.memory).check(bytes, format_args!("{job} a model of {sites}"))
+    }
+
+    /// ln Z, unless the model is too large to anneal in reasonable time.
+    fn normalizer(&self, context: &Context) -> Result<Option<LogNormalizer>> {
+        let _bar = context.progress("estimating ln Z", None);
+        let annealing = match ANNEALING_BUDGET / self.model.parameters().len() {
+            4096.. => return Ok(Some(self.model.log_normalizer(context.seed)?)),
+            1024.. => Annealing::new().max_steps(1024),
+            256.. => Annealing::new().max_steps(256),
+            _ => {
+                context.notice(
+                    "the model is too large to estimate ln Z; differences of its log-densities \
+                     are exact all the same",
+                );
+                return Ok(None);
+            }
+        };
+        Ok(Some(annealing.log_normalizer(&self.model, context.seed)?))
+    }
+}
+
+impl Fitted for FittedPotts {
+    fn title(&self) -> String {
+        let Some(sites) = &self.sites else {
+            return "Potts model".into();
+        };
+        let focus = sites
+            .focus()
+            .map(|name| format!(", focused on {}", quoted(name)));
+        format!(
+            "Potts model of {} sequences{}",
+            sites.alphabet,
+            focus.unwrap_or_default()
+        )
+    }
+
+    fn arrays(&self) -> Arrays<'_> {
+        let mut arrays = Arrays::default();
+        arrays::add(&self.model, &mut arrays);
+        if let Some(value) = self.log_normalizer {
+            arrays.add("log_normalizer", &[], vec![value]);
+        }
+        arrays
+    }
+
+    fn edge_meaning(&self) -> Option<&'static str> {
+        Some("norms of the coupling blocks, less their average product")
+    }
+
+    fn edges(&self) -> Vec<Edge> {
+        let (sites, scores) = (self.model.sites(), &self.scores().corrected);
+        let coupled = pairs(sites).filter(|&(i, j)| self.norm(i, j) > 0.0);
+        coupled
+            .map(|(i, j)| Edge::scored(i, j, scores[i * sites + j]))
+            .collect()
+    }
+
+    fn annotate(&self, notes: &mut Annotations) {
+        let norms = pairs(self.model.sites()).map(|(i, j)| self.norm(i, j));
+        notes.add("norm", Some("norm"), norms.collect());
+    }
+
+    fn plot(&self, mut figure: Figure<'_>) -> String {
+        if self.sites.is_none() {
+            // A corrected score below zero is a weak edge, which a network would draw as a strong one.
+            for link in &mut figure.links {
+                link.weight = self.norm(link.ends[0], link.ends[1]);
+            }
+            figure.quantity = "norms of the coupling blocks";
+            return figure.svg();
+        }
+        figure.links.retain(|link| link.weight > 0.0);
+        figure.links.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        figure
+            .links
+            .truncate(CONTACTS_PER_SITE * self.model.sites());
+        figure.quantity = "contact score, for the best pairs";
+        figure.heat_map()
+    }
+
+    fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
+        self.check_memory(3.0, "evaluating", context)?;
+        discrete::evaluate_with(&self.model, self.normalizer(context)?, data, context)
+    }
+
+    fn sample(&self, rows: usize, context: &Context) -> Result<Draws> {
+        self.check_memory(2.0, "drawing from", context)?;
+        let _bar = context.progress("drawing", None);
+        Ok(self.model.sample(rows, context.seed)?)
+    }
+
+    fn read(
+        &self,
+        input: Input,
+        variables: &Variables,
+        options: &TableOptions,
+        context: &Context,
+    ) -> Result<Observations> {
+        let is_alignment = alignment::is_alignment(&input);
+        let Some(sites) = self.sites.as_ref().filter(|_| is_alignment) else {
+            ensure!(
+                !is_alignment,
+                "{} is an alignment, but the model is of a table",
+                input.name()
+            );
+            return Observations::from_table(input, variables, options, context);
+        };
+        let Alignment {
+            samples, records, ..
+        } = Alignment::read_at(input, sites, options, context)?;
+        let (lines, names) = records
+            .into_iter()
+            .map(|record| (record.line, record.name))
+            .unzip();
+        Ok(Observations {
+            samples,
+            lines,
+            names,
+        })
+    }
+
+    fn write_rows(
+        &self,
+        rows: &Samples,
+        variables: &Variables,
+        output: &Destination,
+    ) -> Result<()> {
+        let is_table = output.has_extension("csv") || output.has_extension("npy");
+        match self.sites.as_ref().filter(|_| !is_table) {
+            Some(sites) => output.write(|sink| alignment::write_fasta(sink, rows, sites.alphabet)),
+            None => write_table(rows, variables, output),
+        }
+    }
+}

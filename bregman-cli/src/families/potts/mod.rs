@@ -1,0 +1,129 @@
+//! The Potts model, for categorical tables and alignments.
+
+mod arrays;
+mod fitted;
+
+use anyhow::{Result, ensure};
+use bregman_core::Samples;
+use bregman_models::Potts;
+
+use super::discrete;
+use crate::alignment::{Alignment, AlignmentOptions, Sites};
+use crate::archive::Archive;
+use crate::context::{Context, UsageError};
+use crate::model::{FitOptions, FitReport, Fitted, Meta, MethodName, ModelName, Trained};
+use crate::table::{Table, TableOptions, Variables};
+use crate::wording::count;
+use fitted::FittedPotts;
+
+/// An alignment's penalties: on the couplings for each other site, and on the fields.
+const L2_PER_SITE: f64 = 0.2;
+const FIELD_L2: f64 = 0.01;
+
+pub fn fit(
+    table: Table,
+    options: FitOptions,
+    reading: &TableOptions,
+    context: &Context,
+) -> Result<Trained> {
+    let data = table
+        .into_categorical()?
+        .complete(reading.missing, context)?;
+    let (variables, data) = data.into_discrete_samples()?;
+    check(&data, &options, context)?;
+    train(variables, None, &data, options, context)
+}
+
+/// Weighs the sequences, and fits them.
+pub fn fit_alignment(
+    alignment: &mut Alignment,
+    options: FitOptions,
+    weighing: &AlignmentOptions,
+    context: &Context,
+) -> Result<Trained> {
+    if let Some(model) = options.model.filter(|&model| model != ModelName::Potts) {
+        return Err(UsageError(format!("an alignment needs --model potts, not {model}")).into());
+    }
+    check(&alignment.samples, &options, context)?;
+    alignment.weigh(weighing, context)?;
+    let (variables, sites) = (alignment.variables.clone(), alignment.sites.clone());
+    let mut trained = train(variables, Some(sites), &alignment.samples, options, context)?;
+    let (name, value) = match (weighing.identity(), weighing.weights_file()) {
+        (Some(identity), _) => ("identity", identity.into()),
+        (None, Some(_)) => ("sequence_weights", "supplied".into()),
+        (None, None) => ("sequence_weights", "none".into()),
+    };
+    trained.meta.options.insert(name.into(), value);
+    Ok(trained)
+}
+
+/// Refuses an option that does not apply, and a fit that is past the memory limit.
+fn check(data: &Samples, options: &FitOptions, context: &Context) -> Result<()> {
+    if options.errors {
+        let reason = "a Potts edge is the norm of a block, which has no standard error";
+        return Err(UsageError(format!("--errors: {reason}")).into());
+    }
+    let levels = data.domain().levels();
+    let sum = |power| levels.iter().map(|&q| (q as f64).powi(power)).sum::<f64>();
+    let parameters = sum(1) + (sum(1) * sum(1) - sum(2)) / 2.0;
+    let threads = rayon::current_num_threads() as f64;
+    // In doubles: the model, five working vectors, and five steps of history in half the width.
+    let (mut vectors, mut rows) = (11.0, data.len() as f64);
+    if matches!(
+        options.method,
+        Some(MethodName::Nce | MethodName::DensityMatching)
+    ) {
+        // Gradients of the rows' shards wait to be added along a tree.
+        vectors += 2.0 + 7.0 * threads;
+        rows += options.nu.unwrap_or(10.0) * data.total_weight() / 4.0;
+    }
+    let padded = arrays::padded_len(&levels);
+    let bytes = 8.0 * (vectors * parameters).max(3.0 * parameters + padded)
+        + (200.0 * parameters).min(16e6)
+        + threads * 1024.0 * sum(1)
+        + rows * (12.0 * levels.len() as f64 + 100.0);
+    let (sites, rows) = (count(levels.len(), "site"), count(data.len(), "row"));
+    (context.memory).check(bytes, format_args!("fitting {sites} to {rows}"))
+}
+
+fn train(
+    variables: Variables,
+    sites: Option<Sites>,
+    data: &Samples,
+    mut options: FitOptions,
+    context: &Context,
+) -> Result<Trained> {
+    let (l2, field_l2) = match sites {
+        Some(_) => (L2_PER_SITE * (data.columns() - 1) as f64, FIELD_L2),
+        None => (1.0, 0.0),
+    };
+    let estimator = discrete::estimator(&mut options, data, context.seed)?
+        .l2(*options.l2.get_or_insert(l2))
+        .field_l2(field_l2)
+        .solver(options.solver(context));
+    let fit = estimator.fit(Potts::zeros(&data.domain().levels())?, data)?;
+
+    let mut report = FitReport::new(fit.report(), data, &variables.names);
+    let log_normalizer = fit.log_normalizer();
+    (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
+    let mut meta = Meta::new(ModelName::Potts, variables, &options, report, context)?;
+    meta.alignment.clone_from(&sites);
+    let fitted = FittedPotts::new(fit.model().clone(), sites, log_normalizer);
+    Ok(Trained::new(meta, Box::new(fitted)))
+}
+
+pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
+    let levels: Vec<usize> = meta.variables.levels.iter().map(Vec::len).collect();
+    ensure!(
+        !levels.is_empty(),
+        "meta.json gives the variables no levels"
+    );
+    let model = arrays::take(archive, &levels)?;
+    let log_normalizer = archive.take_optional("log_normalizer", &[])?;
+    let log_normalizer = log_normalizer.map(|scalar| scalar[0]);
+    Ok(Box::new(FittedPotts::new(
+        model,
+        meta.alignment.clone(),
+        log_normalizer,
+    )))
+}
