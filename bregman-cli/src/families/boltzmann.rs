@@ -1,5 +1,7 @@
 //! The Boltzmann machine, for two-valued columns.
 
+mod gaps;
+
 use anyhow::{Result, ensure};
 use bregman_core::{Model, Samples};
 use bregman_models::{Boltzmann, Draws, Sample};
@@ -39,8 +41,8 @@ pub fn fit(
     let job = format_args!("fitting {} to {}", count(n, "variable"), count(rows, "row"));
     context.memory.check(bytes, job)?;
 
-    let data = table.into_binary()?.complete(reading.missing, context)?;
-    let (variables, data) = data.into_discrete_samples()?;
+    let (variables, data, gaps) =
+        gaps::read(table.into_binary()?, reading.missing, &options, context)?;
     let start = Boltzmann::zeros(n)?;
     if options.errors {
         EdgeErrors::check_size(&start, context)?;
@@ -48,9 +50,16 @@ pub fn fit(
     let estimator = discrete::estimator(&mut options, &data, context.seed)?
         .l2(*options.l2.get_or_insert(1.0))
         .solver(options.solver(context));
-    let fit = estimator.fit(start, &data)?;
+    let refit = |model, rows: &Samples| estimator.fit(model, rows);
+    let (fit, rounds) = match &gaps {
+        None => (refit(start, &data)?, 1),
+        Some(gaps) => gaps
+            .impute(start, &gaps.samples, refit)
+            .map(|imputed| (imputed.fit().clone(), imputed.rounds()))?,
+    };
 
     let mut report = FitReport::new(fit.report(), &data, &variables.names);
+    gaps.inspect(|gaps| gaps.describe(rounds, &mut report));
     let log_normalizer = fit.log_normalizer();
     (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
     let (names, warnings) = (&variables.names, &mut report.warnings);

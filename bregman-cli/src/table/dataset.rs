@@ -57,6 +57,18 @@ impl Dataset<u8> {
         }
         self.into_samples(|_, states| Samples::categorical(levels, states))
     }
+
+    /// Rows in which each column has one more state, the last, for a missing cell.
+    pub fn into_samples_with_gaps(mut self) -> Result<(Variables, Samples)> {
+        let levels: Vec<usize> = self.variables.levels.iter().map(Vec::len).collect();
+        for (state, &count) in self.values.iter_mut().zip(levels.iter().cycle()) {
+            if state.is_missing() {
+                *state = count as u8;
+            }
+        }
+        let levels = levels.iter().map(|count| count + 1).collect();
+        self.into_samples(|_, states| Samples::categorical(levels, states))
+    }
 }
 
 impl<T: Entry> Dataset<T> {
@@ -129,8 +141,11 @@ impl<T: Entry> Dataset<T> {
         self.origin.lines = lines;
     }
 
-    /// Removes rows of weight zero, and drops or refuses those with missing cells.
-    pub fn complete(mut self, missing: Missing, context: &Context) -> Result<Self> {
+    pub fn missing_cells(&self) -> usize {
+        self.values.iter().filter(|cell| cell.is_missing()).count()
+    }
+
+    fn remove_weightless(&mut self) -> Result<()> {
         if let Some(weights) = &self.weights {
             let weightless: Vec<_> = (0..weights.len()).filter(|&i| weights[i] == 0.0).collect();
             ensure!(
@@ -140,13 +155,45 @@ impl<T: Entry> Dataset<T> {
             );
             self.remove_rows(&weightless);
         }
+        Ok(())
+    }
+
+    /// Removes the rows that say nothing: those of weight zero, and those with no cell present.
+    pub fn informative(mut self, context: &Context) -> Result<Self> {
+        self.remove_weightless()?;
+        if let Some(blank) = (0..self.columns()).find(|&j| self.column(j).all(T::is_missing)) {
+            let (source, column) = (self.source(), self.origin.column(blank));
+            bail!("{source}: {column} has no value in any row that counts; --drop leaves it out");
+        }
+        let mut empty = self.incomplete_rows();
+        let cells = |row: usize| &self.values[row * self.columns()..][..self.columns()];
+        empty.retain(|&row| cells(row).iter().all(|cell| cell.is_missing()));
+        if !empty.is_empty() {
+            let rows = count(empty.len(), "row");
+            context.notice(format_args!(
+                "{}: skipped {rows} with every cell missing",
+                self.source()
+            ));
+            self.remove_rows(&empty);
+        }
+        Ok(self)
+    }
+
+    /// Removes rows of weight zero, and drops or refuses those with missing cells.
+    pub fn complete(mut self, missing: Missing, context: &Context) -> Result<Self> {
+        self.remove_weightless()?;
         let incomplete = self.incomplete_rows();
         if let Some(&row) = incomplete.first() {
             let cells = &self.values[row * self.columns()..];
             let column = cells.iter().position(|cell| cell.is_missing()).unwrap_or(0);
-            if missing == Missing::Error {
-                let problem = "the cell is missing; --missing drop leaves such rows out";
-                return Err(self.error_at(row, column, problem.into()));
+            if missing != Missing::Drop {
+                let limit = match missing {
+                    Missing::Impute => ", and only `fit` imputes, for the boltzmann model",
+                    _ => "",
+                };
+                let problem =
+                    format!("the cell is missing{limit}; --missing drop leaves such rows out");
+                return Err(self.error_at(row, column, problem));
             }
             self.refuse_if_none_left(incomplete.len())?;
             context.notice(format_args!(

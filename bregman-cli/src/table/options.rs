@@ -40,6 +40,8 @@ pub enum Missing {
     /// Leave the rows out, and say how many
     #[default]
     Drop,
+    /// Draw the cells from the model as it is fitted (for fitting binary tables)
+    Impute,
     /// Refuse the table
     Error,
 }

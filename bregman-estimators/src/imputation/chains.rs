@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::Error;
 
 /// Past this many chains, rows get fewer than were asked for, though never none.
-const CHAINS_WANTED: f64 = 65536.0;
+pub(super) const CHAINS_WANTED: usize = 1 << 16;
 const SWEEPS: usize = 2;
 
 /// The state of one copy of an incomplete row.
@@ -53,7 +53,7 @@ impl Chains {
 
         let size = |row: usize| data.weights()[row].max(1.0);
         let total: f64 = incomplete.iter().map(|&row| size(row)).sum();
-        let rate = (draws as f64).min(CHAINS_WANTED / total);
+        let rate = (draws as f64).min(CHAINS_WANTED as f64 / total);
         let mut rng = stream(seed, "imputation start", 0);
         let mut chains = Vec::new();
         for row in incomplete {

@@ -1,7 +1,7 @@
 use bregman_core::kernel::check;
 use bregman_core::{Discrete, Domain, Samples, Warning};
 
-use super::chains::Chains;
+use super::chains::{CHAINS_WANTED, Chains};
 use super::drift::Drift;
 use crate::{Error, Fit, Stop};
 
@@ -82,6 +82,15 @@ impl Imputation {
     /// Sets the seed of the draws.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// A bound on the rows that a refit is given, if `incomplete` of `rows` rows have gaps.
+    pub fn most_rows(rows: usize, incomplete: usize) -> usize {
+        rows.saturating_add(
+            incomplete
+                .saturating_add(CHAINS_WANTED)
+                .saturating_mul(POOLED_ROUNDS),
+        )
     }
 
     /// Fits `model` to `data`, where `refit(start, rows)` fits complete rows from a warm start.

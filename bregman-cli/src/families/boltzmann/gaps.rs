@@ -1,0 +1,89 @@
+//! Binary tables under `--missing impute`.
+
+use anyhow::Result;
+use bregman_core::Samples;
+use bregman_estimators::{Error, Estimator, Fit, Imputation, Imputed, SiteLoss};
+use bregman_models::Boltzmann;
+
+use crate::context::{Context, UsageError};
+use crate::model::{FitOptions, FitReport};
+use crate::table::{Dataset, Missing, Variables};
+use crate::wording::count;
+
+/// The rows of a table that has missing cells.
+#[derive(Debug)]
+pub struct Gaps {
+    /// With a third state for a missing cell.
+    pub samples: Samples,
+    cells: usize,
+    incomplete_rows: usize,
+    seed: u64,
+}
+
+/// Complete rows, and the table with its gaps if they are to be imputed.
+///
+/// In that case the complete rows are a first filling of the gaps. They serve to fit noise and to
+/// cross-validate a penalty, but the estimate must come from [`Gaps::impute`].
+pub fn read(
+    data: Dataset<u8>,
+    missing: Missing,
+    options: &FitOptions,
+    context: &Context,
+) -> Result<(Variables, Samples, Option<Gaps>)> {
+    if missing != Missing::Impute {
+        let (variables, samples) = data.complete(missing, context)?.into_discrete_samples()?;
+        return Ok((variables, samples, None));
+    }
+    let data = data.informative(context)?;
+    let (incomplete_rows, cells) = (data.incomplete_rows().len(), data.missing_cells());
+    if cells == 0 {
+        return read(data, Missing::Drop, options, context);
+    }
+    if options.errors {
+        let message = "--errors would take imputed cells for data; with --missing impute, use \
+                       --bootstrap N";
+        return Err(UsageError(message.into()).into());
+    }
+    // Each draw of a row is a chain, and then a row of the table that is fitted and of its merge.
+    let draws = Imputation::most_rows(data.rows(), incomplete_rows);
+    let bytes = draws as f64 * (3.0 * data.columns() as f64 + 100.0);
+    let job = format_args!("imputing {}", count(cells, "cell"));
+    context.memory.check(bytes, job)?;
+
+    let (variables, samples) = data.into_samples_with_gaps()?;
+    let pilot = Estimator::new(SiteLoss::Pseudolikelihood).l2(1.0);
+    let start = Boltzmann::zeros(samples.columns())?;
+    let first = Imputation::new().draws(1).seed(context.seed);
+    let first = first.fit(start, &samples, |model, rows| pilot.fit(model, rows))?;
+    let gaps = Gaps {
+        samples,
+        cells,
+        incomplete_rows,
+        seed: context.seed,
+    };
+    Ok((variables, first.completion().clone(), Some(gaps)))
+}
+
+impl Gaps {
+    /// Fits `rows`, which are [`Self::samples`] or a resample of them.
+    pub fn impute(
+        &self,
+        start: Boltzmann,
+        rows: &Samples,
+        refit: impl FnMut(Boltzmann, &Samples) -> Result<Fit<Boltzmann>, Error>,
+    ) -> Result<Imputed<Boltzmann>, Error> {
+        Imputation::new().seed(self.seed).fit(start, rows, refit)
+    }
+
+    /// Makes a report speak of the table as it was given.
+    pub fn describe(&self, rounds: usize, report: &mut FitReport) {
+        (report.rows, report.total_weight) = (self.samples.len(), self.samples.total_weight());
+        for (name, value) in [
+            ("imputed_cells", self.cells),
+            ("incomplete_rows", self.incomplete_rows),
+            ("imputation_rounds", rounds),
+        ] {
+            report.details.insert(name.into(), value.into());
+        }
+    }
+}
