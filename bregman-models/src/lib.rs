@@ -17,6 +17,7 @@ mod continuous_family;
 mod error;
 mod experts;
 mod exponential_family;
+mod kernels;
 mod moments;
 mod potts;
 mod quadratic;
@@ -27,6 +28,7 @@ pub use continuous_family::{ContinuousFamily, Features};
 pub use error::Error;
 pub use experts::{Expert, Experts};
 pub use exponential_family::ExponentialFamily;
+pub use kernels::Kernels;
 pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{

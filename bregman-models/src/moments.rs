@@ -67,6 +67,14 @@ impl Moments {
         (0..d).filter(move |i| self.covariance[i * (d + 1)] == 0.0)
     }
 
+    /// Why the covariance is singular, if it is: a constant column, or else a dependent one.
+    pub fn singularity(&self) -> Option<Warning> {
+        let partner = None;
+        let constant = self.constant_columns().next();
+        let constant = constant.map(|column| Warning::SingularCovariance { column, partner });
+        constant.or_else(|| self.dependence())
+    }
+
     /// The first column that varies, but only as a linear function of earlier ones.
     pub fn dependence(&self) -> Option<Warning> {
         let d = self.mean.len();

@@ -1,5 +1,6 @@
 //! What models, noise, perturbations and objectives can do.
 
+mod additive;
 mod contrast;
 mod derivative_check;
 mod differentiable;
@@ -9,6 +10,7 @@ mod layout;
 mod model;
 mod objective;
 
+pub use additive::Additive;
 pub use contrast::{Noise, Perturbation};
 pub use derivative_check::derivative_error;
 pub use differentiable::{Differentiable, Order};

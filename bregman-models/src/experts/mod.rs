@@ -1,5 +1,6 @@
 //! Products of experts.
 
+mod additive;
 mod density;
 mod draws;
 mod kind;

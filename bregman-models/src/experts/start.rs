@@ -2,7 +2,7 @@
 
 use bregman_core::kernel::linalg::{add_product, multiply, to_vec, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Preparation, Samples, Scaling, Warning};
+use bregman_core::{Preparation, Samples, Scaling};
 
 use super::kind::Expert;
 use super::model::{Experts, Term};
@@ -33,14 +33,7 @@ impl Experts {
         if self.term == Term::Isotropic {
             preparation.fixed = (d..form::count(d)).collect();
         } else if !penalised || self.term == Term::Fitted {
-            let constant = moments.constant_columns().next();
-            let constant = constant.map(|column| Warning::SingularCovariance {
-                column,
-                partner: None,
-            });
-            preparation
-                .warnings
-                .extend(constant.or_else(|| moments.dependence()));
+            preparation.warnings.extend(moments.singularity());
             preparation.no_finite_estimate = !preparation.warnings.is_empty();
         }
         preparation
