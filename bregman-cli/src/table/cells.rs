@@ -12,6 +12,7 @@ pub const MISSING: u8 = u8::MAX;
 const DIGITS: u8 = 10;
 /// A column with this many values is continuous as soon as one more is a fraction.
 const FEW_VALUES: usize = 16;
+const SPELLINGS_KEPT: usize = 32;
 const JOB: &str = "reading the table";
 
 /// Row-major cells.
@@ -38,6 +39,17 @@ fn boxed(code: u8) -> f64 {
 /// The code inside a NaN of [`Store::Numbers`].
 pub fn unboxed(value: f64) -> u8 {
     value.to_bits() as u8
+}
+
+/// A short text as an integer that no other text has.
+#[inline(always)]
+fn spelling_key(text: &str) -> Option<u64> {
+    let bytes = text.as_bytes();
+    let last = bytes.len().checked_sub(1).filter(|&last| last < 7)?;
+    // The last byte repeats, so that the loop does not depend on the length.
+    Some((0..7).fold(last as u64, |key, at| {
+        key << 8 | u64::from(bytes[at.min(last)])
+    }))
 }
 
 /// The values of one column that are not digits. Entry k has the code `DIGITS + k`.
@@ -171,38 +183,43 @@ impl Cells {
         }
     }
 
-    /// Appends the cell spelt `text`. `parse` is skipped for a spelling that the column knows.
-    #[inline]
-    pub fn push_text<'a>(
+    /// Appends the cell spelt `text` if the column knows that spelling, and says whether it does.
+    #[inline(always)]
+    pub fn push_known(&mut self, column: usize, text: &str) -> bool {
+        let (Store::Codes(codes), Some(key)) = (&mut self.store, spelling_key(text)) else {
+            return false;
+        };
+        // Without an early exit, which random cells would mispredict.
+        let spellings = self.dictionaries[column].spellings.iter();
+        let found = spellings.fold(0, |found, &(known, code)| {
+            found | (u32::from(known == key) * (0x100 | u32::from(code)))
+        });
+        if found != 0 {
+            codes.push(found as u8);
+        }
+        found != 0
+    }
+
+    /// Appends the cell spelt `text`, and remembers the spelling.
+    #[inline(always)]
+    pub fn push_spelt(
         &mut self,
         column: usize,
-        text: &'a str,
-        parse: impl FnOnce(&'a str) -> Option<Value<'a>>,
+        text: &str,
+        value: Option<Value>,
         memory: &Memory,
     ) -> Result<()> {
-        let (Store::Codes(codes), 0..8) = (&mut self.store, text.len()) else {
-            return self.push(column, parse(text), memory);
-        };
-        if let &[digit @ b'0'..=b'9'] = text.as_bytes() {
-            codes.push(digit - b'0');
-            return Ok(());
-        }
-        let key = text.bytes().fold(1, |key, byte| key << 8 | u64::from(byte));
-        let spellings = &self.dictionaries[column].spellings;
-        if let Some(&(_, code)) = spellings.iter().find(|&&(known, _)| known == key) {
-            codes.push(code);
-            return Ok(());
-        }
-        self.push(column, parse(text), memory)?;
-        let spellings = &mut self.dictionaries[column].spellings;
-        if let (Store::Codes(codes), ..LEVELS) = (&self.store, spellings.len()) {
-            spellings.extend(codes.last().map(|&code| (key, code)));
+        self.push(column, value, memory)?;
+        if let Store::Codes(codes) = &self.store {
+            let spellings = &mut self.dictionaries[column].spellings;
+            let spelling = spelling_key(text).zip(codes.last().copied());
+            spellings.extend(spelling.filter(|_| spellings.len() < SPELLINGS_KEPT));
         }
         Ok(())
     }
 
     /// Appends a cell, where `None` is a missing one.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, column: usize, value: Option<Value>, memory: &Memory) -> Result<()> {
         match (&mut self.store, value) {
             (_, Some(Value::Number(x))) if x.is_infinite() => bail!("the value is infinite"),

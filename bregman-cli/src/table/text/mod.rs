@@ -152,10 +152,12 @@ impl Rows<'_> {
         let mut parse = |text| self.marks.parse(text, line);
         self.cells.reserve(1, memory)?;
         for (column, &position) in selection.variables.iter().enumerate() {
-            (self
-                .cells
-                .push_text(column, cell(position), &mut parse, memory))
-            .with_context(|| place(position))?;
+            let text = cell(position);
+            if !self.cells.push_known(column, text)
+                && let Err(error) = self.cells.push_spelt(column, text, parse(text), memory)
+            {
+                return Err(error.context(place(position)));
+            }
         }
         if let Some(position) = selection.weights {
             let weight = weight(parse(cell(position))).with_context(|| place(position))?;
@@ -163,8 +165,8 @@ impl Rows<'_> {
         }
         if let Some(position) = selection.target {
             self.target.reserve(1, memory)?;
-            (self.target.push_text(0, cell(position), &mut parse, memory))
-                .with_context(|| place(position))?;
+            let pushed = self.target.push(0, parse(cell(position)), memory);
+            pushed.with_context(|| place(position))?;
         }
         self.lines.push(line);
         Ok(())

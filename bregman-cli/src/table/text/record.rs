@@ -17,22 +17,30 @@ use crate::table::selection::check_width;
 pub struct Record {
     /// The line on which the row starts.
     pub line: usize,
+    /// The cells, with one byte between neighbours.
     text: String,
-    cells: Vec<(u32, u32)>,
+    /// Where each cell starts, and where one more would. Entries past `len` are left over.
+    starts: Vec<u32>,
+    len: usize,
 }
 
 impl Record {
     pub fn len(&self) -> usize {
-        self.cells.len()
+        self.len
     }
 
     /// The cell at `index`, which is empty past the end.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, index: usize) -> &str {
-        let span = self.cells.get(index);
-        span.map_or("", |&(start, end)| {
-            trim(&self.text[start as usize..end as usize])
-        })
+        if index >= self.len {
+            return "";
+        }
+        let cell = &self.text[self.starts[index] as usize..self.starts[index + 1] as usize - 1];
+        let is_visible = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+        if is_visible(cell.as_bytes().first()) && is_visible(cell.as_bytes().last()) {
+            return cell;
+        }
+        cell.trim()
     }
 
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
@@ -50,20 +58,22 @@ impl Record {
     pub fn read(&mut self, lines: &mut Lines<impl Read>, delimiter: Delimiter) -> Result<()> {
         self.line = lines.number();
         self.text.clear();
-        self.cells.clear();
         let line = lines.text()?;
         if delimiter == Delimiter::Space || line.contains('"') {
             return self.read_quoted(lines, delimiter);
         }
         self.text.push_str(line);
-        let mut start = 0;
-        for (at, byte) in (0..).zip(line.bytes()) {
-            if byte == delimiter.byte() {
-                self.cells.push((start, at));
-                start = at + 1;
-            }
+        if self.starts.len() < line.len() + 2 {
+            self.starts.resize(line.len() + 2, 0);
         }
-        self.cells.push((start, line.len() as u32));
+        // Without a branch, which cells of uneven length would mispredict.
+        let (starts, mark, mut len) = (&mut self.starts[..], delimiter.byte(), 1);
+        for (next, byte) in (1..).zip(line.bytes()) {
+            starts[len] = next;
+            len += usize::from(byte == mark);
+        }
+        starts[len] = line.len() as u32 + 1;
+        self.len = len;
         self.check_width()
     }
 
@@ -71,13 +81,15 @@ impl Record {
         let by_spaces = delimiter == Delimiter::Space;
         let ends_cell = |c: char| c == char::from(delimiter.byte()) || (by_spaces && c == '\t');
         let is_padding = |c: char| (c == ' ' || c == '\t') && (by_spaces || !ends_cell(c));
+        self.len = 0;
+        self.starts.clear();
+        self.starts.push(0);
         let mut rest = lines.text()?;
         loop {
             rest = rest.trim_start_matches(is_padding);
             if by_spaces && rest.is_empty() {
                 return Ok(());
             }
-            let start = self.text.len() as u32;
             if let Some(inside) = rest.strip_prefix('"') {
                 rest = inside;
                 loop {
@@ -104,7 +116,9 @@ impl Record {
             }
             let end = rest.find(ends_cell);
             self.text.push_str(&rest[..end.unwrap_or(rest.len())]);
-            self.cells.push((start, self.text.len() as u32));
+            self.text.push(',');
+            self.starts.push(self.text.len() as u32);
+            self.len += 1;
             self.check_width()?;
             match end {
                 Some(end) => rest = &rest[end + 1..],
@@ -131,13 +145,5 @@ impl Record {
         } else {
             Ok(())
         }
-    }
-}
-
-#[inline]
-fn trim(cell: &str) -> &str {
-    match cell.as_bytes() {
-        [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => cell,
-        _ => cell.trim(),
     }
 }
