@@ -13,7 +13,7 @@ pub const LINE_BYTES: usize = 16 << 20;
 /// Axes of an array.
 pub const TENSOR_ORDER: usize = 16;
 /// Compressed input may always expand to this many bytes.
-pub const FREE_EXPANSION_BYTES: u64 = 128 << 20;
+pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;
 /// Past that, it may expand to this multiple of its compressed size.
 pub const EXPANSION_RATIO: u64 = 250;
 

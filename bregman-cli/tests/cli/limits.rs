@@ -37,7 +37,7 @@ fn levels() {
 
 #[test]
 fn decompressed_size() {
-    let blank_lines = gzip((" ".repeat(1 << 20) + "\n").repeat(2)).repeat(80);
+    let blank_lines = gzip((" ".repeat(1 << 20) + "\n").repeat(2)).repeat(40);
     refused(
         [gzip(clean()), blank_lines].concat(),
         "--delimiter comma",

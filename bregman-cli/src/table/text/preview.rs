@@ -13,6 +13,8 @@ const LINES: usize = 64;
 /// A wide table is judged on fewer lines, once they fill this many bytes.
 const ENOUGH_BYTES: usize = 32 << 10;
 const FEWEST_LINES: usize = 16;
+/// Blank lines and remarks included.
+const MOST_LINES: usize = 1_000_000;
 
 pub struct Preview {
     /// Whole lines, and whether they are all that the file has.
@@ -58,12 +60,8 @@ impl Preview {
         });
         let mut complete = false;
         while taken < LINES && (taken < FEWEST_LINES || head.len() < ENOUGH_BYTES) {
-            if head.len() > 2 * LINE_BYTES {
-                ensure!(
-                    taken > 0,
-                    "no table starts in its first {} MiB",
-                    head.len() >> 20
-                );
+            if head.len() > 2 * LINE_BYTES || lines.number().saturating_sub(skip) > MOST_LINES {
+                ensure!(taken > 0, "no table starts by line {}", lines.number());
                 break;
             }
             if !lines.advance()? {
