@@ -32,6 +32,14 @@ pub enum Error {
         /// What went wrong in the first.
         cause: Box<Error>,
     },
+    /// A bootstrap could fit fewer than two of its resamples.
+    #[error("{failed} resamples could not be fitted, which leaves fewer than two: {cause}")]
+    NoUsableResamples {
+        /// How many failed.
+        failed: usize,
+        /// What went wrong in the first.
+        cause: String,
+    },
     /// A fit that had to converge did not.
     #[error("{report}")]
     NotConverged {

@@ -25,16 +25,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bootstrap;
 mod comparison;
 mod error;
 mod fitting;
 mod imputation;
 mod methods;
+mod nodewise;
 mod ratio;
 mod selection;
 mod solver;
 mod uncertainty;
 
+pub use bootstrap::{Bootstrap, Resampled, Variation};
 pub use bregman_core::SiteLoss;
 pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
@@ -43,6 +46,7 @@ pub use imputation::{Imputation, Imputed};
 pub use methods::{
     Denoising, DensityMatching, Method, NoiseContrastive, Perturbed, ScoreMatching, Spread,
 };
+pub use nodewise::{NodeWise, Rule};
 pub use ratio::{DensityRatio, RatioFit};
 pub use selection::{Candidate, Path, Selection, Tuning};
 pub use solver::{Progress, Solution, Solver, Stop};

@@ -11,4 +11,5 @@ mod walk;
 
 pub use outcome::{Candidate, Selection};
 pub use path::Path;
+pub(crate) use tuning::Criterion;
 pub use tuning::Tuning;

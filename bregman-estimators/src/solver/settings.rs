@@ -82,12 +82,16 @@ impl Solver {
         }
     }
 
+    /// Reports the progress if anyone is watching, and says whether they cancel.
+    pub(crate) fn is_cancelled(&self, progress: impl FnOnce() -> Progress) -> bool {
+        self.observer
+            .as_ref()
+            .is_some_and(|observe| observe(&progress()).is_break())
+    }
+
     /// Reports the progress, and says whether it is a reason to stop.
     pub(crate) fn verdict(&self, progress: &Progress) -> Option<Stop> {
-        let cancelled = self
-            .observer
-            .as_ref()
-            .is_some_and(|observe| observe(progress).is_break());
+        let cancelled = self.is_cancelled(|| *progress);
         if progress.gradient_norm < self.tolerance {
             Some(Stop::Converged)
         } else if cancelled {

@@ -1,5 +1,7 @@
 //! L1 penalties, their choice, node-wise fits and the bootstrap.
 
+mod bootstrap;
 mod fixtures;
+mod nodewise;
 mod optimality;
 mod selection;
