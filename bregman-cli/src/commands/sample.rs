@@ -53,9 +53,12 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         .write_rows(&draws.samples, variables, &output)?;
 
     let text = || {
-        let how = match draws.r_hat {
-            Some(r_hat) => format!("from Markov chains (R-hat {r_hat:.3})"),
-            None => "exactly".into(),
+        let how = match (draws.r_hat, draws.acceptance) {
+            (Some(r_hat), Some(rate)) => {
+                format!("from Markov chains (R-hat {r_hat:.3}, acceptance rate {rate:.2})")
+            }
+            (Some(r_hat), None) => format!("from Markov chains (R-hat {r_hat:.3})"),
+            (None, _) => "exactly".into(),
         };
         format!(
             "drew {} {how} into {}",
@@ -69,6 +72,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
             "variables": variables.names.len(),
             "exact": draws.r_hat.is_none(),
             "r_hat": draws.r_hat,
+            "acceptance_rate": draws.acceptance,
         })
     };
     context.report(text, object)?;

@@ -6,7 +6,7 @@ use bregman_estimators::{DensityMatching, Estimator, NoiseContrastive};
 use bregman_models::{LogNormalizer, Normalize};
 use bregman_noise::{Bernoulli, Categorical, Component, Mixture};
 
-use crate::context::Context;
+use crate::context::{Context, UsageError};
 use crate::model::{Evaluation, FitOptions, MethodName, NoiseName};
 
 /// The most components that a noise mixture gets unasked.
@@ -30,6 +30,10 @@ pub fn estimator<M: Discrete + Clone + 'static>(
             let generator = options.generator_or("kl");
             Estimator::new(SiteLoss::Contrast(Contrast::new(generator, 0.5)?))
         }
+        MethodName::ScoreMatching | MethodName::Denoising => {
+            let message = format!("{method} needs real columns; use pseudolikelihood or nce");
+            return Err(UsageError(message).into());
+        }
         MethodName::Nce => {
             let method = NoiseContrastive::new(noise(options, data, seed)?);
             let method = method.generator(options.generator_or("logistic"));
@@ -50,6 +54,11 @@ fn noise(options: &mut FitOptions, data: &Samples, seed: u64) -> Result<Box<dyn 
         (Some(NoiseName::Uniform), true) => Box::new(Bernoulli::fair(data.columns())),
         (Some(NoiseName::Uniform), false) => {
             Box::new(Categorical::uniform(&data.domain().levels())?)
+        }
+        (Some(NoiseName::Gaussian), _) => {
+            let advice =
+                "--noise gaussian needs real columns; use uniform, independent or mixture:K";
+            return Err(UsageError(advice.into()).into());
         }
         (Some(NoiseName::Independent), true) => Box::new(Bernoulli::fit(data)?),
         (Some(NoiseName::Independent), false) => Box::new(Categorical::fit(data)?),
@@ -95,13 +104,7 @@ pub fn evaluate_with<M: Discrete + Clone + 'static>(
 ) -> Result<Evaluation> {
     let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, data)?;
     let loss = objective.evaluate(model.parameters(), &mut vec![0.0; model.parameters().len()]);
-    if let Some(normalizer) = log_normalizer.filter(|found| !found.is_reliable()) {
-        context.warn(format_args!(
-            "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
-             too high; compare models by the loss instead",
-            normalizer.standard_error
-        ));
-    }
+    Evaluation::warn_if_unreliable(log_normalizer, context);
     Ok(Evaluation {
         loss,
         loss_name: "negative log pseudolikelihood",

@@ -5,13 +5,15 @@
 //! [`Fitted`]: crate::model::Fitted
 
 mod boltzmann;
+pub mod continuous;
 pub mod discrete;
 pub mod potts;
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result};
 
+use self::continuous::{experts, quadratic};
 use crate::archive::Archive;
 use crate::context::Context;
 use crate::input::Input;
@@ -26,9 +28,14 @@ pub fn fit(
     context: &Context,
 ) -> Result<Trained> {
     let table = table::read_input(input, reading, Columns::all(), context)?;
-    match choose(&table, options.model)? {
+    let model = choose(&table, options.model)?;
+    options.check_model(model)?;
+    match model {
         ModelName::Boltzmann => boltzmann::fit(table, options, reading, context),
         ModelName::Potts => potts::fit(table, options, reading, context),
+        ModelName::Gaussian => quadratic::fit::<false>(table, options, reading, context),
+        ModelName::Nonnegative => quadratic::fit::<true>(table, options, reading, context),
+        ModelName::Experts => experts::fit(table, options, reading, context),
     }
 }
 
@@ -40,10 +47,7 @@ pub fn choose(table: &Table, stated: Option<ModelName>) -> Result<ModelName> {
     match table.kind()? {
         Kind::Binary => Ok(ModelName::Boltzmann),
         Kind::Categorical => Ok(ModelName::Potts),
-        Kind::Real => bail!(
-            "{} has numeric columns, not two-valued ones",
-            table.source()
-        ),
+        Kind::Real => Ok(ModelName::Gaussian),
     }
 }
 
@@ -59,6 +63,9 @@ pub fn from_archive(mut archive: Archive) -> Result<Trained> {
     let fitted = match meta.model {
         ModelName::Boltzmann => boltzmann::load(&mut archive, &meta)?,
         ModelName::Potts => potts::load(&mut archive, &meta)?,
+        ModelName::Gaussian => quadratic::load::<false>(&mut archive, &meta)?,
+        ModelName::Nonnegative => quadratic::load::<true>(&mut archive, &meta)?,
+        ModelName::Experts => experts::load(&mut archive, &meta)?,
     };
     let errors = EdgeErrors::load(&mut archive, meta.variables.names.len())?;
     Ok(Trained {

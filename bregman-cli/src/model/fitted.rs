@@ -78,6 +78,18 @@ pub struct Evaluation {
     pub log_normalizer: Option<LogNormalizer>,
 }
 
+impl Evaluation {
+    pub fn warn_if_unreliable(log_normalizer: Option<LogNormalizer>, context: &Context) {
+        if let Some(normalizer) = log_normalizer.filter(|found| !found.is_reliable()) {
+            context.warn(format_args!(
+            "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
+             too high; compare models by the loss instead",
+            normalizer.standard_error
+        ));
+        }
+    }
+}
+
 /// A model with the record of its fit: the content of a model file.
 pub struct Trained {
     pub meta: Meta,

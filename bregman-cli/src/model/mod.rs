@@ -13,7 +13,8 @@ pub use edges::{Annotations, Edge, pairs};
 pub use errors::EdgeErrors;
 pub use fitted::{Evaluation, Fitted, Trained};
 pub use options::{
-    FitOptions, GeneratorName, MethodName, ModelName, NoiseName, non_negative, positive,
+    ExpertName, FitOptions, GeneratorName, MethodName, ModelName, NoiseName, ScoreGeneratorName,
+    non_negative, positive,
 };
 pub use record::{FitReport, Meta};
 pub use rows::{Observations, write_table};

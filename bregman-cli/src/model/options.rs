@@ -8,6 +8,7 @@ use anyhow::Result;
 use bregman_core::generator::{self, Generator};
 use bregman_estimators::Solver;
 use clap::ValueEnum;
+use clap::builder::RangedU64ValueParser;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::context::{Context, UsageError};
@@ -19,21 +20,39 @@ pub struct FitOptions {
     /// The model family [default: chosen from the data]
     #[arg(long, value_enum)]
     pub model: Option<ModelName>,
-    /// The estimator [default: pseudolikelihood]
+    /// The estimator [default: pseudolikelihood for discrete columns, nce for laplace experts, else
+    /// score-matching]
     #[arg(long, value_enum)]
     pub method: Option<MethodName>,
     /// For nce, density-matching and perturbation: logistic, exponential, brier, kl,
     /// itakura-saito, squared or power:BETA [default: logistic for nce, else kl]
     #[arg(long, value_name = "NAME")]
     pub generator: Option<GeneratorName>,
-    /// For nce and density-matching: uniform, independent or mixture:K [default: a mixture, with
-    /// K chosen on held-out rows]
+    /// For nce and density-matching: uniform, independent, gaussian or mixture:K [default: a
+    /// mixture, with K chosen on held-out rows]
     #[arg(long, value_name = "NAME")]
     pub noise: Option<NoiseName>,
     /// Noise rows per unit of row weight [default: 10]
     #[arg(long, value_parser = positive, value_name = "NUMBER")]
     pub nu: Option<f64>,
-    /// The penalty on the sum of squared couplings [default: 1; 0.2(L-1) for an alignment of L sites]
+    /// For score-matching: the generator that compares scores [default: quadratic]
+    #[arg(long, value_enum, value_name = "NAME")]
+    pub score_generator: Option<ScoreGeneratorName>,
+    /// The noise of denoising, and of perturbation on real columns, in standard deviations
+    /// [default: 0.1]
+    #[arg(long, value_parser = positive, value_name = "NUMBER")]
+    pub sigma: Option<f64>,
+    /// The number of experts [default: the number of columns]
+    #[arg(long, value_parser = RangedU64ValueParser::<usize>::new().range(1..), value_name = "K")]
+    pub experts: Option<usize>,
+    /// The kind of expert [default: logcosh]
+    #[arg(long, value_enum, value_name = "KIND")]
+    pub expert: Option<ExpertName>,
+    /// Multiply the experts by a Gaussian term, which softplus ones always have
+    #[arg(long)]
+    pub gaussian_term: bool,
+    /// The penalty on the sum of squared couplings [default: 1; 0.2(L-1) for an alignment of L
+    /// sites; 0 for real columns]
     #[arg(long, value_parser = non_negative, value_name = "NUMBER")]
     pub l2: Option<f64>,
     /// Give each edge a standard error, a 95% interval and p-values
@@ -62,6 +81,12 @@ impl FitOptions {
             ),
             ("--noise", self.noise.is_some(), &[Nce, DensityMatching]),
             ("--nu", self.nu.is_some(), &[Nce, DensityMatching]),
+            (
+                "--score-generator",
+                self.score_generator.is_some(),
+                &[ScoreMatching],
+            ),
+            ("--sigma", self.sigma.is_some(), &[Denoising, Perturbation]),
         ];
         for (option, given, methods) in needs {
             if given && !methods.contains(&method) {
@@ -73,6 +98,35 @@ impl FitOptions {
             }
         }
         Ok(())
+    }
+
+    /// Refuses an option that this model would ignore.
+    pub fn check_model(&self, model: ModelName) -> Result<()> {
+        let discrete = matches!(model, ModelName::Boltzmann | ModelName::Potts);
+        let other = model != ModelName::Experts;
+        let misfits = [
+            (
+                "--experts",
+                other && self.experts.is_some(),
+                "--model experts",
+            ),
+            (
+                "--expert",
+                other && self.expert.is_some(),
+                "--model experts",
+            ),
+            (
+                "--gaussian-term",
+                other && self.gaussian_term,
+                "--model experts",
+            ),
+            ("--sigma", discrete && self.sigma.is_some(), "real columns"),
+        ];
+        let Some((option, _, need)) = misfits.into_iter().find(|(_, misfit, _)| *misfit) else {
+            return Ok(());
+        };
+        let message = format!("{option} does not apply to the {model} model; it needs {need}");
+        Err(UsageError(message).into())
     }
 
     /// The generator that was asked for, or else the method's own.
@@ -132,6 +186,12 @@ pub enum ModelName {
     Boltzmann,
     /// Pairwise couplings of categorical columns, or of the sites of an alignment
     Potts,
+    /// A normal distribution, whose edges are partial correlations
+    Gaussian,
+    /// The Gaussian form on columns that are never negative
+    Nonnegative,
+    /// A product of experts, each a function of one linear filter
+    Experts,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
@@ -144,6 +204,26 @@ pub enum MethodName {
     Nce,
     DensityMatching,
     Perturbation,
+    ScoreMatching,
+    Denoising,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScoreGeneratorName {
+    Quadratic,
+    Quartic,
+    LogCosh,
+    PseudoHuber,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExpertName {
+    Laplace,
+    Logcosh,
+    Student,
+    Softplus,
 }
 
 fn write_name(value: &impl ValueEnum, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -211,6 +291,7 @@ impl Serialize for GeneratorName {
 pub enum NoiseName {
     Uniform,
     Independent,
+    Gaussian,
     Mixture(usize),
 }
 
@@ -224,8 +305,11 @@ impl FromStr for NoiseName {
         match (name, components) {
             ("uniform", _) => Ok(Self::Uniform),
             ("independent", _) => Ok(Self::Independent),
+            ("gaussian", _) => Ok(Self::Gaussian),
             (_, Some(components @ 1..=256)) => Ok(Self::Mixture(components)),
-            _ => Err("expected uniform, independent or mixture:K with K from 1 to 256".into()),
+            _ => Err(
+                "expected uniform, independent, gaussian or mixture:K with K from 1 to 256".into(),
+            ),
         }
     }
 }
@@ -235,6 +319,7 @@ impl fmt::Display for NoiseName {
         match self {
             Self::Uniform => f.write_str("uniform"),
             Self::Independent => f.write_str("independent"),
+            Self::Gaussian => f.write_str("gaussian"),
             Self::Mixture(components) => write!(f, "mixture:{components}"),
         }
     }

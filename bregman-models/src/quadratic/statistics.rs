@@ -14,6 +14,11 @@ use crate::moments::Moments;
 /// The most entries of a table of all the Γᵢ: 512 MB, or 406 columns.
 const MOST_TABULATED: usize = 1 << 26;
 
+/// Whether a table of the Γᵢ fits in memory, and would make passes cheaper than the rows do.
+pub(super) fn gains_by_table(rows: usize, d: usize) -> bool {
+    rows / 2 > d && d.saturating_pow(3) <= MOST_TABULATED
+}
+
 pub(super) struct Statistics {
     pub covariance: Vec<f64>,
     /// E[hᵢ].
@@ -78,11 +83,9 @@ impl Statistics {
         }
     }
 
-    /// Whether a table of the Γᵢ fits in memory, and would make passes cheaper than the rows do.
     pub fn gains_by_table(&self) -> bool {
         let d = self.weights.len();
-        let many_rows = matches!(&self.grams, Grams::Rows { cells, .. } if cells.len() > 2 * d * d);
-        many_rows && d.saturating_pow(3) <= MOST_TABULATED
+        matches!(&self.grams, Grams::Rows { cells, .. } if gains_by_table(cells.len() / d, d))
     }
 
     /// Replaces the rows by the table of the Γᵢ, at the cost of d/4 passes over them.
