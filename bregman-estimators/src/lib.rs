@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod boosting;
 mod bootstrap;
 mod comparison;
 mod error;
@@ -37,6 +38,7 @@ mod selection;
 mod solver;
 mod uncertainty;
 
+pub use boosting::{Boosted, Boosting, BoostingStage};
 pub use bootstrap::{Bootstrap, Resampled, Variation};
 pub use bregman_core::SiteLoss;
 pub use comparison::{Comparison, Marks, Standing, held_out};

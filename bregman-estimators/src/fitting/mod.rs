@@ -8,4 +8,5 @@ mod problem;
 
 pub use estimator::Estimator;
 pub use fit::{Fit, Report};
+pub(crate) use problem::verdict;
 pub(crate) use problem::{Problem, Strengths};

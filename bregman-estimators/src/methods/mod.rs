@@ -13,6 +13,7 @@ mod score_matching;
 mod score_rows;
 mod site_wise;
 mod spread;
+mod stage;
 mod two_sample;
 
 pub(crate) use between_samples::BetweenSamples;
@@ -23,3 +24,4 @@ pub use noise_contrastive::NoiseContrastive;
 pub use perturbed::Perturbed;
 pub use score_matching::ScoreMatching;
 pub use spread::Spread;
+pub(crate) use stage::Stage;

@@ -14,7 +14,7 @@ use crate::methods::BetweenSamples;
 use crate::{Error, Estimator, Solution, Solver, Stop};
 
 /// Ridges are 10^(step/2) times the curvature of the loss in the constant.
-const RIDGE_STEPS: RangeInclusive<i32> = -16..=2;
+const RIDGE_STEPS: RangeInclusive<i32> = -14..=2;
 /// Widths are 2^(step/2) times the median distance between centres.
 const WIDTH_STEPS: RangeInclusive<i32> = -14..=3;
 const FIRST_WIDTHS: [i32; 4] = [-6, -4, -2, 0];
@@ -218,8 +218,13 @@ impl<'a> Search<'a> {
             .objective(&fit, numerator)?;
         // The gradient shrinks with the curvature, as when the denominator is the smaller sample.
         let tolerance = self.solver.tolerance * self.curvature().min(1.0);
-        let solver = self.solver.clone().tolerance(tolerance);
-        let solution = solver.minimize(&mut *objective, &mut fit.coefficients)?;
+        // Where the samples are apart only the ridge holds the fit, so its pull must be resolved.
+        let resolved = tolerance.min(ridge.fields).min(ridge.weights);
+        let solver = self.solver.clone().tolerance(resolved);
+        let mut solution = solver.minimize(&mut *objective, &mut fit.coefficients)?;
+        if solution.stop == Stop::Stalled && solution.progress.gradient_norm < tolerance {
+            solution.stop = Stop::Converged;
+        }
         self.passes += solution.progress.passes;
         Ok(Chosen {
             setting,

@@ -1,0 +1,8 @@
+//! Fitting a sum of experts a few at a time (Eq. 15).
+
+mod options;
+mod outcome;
+mod run;
+
+pub use options::Boosting;
+pub use outcome::{Boosted, BoostingStage};

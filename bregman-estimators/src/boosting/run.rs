@@ -1,0 +1,132 @@
+use std::ops::Range;
+
+use bregman_core::kernel::check;
+use bregman_core::{Additive, Layout, Objective, Role, Samples, Warning};
+
+use super::options::Boosting;
+use super::outcome::{Boosted, BoostingStage};
+use crate::fitting::verdict;
+use crate::methods::Stage;
+use crate::{Error, Estimator, Fit, Stop};
+
+impl Boosting {
+    /// Fits the model's experts in order, each from its present parameters.
+    ///
+    /// A stage that does not converge is the last, and the fit says why it stopped.
+    ///
+    /// # Errors
+    /// If the generator lacks the boosting form, the model has no experts, or as for
+    /// [`Estimator::fit`].
+    pub fn fit<M: Additive + 'static>(
+        &self,
+        mut model: M,
+        data: &Samples,
+    ) -> Result<Boosted<M>, Error> {
+        let step = check::at_least("the number of experts in a stage", self.step, 1)?;
+        let count = check::at_least("the number of experts", experts(&model.layout()), 1)?;
+        let against_noise = |rows, seed| {
+            let noise = (self.noise.clone(), self.nu);
+            Stage::new(self.generator.clone(), noise, &model, rows, seed)
+        };
+        let mut training = against_noise(data, self.seed)?;
+        let mut judge = None;
+        if let Some(rows) = &self.held_out {
+            // Another seed, so that the noise is held out too.
+            judge = Some((against_noise(rows, !self.seed)?, rows.total_weight()));
+        }
+        if let Some(error) = model.prepare(data, self.l2 > 0.0).refusal {
+            return Err(error.into());
+        }
+
+        let (mut stages, mut frozen_penalty) = (Vec::<BoostingStage>::new(), 0.0);
+        let mut kept: Option<Fit<M>> = None;
+        let mut added = 0..step.min(count);
+        let mut fit = loop {
+            let active = if self.refit { 0 } else { added.start }..added.end;
+            let estimator = Estimator::new(training.clone()).l2(self.l2);
+            let mut fit = (estimator.solver(self.solver.clone()))
+                .fit(model.with_experts(active.clone()), data)?;
+            let held_out_loss = judge.as_ref().map(|(stage, _)| loss(stage, &fit));
+            let part = fit.model.clone();
+            absorb(&mut model, &active, &part);
+            fit.model = model.with_experts(0..added.end);
+            fit.report.objective += frozen_penalty;
+            // A few experts alone need not be a distribution; the whole is judged at the end.
+            let warnings = &mut fit.report.warnings;
+            warnings.retain(|warning| !matches!(warning, Warning::NoDistribution { .. }));
+            if fit.report.stop == Stop::NoDistribution {
+                fit.report.stop = Stop::Converged;
+            }
+
+            let before = stages.last().and_then(|stage| stage.held_out_loss);
+            stages.push(BoostingStage {
+                experts: added.end,
+                passes: fit.report.passes,
+                objective: fit.report.objective,
+                held_out_loss,
+            });
+            if !fit.converged() {
+                break fit;
+            }
+            if let (Some(before), Some(now), Some((_, rows))) = (before, held_out_loss, &judge)
+                && let Some(earlier) = kept.filter(|_| (before - now) * rows < 1.0 || now.is_nan())
+                && earlier.model.improper_column().is_none()
+            {
+                break earlier;
+            }
+            if added.end == count {
+                break fit;
+            }
+            if !self.refit {
+                let base = part.with_experts(0..0);
+                training.freeze(&part, &base)?;
+                if let Some((stage, _)) = &mut judge {
+                    stage.freeze(&part, &base)?;
+                }
+                frozen_penalty += self.l2 / data.total_weight() * expert_squares(&part);
+            }
+            kept = Some(fit);
+            added = added.end..count.min(added.end + step);
+        };
+        fit.report.passes = stages.iter().map(|stage| stage.passes).sum();
+        fit.report.stop = verdict(&fit.model, fit.report.stop, &mut fit.report.warnings);
+        Ok(Boosted { fit, stages })
+    }
+}
+
+fn loss<M: Additive + 'static>(stage: &Stage, fit: &Fit<M>) -> f64 {
+    let mut point = fit.model.parameters().to_vec();
+    point.extend(fit.log_normalizer.map(|log_normalizer| -log_normalizer));
+    let mut objective = stage.loss(Box::new(fit.model.clone()));
+    objective.evaluate(&point, &mut vec![0.0; point.len()])
+}
+
+fn experts(layout: &Layout) -> usize {
+    let is_expert = |role| matches!(role, Role::Expert(_));
+    layout
+        .groups()
+        .filter(|group| is_expert(group.role))
+        .count()
+}
+
+fn expert_squares(model: &impl Additive) -> f64 {
+    let layout = model.layout();
+    let experts = layout
+        .groups()
+        .filter(|g| matches!(g.role, Role::Expert(_)));
+    let parameters = experts.flat_map(|group| &model.parameters()[group.range]);
+    parameters.map(|parameter| parameter * parameter).sum()
+}
+
+/// Copies `part`, which has the model's base and its `active` experts, back into the model.
+fn absorb<M: Additive>(model: &mut M, active: &Range<usize>, part: &M) {
+    let layout = model.layout();
+    let shared = layout.groups().filter(|group| match group.role {
+        Role::Expert(k) => active.contains(&k),
+        _ => true,
+    });
+    let parameters = model.parameters_mut();
+    for (index, &value) in shared.flat_map(|group| group.range).zip(part.parameters()) {
+        parameters[index] = value;
+    }
+}

@@ -1,0 +1,99 @@
+//! Eq. 15: one stage of boosting, in which the frozen experts are a number at each row.
+
+use std::sync::Arc;
+
+use bregman_core::kernel::check;
+use bregman_core::kernel::shards;
+use bregman_core::kernel::simd::add_scaled;
+use bregman_core::{Generator, Model, Noise, Objective, RowBuffer, Samples};
+
+use super::method::Method;
+use super::noise_rows::{Listed, NoiseRows, NoiseSource};
+use super::two_sample::{Form, TwoSample, check_generator};
+use crate::Error;
+
+/// Noise-contrastive estimation on rows that are drawn once, against a reference that absorbs
+/// each frozen expert: the new experts model what is left of the ratio.
+#[derive(Clone)]
+pub(crate) struct Stage {
+    generator: Arc<dyn Generator>,
+    nu: f64,
+    /// The data and the noise, each with ln p_n less the frozen experts at its rows.
+    sides: [(Samples, Vec<f64>); 2],
+}
+
+impl Stage {
+    /// The first stage, with nothing frozen.
+    pub fn new(
+        generator: Arc<dyn Generator>,
+        (noise, nu): (Arc<dyn Noise>, f64),
+        model: &dyn Model,
+        data: &Samples,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        if !generator.properties().boosting {
+            return Err(Error::Unsuitable {
+                method: "boosting",
+                piece: format!("the {} generator", generator.name()),
+                reason: "its losses on data and on noise are not mirror images; use the logistic, \
+                         exponential or Brier generator",
+            });
+        }
+        check_generator("boosting", &*generator)?;
+        let source = NoiseSource {
+            noise,
+            nu,
+            given: None,
+        };
+        let (data, noise, nu) = source.contrast(&model.domain(), data, seed)?;
+        let domain = model.domain();
+        check::allocation::<f64>("noise rows", &[noise.len(), domain.columns() + 2])?;
+        let (mut rows, mut weights, mut log_noise) = (RowBuffer::zeros(&domain, 0), vec![], vec![]);
+        for range in shards::blocks(0..noise.len()) {
+            noise.visit(range, |block| {
+                rows.extend(block.rows);
+                weights.extend_from_slice(block.weights);
+                log_noise.extend_from_slice(block.log_noise);
+            });
+        }
+        let noise = Samples::new(domain, rows)?.with_weights(weights)?;
+        Ok(Self {
+            generator,
+            nu,
+            sides: [(data.samples, data.log_noise), (noise, log_noise)],
+        })
+    }
+
+    /// Freezes the experts of `part`, which are what it has beyond its `base`.
+    pub fn freeze(&mut self, part: &dyn Model, base: &dyn Model) -> Result<(), Error> {
+        for (rows, reference) in &mut self.sides {
+            add_scaled(reference, -1.0, &part.log_densities(rows)?);
+            add_scaled(reference, 1.0, &base.log_densities(rows)?);
+        }
+        Ok(())
+    }
+
+    /// The loss of the experts that are not frozen, as a function of their parameters and c.
+    pub fn loss(&self, model: Box<dyn Model>) -> impl Objective + use<> {
+        let listed = |(samples, log_noise)| Listed { samples, log_noise };
+        let [data, noise] = self.sides.clone().map(listed);
+        TwoSample {
+            model,
+            generator: self.generator.clone(),
+            form: Form::Ratio { nu: self.nu },
+            data,
+            noise: NoiseRows::Listed(noise),
+        }
+    }
+}
+
+impl<M: Model + Clone + 'static> Method<M> for Stage {
+    fn name(&self) -> String {
+        format!("boosting ({})", self.generator.name())
+    }
+
+    /// The data are those that the stage was made with.
+    fn objective(&self, model: &M, _: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
+        Ok(Box::new(self.loss(Box::new(model.clone()))))
+    }
+}
