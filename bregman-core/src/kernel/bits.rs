@@ -6,6 +6,7 @@
 
 use pulp::{Simd, WithSimd};
 
+use super::float::{Float, vectors, vectors_mut};
 use super::simd::arch;
 
 /// Columns in a tile.
@@ -17,24 +18,11 @@ pub fn tiles(columns: usize) -> usize {
 }
 
 /// The columns in one tile of `columns`, rounded up to whole cache lines.
-pub fn tile_width(columns: usize, tile: usize) -> usize {
-    (columns - tile * TILE).min(TILE).next_multiple_of(8)
-}
-
-/// The lanes of the `vector`th vector of a tile's row at which `mask` has ones.
-#[inline(always)]
-pub fn ones<S: Simd>(simd: S, mask: u64, vector: usize) -> S::m64s {
-    static SINGLE_BITS: [u64; TILE] = {
-        let mut bits = [1; TILE];
-        let mut k = 1;
-        while k < TILE {
-            bits[k] = 1 << k;
-            k += 1;
-        }
-        bits
-    };
-    let bits = S::as_simd_u64s(&SINGLE_BITS).0[vector];
-    simd.equal_u64s(simd.and_u64s(simd.splat_u64s(mask), bits), bits)
+#[inline]
+pub fn tile_width<T>(columns: usize, tile: usize) -> usize {
+    (columns - tile * TILE)
+        .min(TILE)
+        .next_multiple_of(64 / size_of::<T>())
 }
 
 /// A block of binary rows, packed both by rows and by columns.
@@ -86,10 +74,10 @@ impl BitBlock {
         &self.by_row[tile * self.rows..][..self.rows]
     }
 
-    /// Adds X·table to `out`, for matrices of `width` columns, a multiple of 8.
+    /// Adds X·table to `out`, for matrices whose rows of `width` cells fill whole cache lines.
     ///
     /// `table` has a row for each column of X, or for those of its first few tiles.
-    pub fn add_product(&self, table: &[f64], width: usize, out: &mut [f64]) {
+    pub fn add_product<T: Float>(&self, table: &[T], width: usize, out: &mut [T]) {
         for (tile, table) in table.chunks(TILE * width).enumerate() {
             arch().dispatch(Selection {
                 masks: self.tile(tile),
@@ -100,10 +88,10 @@ impl BitBlock {
         }
     }
 
-    /// Adds Xᵀ·table to `out`, for matrices of `width` columns, a multiple of 8.
+    /// Adds Xᵀ·table to `out`, for matrices whose rows of `width` cells fill whole cache lines.
     ///
     /// `out` has a row for each column of X, or for its first few.
-    pub fn add_transposed_product(&self, table: &[f64], width: usize, out: &mut [f64]) {
+    pub fn add_transposed_product<T: Float>(&self, table: &[T], width: usize, out: &mut [T]) {
         let groups = self
             .by_column
             .chunks(self.columns)
@@ -163,21 +151,21 @@ fn transpose(square: &mut [u64; TILE]) {
 }
 
 /// Adds to each row of `out` the rows of `table`, at most 64, that its mask picks.
-struct Selection<'a> {
+struct Selection<'a, T> {
     masks: &'a [u64],
-    table: &'a [f64],
+    table: &'a [T],
     width: usize,
-    out: &'a mut [f64],
+    out: &'a mut [T],
 }
 
-impl WithSimd for Selection<'_> {
+impl<T: Float> WithSimd for Selection<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let vectors = self.width / S::F64_LANES;
-        for first in (0..vectors).step_by(8) {
-            match vectors - first {
+        let count = self.width / T::lanes::<S>();
+        for first in (0..count).step_by(8) {
+            match count - first {
                 1 => self.add::<S, 1>(simd, first),
                 2 => self.add::<S, 2>(simd, first),
                 3 => self.add::<S, 3>(simd, first),
@@ -191,42 +179,52 @@ impl WithSimd for Selection<'_> {
     }
 }
 
-impl Selection<'_> {
+impl<T: Float> Selection<'_, T> {
     /// Handles `N` vectors of each row, from the `first`, with the running sums in registers.
     #[inline(always)]
     fn add<S: Simd, const N: usize>(&mut self, simd: S, first: usize) {
-        let stride = self.width / S::F64_LANES;
+        let stride = self.width / T::lanes::<S>();
         let table_rows = (self.table.len() / self.width) as u32;
         let every_row = u64::MAX >> (64 - table_rows);
-        let zeros = [simd.splat_f64s(0.0); N];
-        // A fixed-size array of rows needs no bounds checks in the inner loop.
-        let mut rows = [&zeros; TILE];
+        let zeros = [T::splat(simd, 0.0); N];
+        // No bounds checks are needed on this, and an exhausted mask picks the zeros at its end.
+        let mut rows = [&zeros; TILE + 1];
         let mut total = zeros;
-        let table = S::as_simd_f64s(self.table).0.chunks_exact(stride);
-        for (slot, row) in rows.iter_mut().zip(table) {
+        for (slot, row) in rows
+            .iter_mut()
+            .zip(vectors::<T, S>(self.table).chunks_exact(stride))
+        {
             *slot = row[first..].first_chunk().unwrap_or(&zeros);
             for k in 0..N {
-                total[k] = simd.add_f64s(total[k], slot[k]);
+                total[k] = T::add(simd, total[k], slot[k]);
             }
         }
-        let out = S::as_mut_simd_f64s(self.out).0.chunks_exact_mut(stride);
+        let signs = [T::splat(simd, 1.0), T::splat(simd, -1.0)];
+        let out = vectors_mut::<T, S>(self.out).chunks_exact_mut(stride);
         for (&mask, out) in self.masks.iter().zip(out) {
             // Where ones are the majority, take the rows at the zeros away from the total.
-            let dense = 2 * mask.count_ones() > table_rows;
-            let mut mask = mask ^ std::hint::select_unpredictable(dense, every_row, 0);
-            let start = std::hint::select_unpredictable(dense, &total, &zeros);
-            let sign = simd.splat_f64s(f64::from(1 - 2 * i32::from(dense)));
+            let dense = usize::from(2 * mask.count_ones() > table_rows);
+            let mut mask = mask ^ (every_row * dense as u64);
+            let (start, sign) = ([&zeros, &total][dense], signs[dense]);
             let out = &mut out[first..][..N];
             let mut sums = zeros;
             for k in 0..N {
-                sums[k] = simd.add_f64s(out[k], start[k]);
+                sums[k] = T::add(simd, out[k], start[k]);
             }
             while mask != 0 {
-                let row = rows[mask.trailing_zeros() as usize];
-                for k in 0..N {
-                    sums[k] = simd.mul_add_e_f64s(sign, row[k], sums[k]);
-                }
+                let mut row = *rows[mask.trailing_zeros() as usize];
                 mask &= mask - 1;
+                // Few sums would each wait on their last addition, so they take two rows at once.
+                if N <= 5 {
+                    let next = rows[mask.trailing_zeros() as usize];
+                    mask &= mask.wrapping_sub(1);
+                    for k in 0..N {
+                        row[k] = T::add(simd, row[k], next[k]);
+                    }
+                }
+                for k in 0..N {
+                    sums[k] = T::mul_add(simd, sign, row[k], sums[k]);
+                }
             }
             out.copy_from_slice(&sums);
         }

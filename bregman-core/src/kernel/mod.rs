@@ -6,6 +6,7 @@
 
 pub mod bits;
 pub mod check;
+pub mod float;
 #[cfg(feature = "faer")]
 pub mod linalg;
 #[cfg(feature = "faer")]

@@ -5,7 +5,8 @@ use std::array::from_fn;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::bits::{BitBlock, TILE, ones, tile_width, tiles};
+use super::bits::{BitBlock, TILE, tile_width, tiles};
+use super::float::Float;
 use super::shards::{self, BLOCK_ROWS};
 use super::simd::{Aligned, add_scaled, arch};
 use crate::{Samples, SiteLoss};
@@ -25,7 +26,7 @@ pub struct SiteTable {
 impl SiteTable {
     /// A table of zeros.
     pub fn zeros(sites: usize) -> Self {
-        let tile = |tile| Aligned::zeros((sites + 1) * tile_width(sites, tile));
+        let tile = |tile| Aligned::zeros((sites + 1) * tile_width::<f64>(sites, tile));
         Self {
             sites,
             tiles: (0..tiles(sites)).map(tile).collect(),
@@ -35,7 +36,7 @@ impl SiteTable {
     /// The entry in `row` for `site`.
     #[inline]
     pub fn get(&self, row: usize, site: usize) -> f64 {
-        self.tiles[site / TILE][row * tile_width(self.sites, site / TILE) + site % TILE]
+        self.tiles[site / TILE][row * tile_width::<f64>(self.sites, site / TILE) + site % TILE]
     }
 
     /// Sets the intercepts, and gives both sites of each pair i < j, in row order, its slope.
@@ -49,7 +50,7 @@ impl SiteTable {
                 let (first, end, width) = (
                     tile * TILE,
                     sites.min((tile + 1) * TILE),
-                    tile_width(sites, tile),
+                    tile_width::<f64>(sites, tile),
                 );
                 for (i, row) in cells.chunks_mut(width).enumerate().take(end) {
                     let from = first.max(i + 1);
@@ -102,11 +103,13 @@ impl SiteTable {
                 for (i, row) in (group..).zip(rows.iter_mut()) {
                     for (tile, cells) in self.tiles.iter().enumerate().skip(i / TILE) {
                         let (from, end) = ((tile * TILE).max(i + 1), sites.min((tile + 1) * TILE));
-                        let cells = &cells[i * tile_width(sites, tile) + from - tile * TILE..];
+                        let cells =
+                            &cells[i * tile_width::<f64>(sites, tile) + from - tile * TILE..];
                         row[from - i - 1..end - i - 1].copy_from_slice(&cells[..end - from]);
                     }
                 }
-                let mirrored = self.tiles[group / TILE].chunks(tile_width(sites, group / TILE));
+                let mirrored =
+                    self.tiles[group / TILE].chunks(tile_width::<f64>(sites, group / TILE));
                 for (below, cells) in mirrored.take(sites).skip(group + 1).enumerate() {
                     for (k, (row, cell)) in rows.iter_mut().zip(&cells[group % TILE..]).enumerate()
                     {
@@ -125,7 +128,7 @@ impl SiteTable {
             .par_iter_mut()
             .enumerate()
             .for_each(|(tile, cells)| {
-                for (row, cells) in cells.chunks_mut(tile_width(sites, tile)).enumerate() {
+                for (row, cells) in cells.chunks_mut(tile_width::<f64>(sites, tile)).enumerate() {
                     for (cell, site) in cells.iter_mut().zip(tile * TILE..sites) {
                         *cell = entry(row, site);
                     }
@@ -188,7 +191,7 @@ impl SiteRows {
         let tiles = table.tiles.par_iter().zip(&mut sums.tiles).enumerate();
         let mut losses: Vec<f64> = tiles
             .flat_map_iter(|(tile, (table, sums))| {
-                let width = tile_width(self.sites, tile);
+                let width = tile_width::<f64>(self.sites, tile);
                 let found = TilePass {
                     rows: self,
                     loss,
@@ -311,7 +314,7 @@ impl WithSimd for Residuals<'_> {
             for (row, &mask) in cells.chunks_exact_mut(vectors).zip(masks) {
                 for k in 0..vectors {
                     let logit = simd.add_f64s(row[k], intercepts[k]);
-                    row[k] = simd.select_f64s(ones(simd, mask, k), logit, simd.neg_f64s(logit));
+                    row[k] = f64::select(simd, mask, k, logit, simd.neg_f64s(logit));
                 }
             }
             let (values, terms) = self.scratch[..2 * chunk.len()].split_at_mut(chunk.len());
@@ -332,7 +335,7 @@ impl WithSimd for Residuals<'_> {
                 });
                 let share = simd.splat_f64s(share);
                 for k in 0..vectors {
-                    let weight = simd.select_f64s(ones(simd, mask, k), share, at_zero);
+                    let weight = f64::select(simd, mask, k, share, at_zero);
                     row[k] = simd.mul_f64s(weight, terms[k]);
                     intercept_sums[k] = simd.add_f64s(intercept_sums[k], row[k]);
                     losses[k] = simd.mul_add_e_f64s(share, values[k], losses[k]);

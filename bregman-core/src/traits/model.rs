@@ -44,6 +44,13 @@ pub trait Model: Send + Sync {
         self.add_gradient(rows, scratch, gradient);
     }
 
+    /// As [`Objective::allow_rough`](crate::Objective::allow_rough), for
+    /// [`backpropagate`](Self::backpropagate) alone.
+    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
+        let _ = allowed;
+        None
+    }
+
     /// Looks at the data before a fit, and may move the parameters to a better start.
     ///
     /// `penalised` says whether a penalty will keep the penalised parameters finite.

@@ -211,6 +211,10 @@ impl Objective for TwoSample {
         })
     }
 
+    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
+        self.model.allow_rough(allowed)
+    }
+
     /// At the optimum, the expected Hessian weighs each data row by minus its slope.
     fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
         let constant = self.load(point);

@@ -35,7 +35,8 @@ use site_objective::SiteObjective;
 pub struct Boltzmann {
     sites: usize,
     parameters: Vec<f64>,
-    form: OnceLock<QuadraticForm>,
+    form: OnceLock<QuadraticForm<f64>>,
+    rough_form: Option<OnceLock<QuadraticForm<f32>>>,
 }
 
 impl Boltzmann {
@@ -50,6 +51,7 @@ impl Boltzmann {
             sites,
             parameters: vec![0.0; sites + pairs::count(sites)],
             form: OnceLock::new(),
+            rough_form: None,
         })
     }
 
@@ -135,7 +137,7 @@ impl Boltzmann {
         -fields.iter().sum::<f64>() / 2.0 - couplings.iter().sum::<f64>() / 4.0
     }
 
-    fn form(&self) -> &QuadraticForm {
+    fn form(&self) -> &QuadraticForm<f64> {
         self.form
             .get_or_init(|| QuadraticForm::new(self.sites, &self.parameters))
     }
@@ -162,6 +164,7 @@ impl Model for Boltzmann {
 
     fn parameters_mut(&mut self) -> &mut [f64] {
         self.form.take();
+        self.rough_form.as_mut().map(OnceLock::take);
         &mut self.parameters
     }
 
@@ -170,7 +173,7 @@ impl Model for Boltzmann {
     }
 
     fn add_gradient(&self, rows: Rows<'_>, weights: &[f64], gradient: &mut [f64]) {
-        density::add_products(self.sites, &self.pack(rows), weights, gradient);
+        density::add_products::<f64>(self.sites, &self.pack(rows), weights, gradient);
     }
 
     fn layout(&self) -> Layout {
@@ -187,9 +190,18 @@ impl Model for Boltzmann {
         gradient: &mut [f64],
     ) {
         let bits = self.pack(rows);
-        self.form().evaluate(&bits, scratch);
-        loss(scratch);
-        density::add_products(self.sites, &bits, scratch, gradient);
+        match &self.rough_form {
+            None => self.form().backpropagate(&bits, scratch, loss, gradient),
+            Some(form) => form
+                .get_or_init(|| QuadraticForm::new(self.sites, &self.parameters))
+                .backpropagate(&bits, scratch, loss, gradient),
+        }
+    }
+
+    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
+        // Narrow rows take one vector in either precision, and would gain nothing.
+        self.rough_form = (allowed && self.sites > 32).then(OnceLock::new);
+        self.rough_form.as_ref().map(|_| 1e-6)
     }
 
     fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
