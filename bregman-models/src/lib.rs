@@ -19,6 +19,7 @@ mod experts;
 mod exponential_family;
 mod kernels;
 mod moments;
+mod pilot;
 mod potts;
 mod quadratic;
 mod sampling;

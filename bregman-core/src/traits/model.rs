@@ -1,4 +1,4 @@
-use super::{Layout, Preconditioner, Ridge};
+use super::{Layout, Objective, Preconditioner, Ridge};
 use crate::kernel::{check, shards};
 use crate::{Domain, Error, Rows, Samples, Warning};
 
@@ -44,7 +44,7 @@ pub trait Model: Send + Sync {
         self.add_gradient(rows, scratch, gradient);
     }
 
-    /// As [`Objective::allow_rough`](crate::Objective::allow_rough), for
+    /// As [`Objective::allow_rough`], for
     /// [`backpropagate`](Self::backpropagate) alone.
     fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
         let _ = allowed;
@@ -57,6 +57,12 @@ pub trait Model: Send + Sync {
     fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
         let _ = (data, penalised);
         Preparation::default()
+    }
+
+    /// A cheap convex objective to start other methods from, unless the model is already fitted.
+    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
+        let _ = data;
+        None
     }
 
     /// Whether ln p has kinks in x or θ. Fits then converge by their objective, since the gradient

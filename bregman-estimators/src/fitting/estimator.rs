@@ -79,8 +79,8 @@ impl<M: Model + Clone> Estimator<M> {
 
     /// Fits the model to the data, starting from its present parameters.
     ///
-    /// Without a penalty, a discrete model is driven on past the tolerance, to make sure that a
-    /// finite estimate exists. That takes about twice the passes.
+    /// Without a penalty, a discrete model is solved again under ever weaker ridges, to make sure
+    /// that a finite estimate exists. That takes about three times the passes.
     ///
     /// # Errors
     /// As for [`objective`](Self::objective), or if the objective is not finite at the start.
@@ -110,13 +110,6 @@ impl<M: Model + Clone> Estimator<M> {
         penalised: bool,
     ) -> Result<Problem<M>, Error> {
         self.check(&model, data)?;
-        if let Some(method) = self.method.first_stage() {
-            let first = Self {
-                method,
-                ..self.clone()
-            };
-            model = first.fit(model, data)?.model;
-        }
         let mut preparation = model.prepare(data, penalised);
         if let Some(error) = preparation.refusal {
             return Err(error.into());
@@ -126,6 +119,7 @@ impl<M: Model + Clone> Estimator<M> {
         point.resize(objective.dimension(), 0.0);
         objective.improve_start(&mut point);
         Ok(Problem {
+            pilot: self.method.pilot(&model, data),
             model,
             method: self.method.name(),
             objective,

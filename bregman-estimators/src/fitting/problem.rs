@@ -18,6 +18,8 @@ pub(crate) struct Problem<M> {
     pub model: M,
     pub method: String,
     pub objective: Penalised,
+    /// The method's pilot, until the first solution has started from it.
+    pub pilot: Option<Box<dyn Objective>>,
     pub preparation: Preparation,
     pub total_weight: f64,
     /// Where the next solution starts, and the last one ended.
@@ -32,6 +34,9 @@ impl<M: Model> Problem<M> {
 
     /// Moves the point to the minimum at these strengths.
     pub fn solve(&mut self, solver: &Solver, strengths: Strengths) -> Result<Solution, Error> {
+        if let Some(pilot) = self.pilot.take() {
+            self.follow(pilot, solver, strengths);
+        }
         let mut solver = solver.clone();
         solver.by_objective = self.model.has_kinks();
         let ridge = strengths.l2 / self.total_weight;
@@ -62,7 +67,24 @@ impl<M: Model> Problem<M> {
         Ok(solution)
     }
 
-    /// Drives on from a converged `solution` without a penalty, to see whether it is an estimate.
+    /// Moves the point to the rough minimum of `pilot`, if that has one.
+    fn follow(&mut self, pilot: Box<dyn Objective>, solver: &Solver, strengths: Strengths) {
+        let start = self.point.clone();
+        self.point.truncate(pilot.dimension());
+        let loss = std::mem::replace(&mut self.objective.loss, pilot);
+        self.objective.improve_start(&mut self.point);
+        let rough = solver.clone().tolerance(solver.tolerance.max(1e-3));
+        let found = self.solve(&rough.max_passes(solver.max_passes.min(100)), strengths);
+        (self.objective.loss, self.descent) = (loss, None);
+        if found.is_ok_and(|found| found.stop != Stop::Diverged) {
+            self.point.resize(start.len(), 0.0);
+            self.objective.improve_start(&mut self.point);
+        } else {
+            self.point = start;
+        }
+    }
+
+    /// Checks whether a converged `solution` without a penalty is an estimate.
     pub fn confirm(&mut self, solver: &Solver, solution: Solution) -> Result<Solution, Error> {
         let layout = self.model.layout();
         let (confirmed, warning) = existence::confirm(

@@ -116,6 +116,10 @@ impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
         format!("density matching ({})", self.generator.name())
     }
 
+    fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
+        model.pilot(data)
+    }
+
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
         Ok(Box::new(self.two_sample(
             Box::new(model.clone()),

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use bregman_core::{Objective, Samples};
 
 use super::spread::Spread;
@@ -18,8 +16,11 @@ pub trait Method<M>: Send + Sync {
     /// If a setting is out of range, or the model, method and data do not suit each other.
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error>;
 
-    /// A method to fit by first, where only the minimum near its estimate means anything.
-    fn first_stage(&self) -> Option<Arc<dyn Method<M>>> {
+    /// A cheaper or better behaved objective, whose rough minimum is where a fit should start.
+    ///
+    /// It bears the same penalty. Its passes, at most 100, are not counted in the report.
+    fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
+        let _ = (model, data);
         None
     }
 

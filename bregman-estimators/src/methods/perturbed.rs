@@ -56,6 +56,10 @@ impl<M: Model + Clone + 'static> Method<M> for Perturbed {
         format!("perturbation ({})", self.generator.name())
     }
 
+    fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
+        model.pilot(data)
+    }
+
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
         check::domain("data", &model.domain(), data.domain())?;
         check::domain("perturbation", &model.domain(), &self.perturbation.domain())?;

@@ -151,8 +151,14 @@ impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
         })
     }
 
-    fn first_stage(&self) -> Option<Arc<dyn Method<M>>> {
-        let quadratic = Arc::new(self.clone().generator(Quadratic));
-        (!self.generator.is_quadratic()).then_some(quadratic)
+    /// With other generators only the minimum near that of Eq. 22 means anything.
+    fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
+        let quadratic = || {
+            self.clone()
+                .generator(Quadratic)
+                .objective(model, data, 0)
+                .ok()
+        };
+        (!self.generator.is_quadratic()).then(quadratic)?
     }
 }

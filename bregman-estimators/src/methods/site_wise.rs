@@ -14,6 +14,11 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
         SiteLoss::name(self)
     }
 
+    /// From far away, a bounded loss can lose a site for good on one of its plateaus.
+    fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
+        matches!(self, Self::RatioMatching | Self::Contrast(_)).then(|| model.pilot(data))?
+    }
+
     fn objective(&self, model: &M, data: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
         check::discrete("model", &model.domain())?;
         check::domain("data", &model.domain(), data.domain())?;

@@ -19,6 +19,7 @@ use bregman_core::{
 };
 
 use crate::Error;
+use crate::pilot::pseudolikelihood_pilot;
 use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample, Walk};
 use conditionals::LocalFields;
 use density::QuadraticForm;
@@ -209,6 +210,10 @@ impl Model for Boltzmann {
             return Preparation::default();
         }
         inspection::prepare(self.parameters_mut(), data, penalised)
+    }
+
+    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
+        pseudolikelihood_pilot(self, data)
     }
 
     fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

@@ -19,6 +19,7 @@ use bregman_core::{
 };
 
 use crate::Error;
+use crate::pilot::pseudolikelihood_pilot;
 use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample, Walk};
 use conditionals::LocalFields;
 pub use scores::CouplingScores;
@@ -177,6 +178,10 @@ impl Model for Potts {
             return Preparation::default();
         }
         inspection::prepare(&self.shape, &mut self.parameters, data, penalised)
+    }
+
+    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
+        pseudolikelihood_pilot(self, data)
     }
 
     fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

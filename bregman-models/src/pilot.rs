@@ -1,0 +1,12 @@
+use bregman_core::{Discrete, Objective, Samples, SiteLoss};
+
+/// The pseudolikelihood of a model whose couplings are still all zero.
+pub(crate) fn pseudolikelihood_pilot(
+    model: &dyn Discrete,
+    data: &Samples,
+) -> Option<Box<dyn Objective>> {
+    let is_zero =
+        |range: std::ops::Range<usize>| model.parameters()[range].iter().all(|&j| j == 0.0);
+    let uncoupled = model.layout().penalised_ranges().all(is_zero);
+    uncoupled.then(|| model.site_objective(data, &SiteLoss::Pseudolikelihood))?
+}
