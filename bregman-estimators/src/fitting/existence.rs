@@ -14,8 +14,10 @@ use crate::solver::{Solution, Solver, Stop};
 
 const TETHERS: [f64; 4] = [1e-6, 1e-8, 1e-10, 1e-12];
 
-/// Solutions closer than this have stopped moving.
-const AT_REST: f64 = 0.2;
+/// Whether a parameter has stopped moving. The tolerance leaves 0.1 of play where the loss is flat.
+fn is_at_rest((step, parameter): (&f64, &f64)) -> bool {
+    step.abs() < 0.15 + 0.02 * parameter.abs()
+}
 
 /// Checks a converged `solution` at `point`, and returns what stands afterwards.
 pub(super) fn confirm(
@@ -61,9 +63,16 @@ pub(super) fn confirm(
         if level == 0 {
             continue;
         }
-        if dot(&moves, &moves).sqrt() < AT_REST {
+        if moves.iter().zip(&probe).all(is_at_rest) {
+            // The probe is usually the more exact, but the tether distorts a huge parameter.
+            let polished = solver.resume(objective, &mut probe, passes)?;
+            if !polished.stop.is_converged()
+                || polished.progress.objective > solution.progress.objective
+            {
+                return Ok((ended(Stop::Converged, polished.progress.passes), None));
+            }
             point.copy_from_slice(&probe);
-            return Ok((solver.resume(objective, point, passes)?, None));
+            return Ok((polished, None));
         }
         furthest = (0..moves.len()).max_by(|&a, &b| moves[a].abs().total_cmp(&moves[b].abs()));
     }
