@@ -234,7 +234,15 @@ fn a_feature_may_have_any_scale_but_may_not_repeat() {
         two_by_two([30.0, 10.0, 10.0, 30.0]),
         Estimator::new(SiteLoss::Pseudolikelihood).l2(1e-18),
     );
-    let of = |scales| estimator.uncertainty(&estimator.fit(products(scales), &data)?, &data);
+    let of = |scales: &'static [f64]| {
+        // The tolerance is on the gradient, which has the feature's scale.
+        let solver = bregman_estimators::Solver::new().tolerance(1e-8 * scales[0]);
+        let fit = estimator
+            .clone()
+            .solver(solver)
+            .fit(products(scales), &data)?;
+        estimator.uncertainty(&fit, &data)
+    };
     for scales in [&[1e-5], &[1e5]] {
         let error = of(scales).unwrap().estimates()[2].standard_error * scales[0];
         assert_relative_eq!(error, (8.0f64 / 30.0).sqrt(), max_relative = 1e-4);
