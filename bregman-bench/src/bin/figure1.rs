@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bregman_bench::figure;
 use bregman_bench::spins::random_model;
 use bregman_bench::statistics::{quantile, slope, squared_error};
 use bregman_core::Samples;
@@ -20,7 +21,7 @@ type Points = Vec<(f64, f64)>;
 type Build = fn(&Samples, u64) -> Result<Estimator<Boltzmann>>;
 
 const CURVES: [(&str, RGBColor, Build); 3] = [
-    ("NCE, fair bits", RGBColor(213, 94, 0), |_, _| {
+    ("NCE, fair bits", figure::ORANGE, |_, _| {
         Ok(Estimator::new(NoiseContrastive::new(Bernoulli::fair(
             SITES,
         ))))
@@ -30,7 +31,7 @@ const CURVES: [(&str, RGBColor, Build); 3] = [
             BernoulliMixture::fit(data, 4, seed)?,
         )))
     }),
-    ("pseudolikelihood", RGBColor(0, 114, 178), |_, _| {
+    ("pseudolikelihood", figure::BLUE, |_, _| {
         Ok(Estimator::new(SiteLoss::Pseudolikelihood))
     }),
 ];
@@ -95,17 +96,12 @@ fn curve(build: Build, problems: u64) -> Result<(Points, Vec<usize>)> {
 }
 
 fn draw(path: &Path, curves: &[Points]) -> Result<()> {
-    let area = SVGBackend::new(path, (640, 440)).into_drawing_area();
-    area.fill(&WHITE)?;
-    let mut chart = ChartBuilder::on(&area)
-        .margin(16)
-        .x_label_area_size(48)
-        .y_label_area_size(60)
-        .build_cartesian_2d(2.6..4.6, -2.8..-0.5)?;
+    let area = figure::canvas(path)?;
+    let mut chart = figure::frame(&area).build_cartesian_2d(2.6..4.6, -2.8..-0.5)?;
     chart
         .configure_mesh()
         .max_light_lines(0)
-        .label_style(("sans-serif", 16))
+        .label_style(figure::FONT)
         .x_desc("log10 sample size")
         .y_desc("log10 median squared error")
         .draw()?;
@@ -117,7 +113,7 @@ fn draw(path: &Path, curves: &[Points]) -> Result<()> {
     let mut legend = chart.configure_series_labels();
     legend
         .position(SeriesLabelPosition::UpperRight)
-        .label_font(("sans-serif", 16));
+        .label_font(figure::FONT);
     legend.background_style(WHITE).draw()?;
     Ok(area.present()?)
 }

@@ -1,0 +1,30 @@
+//! The look that the figures share.
+
+use std::path::Path;
+
+use anyhow::Result;
+use plotters::coord::Shift;
+use plotters::prelude::{ChartBuilder, DrawingArea, IntoDrawingArea, RGBColor, SVGBackend, WHITE};
+
+/// The font of every label.
+pub const FONT: (&str, u32) = ("sans-serif", 16);
+/// With [`ORANGE`] and black, colours that colour-blind readers can tell apart.
+pub const BLUE: RGBColor = RGBColor(0, 114, 178);
+/// See [`BLUE`].
+pub const ORANGE: RGBColor = RGBColor(213, 94, 0);
+
+type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+/// A white page, which is written to `path` when it is presented.
+pub fn canvas(path: &Path) -> Result<Canvas<'_>> {
+    let area = SVGBackend::new(path, (640, 440)).into_drawing_area();
+    area.fill(&WHITE)?;
+    Ok(area)
+}
+
+/// A chart with room for the labels of two axes.
+pub fn frame<'a, 'b>(area: &'a Canvas<'b>) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
+    let mut frame = ChartBuilder::on(area);
+    frame.margin(16).x_label_area_size(48).y_label_area_size(60);
+    frame
+}
