@@ -10,7 +10,8 @@ use super::discrete;
 use crate::archive::{Archive, Arrays};
 use crate::context::Context;
 use crate::model::{
-    Edge, EdgeErrors, Evaluation, FitOptions, FitReport, Fitted, Meta, ModelName, Trained,
+    Edge, EdgeErrors, Evaluation, FitOptions, FitReport, Fitted, Meta, ModelName, Penalty, Recipe,
+    Stability, Trained, peak_bytes,
 };
 use crate::table::{Table, TableOptions};
 use crate::wording::count;
@@ -38,6 +39,7 @@ pub fn fit(
 ) -> Result<Trained> {
     let (rows, n) = (table.rows(), table.names().len());
     let bytes = 8.0 * matrices() * (n as f64).powi(2) + rows as f64 * (n as f64 + BYTES_PER_ROW);
+    let bytes = peak_bytes(&options, bytes, 0.5 * (n as f64).powi(2), n);
     let job = format_args!("fitting {} to {}", count(n, "variable"), count(rows, "row"));
     context.memory.check(bytes, job)?;
 
@@ -47,25 +49,44 @@ pub fn fit(
     if options.errors {
         EdgeErrors::check_size(&start, context)?;
     }
-    let estimator = discrete::estimator(&mut options, &data, context.seed)?
-        .l2(*options.l2.get_or_insert(1.0))
-        .solver(options.solver(context));
-    let refit = |model, rows: &Samples| estimator.fit(model, rows);
+    let estimator = discrete::estimator(&mut options, &data, context.seed)?;
+    let mut recipe = Recipe::new(estimator, &mut options, Penalty::Fixed(1.0))?
+        .nodewise_by(discrete::site_loss(&mut options)?);
     let (fit, rounds) = match &gaps {
-        None => (refit(start, &data)?, 1),
-        Some(gaps) => gaps
-            .impute(start, &gaps.samples, refit)
-            .map(|imputed| (imputed.fit().clone(), imputed.rounds()))?,
+        None => (recipe.fit(start.clone(), &data, context)?, 1),
+        Some(gaps) => {
+            recipe.settle(start.clone(), &data, context)?;
+            let refit = |model, rows: &Samples| recipe.fit(model, rows, context);
+            let imputed = gaps.impute(start.clone(), &gaps.samples, refit)?;
+            (imputed.fit().clone(), imputed.rounds())
+        }
     };
 
     let mut report = FitReport::new(fit.report(), &data, &variables.names);
-    gaps.inspect(|gaps| gaps.describe(rounds, &mut report));
+    recipe.describe(&mut report);
+    gaps.iter()
+        .for_each(|gaps| gaps.describe(rounds, &mut report));
+    let observed = gaps.as_ref().map_or(&data, |gaps| &gaps.samples);
+    let stability = Stability::measure(
+        options.bootstrap,
+        observed,
+        &mut report,
+        context,
+        |rows, seed| {
+            let refit = |model, rows: &Samples| recipe.repeat(model, rows, seed);
+            let fit = match &gaps {
+                None => refit(start.clone(), rows)?,
+                Some(gaps) => gaps.impute(start.clone(), rows, refit)?.into_fit(),
+            };
+            Ok(edges(&fit.into_converged()?))
+        },
+    )?;
     let log_normalizer = fit.log_normalizer();
     (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
     let (names, warnings) = (&variables.names, &mut report.warnings);
     let errors = match options.errors {
         true => EdgeErrors::measure(
-            &estimator,
+            recipe.estimator(),
             (&fit, &data),
             Boltzmann::couplings,
             names,
@@ -80,6 +101,7 @@ pub fn fit(
     });
     Ok(Trained {
         errors,
+        stability,
         ..Trained::new(meta, fitted)
     })
 }
@@ -97,6 +119,11 @@ pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
         model: Boltzmann::new(&fields, &couplings)?,
         log_normalizer: log_normalizer.map(|scalar| scalar[0]),
     }))
+}
+
+fn edges(model: &Boltzmann) -> Vec<Edge> {
+    let n = model.sites();
+    Edge::from_pairs(n, model.parameters()[n..].iter().copied())
 }
 
 impl Fitted for FittedBoltzmann {
@@ -119,8 +146,7 @@ impl Fitted for FittedBoltzmann {
     }
 
     fn edges(&self) -> Vec<Edge> {
-        let n = self.model.sites();
-        Edge::from_pairs(n, self.model.parameters()[n..].iter().copied())
+        edges(&self.model)
     }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {

@@ -21,19 +21,10 @@ pub fn estimator<M: Discrete + Clone + 'static>(
 ) -> Result<Estimator<M>> {
     let method = *options.method.get_or_insert(MethodName::Pseudolikelihood);
     options.check()?;
+    if let Some(loss) = site_loss(options)? {
+        return Ok(Estimator::new(loss).seed(seed));
+    }
     let estimator = match method {
-        MethodName::Pseudolikelihood => Estimator::new(SiteLoss::Pseudolikelihood),
-        MethodName::RatioMatching => Estimator::new(SiteLoss::RatioMatching),
-        MethodName::ProbabilityFlow => Estimator::new(SiteLoss::ProbabilityFlow),
-        MethodName::Screening => Estimator::new(SiteLoss::Screening),
-        MethodName::Perturbation => {
-            let generator = options.generator_or("kl");
-            Estimator::new(SiteLoss::Contrast(Contrast::new(generator, 0.5)?))
-        }
-        MethodName::ScoreMatching | MethodName::Denoising => {
-            let message = format!("{method} needs real columns; use pseudolikelihood or nce");
-            return Err(UsageError(message).into());
-        }
         MethodName::Nce => {
             let method = NoiseContrastive::new(noise(options, data, seed)?);
             let method = method.generator(options.generator_or("logistic"));
@@ -44,8 +35,26 @@ pub fn estimator<M: Discrete + Clone + 'static>(
             let method = method.generator(options.generator_or("kl"));
             Estimator::new(method.nu(options.nu_or_default()))
         }
+        _ => {
+            let message = format!("{method} needs real columns; use pseudolikelihood or nce");
+            return Err(UsageError(message).into());
+        }
     };
     Ok(estimator.seed(seed))
+}
+
+/// The loss of the method, if it is a site-wise one.
+pub fn site_loss(options: &mut FitOptions) -> Result<Option<SiteLoss>> {
+    Ok(Some(match options.method {
+        Some(MethodName::Pseudolikelihood) => SiteLoss::Pseudolikelihood,
+        Some(MethodName::RatioMatching) => SiteLoss::RatioMatching,
+        Some(MethodName::ProbabilityFlow) => SiteLoss::ProbabilityFlow,
+        Some(MethodName::Screening) => SiteLoss::Screening,
+        Some(MethodName::Perturbation) => {
+            SiteLoss::Contrast(Contrast::new(options.generator_or("kl"), 0.5)?)
+        }
+        _ => return Ok(None),
+    }))
 }
 
 fn noise(options: &mut FitOptions, data: &Samples, seed: u64) -> Result<Box<dyn Noise>> {

@@ -17,7 +17,7 @@ use self::continuous::{experts, quadratic};
 use crate::archive::Archive;
 use crate::context::Context;
 use crate::input::Input;
-use crate::model::{EdgeErrors, FitOptions, Meta, ModelName, Trained};
+use crate::model::{EdgeErrors, FitOptions, Meta, ModelName, Stability, Trained};
 use crate::table::{self, Columns, Kind, Table, TableOptions};
 
 /// Reads the data, and fits the model that the options or else the data call for.
@@ -68,8 +68,10 @@ pub fn from_archive(mut archive: Archive) -> Result<Trained> {
         ModelName::Experts => experts::load(&mut archive, &meta)?,
     };
     let errors = EdgeErrors::load(&mut archive, meta.variables.names.len())?;
+    let stability = Stability::load(&mut archive, meta.variables.names.len())?;
     Ok(Trained {
         errors,
+        stability,
         ..Trained::new(meta, fitted)
     })
 }

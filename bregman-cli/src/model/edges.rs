@@ -38,6 +38,11 @@ impl Edge {
         }
     }
 
+    /// Its place among the pairs of `n` variables, in row order.
+    pub fn position(&self, n: usize) -> usize {
+        self.i * (2 * n - self.i - 1) / 2 + (self.j - self.i - 1)
+    }
+
     fn stronger_first(&self, other: &Self) -> Ordering {
         let by_size = other.strength.total_cmp(&self.strength);
         by_size.then((self.i, self.j).cmp(&(other.i, other.j)))
@@ -93,17 +98,13 @@ impl Annotations {
     }
 
     pub fn is_doubtful(&self, edge: &Edge) -> bool {
-        self.doubtful.get(self.position(edge)) == Some(&true)
+        self.doubtful.get(edge.position(self.variables)) == Some(&true)
     }
 
     /// Each column, with its number for this edge.
     pub fn of(&self, edge: &Edge) -> impl Iterator<Item = (&Column, f64)> {
-        let position = self.position(edge);
+        let position = edge.position(self.variables);
         (self.columns.iter()).map(move |column| (column, column.values[position]))
-    }
-
-    fn position(&self, &Edge { i, j, .. }: &Edge) -> usize {
-        i * (2 * self.variables - i - 1) / 2 + (j - i - 1)
     }
 }
 

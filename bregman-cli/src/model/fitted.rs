@@ -7,6 +7,7 @@ use super::edges::{Annotations, Edge};
 use super::errors::EdgeErrors;
 use super::record::Meta;
 use super::rows::{self, Observations};
+use super::stability::Stability;
 use crate::archive::Arrays;
 use crate::context::Context;
 use crate::input::Input;
@@ -95,6 +96,7 @@ pub struct Trained {
     pub meta: Meta,
     pub fitted: Box<dyn Fitted>,
     pub errors: Option<EdgeErrors>,
+    pub stability: Option<Stability>,
 }
 
 impl Trained {
@@ -103,6 +105,7 @@ impl Trained {
             meta,
             fitted,
             errors: None,
+            stability: None,
         }
     }
 
@@ -110,6 +113,9 @@ impl Trained {
         let mut arrays = self.fitted.arrays();
         if let Some(errors) = &self.errors {
             errors.add_to(&mut arrays);
+        }
+        if let Some(stability) = &self.stability {
+            stability.add_to(&mut arrays);
         }
         arrays.save(output, &self.meta)
     }
@@ -119,6 +125,9 @@ impl Trained {
         self.fitted.annotate(&mut notes);
         if let Some(errors) = &self.errors {
             errors.annotate(&self.fitted.edges(), &mut notes)?;
+        }
+        if let Some(stability) = &self.stability {
+            stability.annotate(&mut notes);
         }
         Ok(notes)
     }

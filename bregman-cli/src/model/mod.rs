@@ -4,8 +4,11 @@ mod edges;
 mod errors;
 mod fitted;
 mod options;
+mod penalty;
+mod recipe;
 mod record;
 mod rows;
+mod stability;
 mod summary;
 mod views;
 
@@ -16,6 +19,9 @@ pub use options::{
     ExpertName, FitOptions, GeneratorName, MethodName, ModelName, NoiseName, ScoreGeneratorName,
     non_negative, positive,
 };
+pub use penalty::Penalty;
+pub use recipe::{Recipe, peak_bytes};
 pub use record::{FitReport, Meta};
 pub use rows::{Observations, write_table};
+pub use stability::Stability;
 pub use views::ViewOptions;

@@ -11,6 +11,7 @@ use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::penalty::{Penalty, RuleName};
 use crate::context::{Context, UsageError};
 
 /// What to fit, and how. A family fills in its defaults, and the model file stores the result.
@@ -53,8 +54,24 @@ pub struct FitOptions {
     pub gaussian_term: bool,
     /// The penalty on the sum of squared couplings [default: 1; 0.2(L-1) for an alignment of L
     /// sites; 0 for real columns]
+    #[arg(long, value_parser = Penalty::parse_l2, value_name = "NUMBER|cv")]
+    pub l2: Option<Penalty>,
+    /// The penalty on the sum of absolute couplings, which makes the network sparse. Giving it
+    /// makes the default of --l2 zero
+    #[arg(long, value_parser = Penalty::parse_l1, value_name = "NUMBER|ebic|cv")]
+    pub l1: Option<Penalty>,
+    /// For --l1 ebic: 0 gives BIC, and more gives fewer edges [default: 0.25]
     #[arg(long, value_parser = non_negative, value_name = "NUMBER")]
-    pub l2: Option<f64>,
+    pub gamma: Option<f64>,
+    /// The folds of a cross-validated penalty [default: 5]
+    #[arg(long, value_parser = RangedU64ValueParser::<usize>::new().range(2..=1000), value_name = "K")]
+    pub folds: Option<usize>,
+    /// Fit a separate regression for each two-valued column, and join them by this rule
+    #[arg(long, value_enum, value_name = "RULE")]
+    pub nodewise: Option<RuleName>,
+    /// Give each edge a 95% interval and a selection frequency, from this many resamples
+    #[arg(long, value_parser = RangedU64ValueParser::<usize>::new().range(2..), value_name = "N")]
+    pub bootstrap: Option<usize>,
     /// Give each edge a standard error, a 95% interval and p-values
     #[arg(long)]
     pub errors: bool,
@@ -80,6 +97,17 @@ impl FitOptions {
                 &[Nce, DensityMatching, Perturbation],
             ),
             ("--noise", self.noise.is_some(), &[Nce, DensityMatching]),
+            (
+                "--nodewise",
+                self.nodewise.is_some(),
+                &[
+                    Pseudolikelihood,
+                    RatioMatching,
+                    ProbabilityFlow,
+                    Screening,
+                    Perturbation,
+                ],
+            ),
             ("--nu", self.nu.is_some(), &[Nce, DensityMatching]),
             (
                 "--score-generator",
@@ -104,7 +132,18 @@ impl FitOptions {
     pub fn check_model(&self, model: ModelName) -> Result<()> {
         let discrete = matches!(model, ModelName::Boltzmann | ModelName::Potts);
         let other = model != ModelName::Experts;
+        let network = discrete || matches!(model, ModelName::Gaussian | ModelName::Nonnegative);
         let misfits = [
+            (
+                "--nodewise",
+                model != ModelName::Boltzmann && self.nodewise.is_some(),
+                "--model boltzmann",
+            ),
+            (
+                "--bootstrap",
+                !network && self.bootstrap.is_some(),
+                "a model with edges",
+            ),
             (
                 "--experts",
                 other && self.experts.is_some(),

@@ -9,7 +9,7 @@ use super::saved::{self, Family, Saved};
 use super::training;
 use crate::archive::{Archive, Arrays};
 use crate::context::Context;
-use crate::model::{EdgeErrors, FitOptions, Fitted, Meta, ModelName, Trained};
+use crate::model::{EdgeErrors, FitOptions, Fitted, Meta, ModelName, Stability, Trained};
 use crate::table::{Table, TableOptions};
 
 pub fn fit<const NON_NEGATIVE: bool>(
@@ -30,12 +30,13 @@ where
     }
     let (variables, data) = training::read(table, &start.domain(), reading, context)?;
     let names = &variables.names;
-    let (estimator, fit, mut report) = training::fit(start, (&data, names), &mut options, context)?;
+    let (recipe, fit, mut report) =
+        training::fit(start.clone(), (&data, names), &mut options, context)?;
 
     let weights = Quadratic::partial_correlations;
     let measure = || {
         EdgeErrors::measure(
-            &estimator,
+            recipe.estimator(),
             (&fit, &data),
             weights,
             names,
@@ -43,6 +44,16 @@ where
         )
     };
     let errors = options.errors.then(measure).transpose()?.flatten();
+    let stability = Stability::measure(
+        options.bootstrap,
+        &data,
+        &mut report,
+        context,
+        |rows, seed| {
+            let model = recipe.repeat(start.clone(), rows, seed)?.into_converged()?;
+            Ok(saved::edges(&weights(&model)))
+        },
+    )?;
     let name = if NON_NEGATIVE {
         ModelName::Nonnegative
     } else {
@@ -55,6 +66,7 @@ where
     });
     Ok(Trained {
         errors,
+        stability,
         ..Trained::new(meta, fitted)
     })
 }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use bregman_core::{Differentiable, Domain, Samples};
-use bregman_estimators::{Estimator, Fit};
+use bregman_estimators::Fit;
 
 use super::estimator::estimator;
 use crate::context::Context;
-use crate::model::{FitOptions, FitReport, MethodName};
+use crate::model::{FitOptions, FitReport, MethodName, Penalty, Recipe, peak_bytes};
 use crate::table::{Dataset, Table, TableOptions, Variables};
 use crate::wording::count;
 
@@ -32,6 +32,7 @@ pub fn check_memory(
         (24.0 + 8.0 * threads) * parameters + if noisy { 100.0 } else { 12.0 } * (d as f64).powi(2);
     let cells = rows as f64 * (4.0 * d as f64 + 10.0);
     let bytes = 8.0 * (numbers + cells) + extra + if noisy { FIXED_BYTES } else { 0.0 };
+    let bytes = peak_bytes(options, bytes, parameters, d);
     let job = format_args!("fitting {} to {}", count(d, "variable"), count(rows, "row"));
     context.memory.check(bytes, job)
 }
@@ -68,13 +69,13 @@ pub fn fit<M: Differentiable + Clone + 'static>(
     (data, names): (&Samples, &[String]),
     options: &mut FitOptions,
     context: &Context,
-) -> Result<(Estimator<M>, Fit<M>, FitReport)> {
-    let estimator = estimator(options, &start, (data, names), context.seed)?
-        .l2(*options.l2.get_or_insert(0.0))
-        .solver(options.solver(context));
-    let fit = estimator.fit(start, data)?;
-    let report = report(&fit, data, names);
-    Ok((estimator, fit, report))
+) -> Result<(Recipe<M>, Fit<M>, FitReport)> {
+    let estimator = estimator(options, &start, (data, names), context.seed)?;
+    let mut recipe = Recipe::new(estimator, options, Penalty::NONE)?;
+    let fit = recipe.fit(start, data, context)?;
+    let mut report = report(&fit, data, names);
+    recipe.describe(&mut report);
+    Ok((recipe, fit, report))
 }
 
 /// The report of a fit, with its estimate of ln Z if it has one.

@@ -11,7 +11,10 @@ use super::discrete;
 use crate::alignment::{Alignment, AlignmentOptions, Sites};
 use crate::archive::Archive;
 use crate::context::{Context, UsageError};
-use crate::model::{FitOptions, FitReport, Fitted, Meta, MethodName, ModelName, Trained};
+use crate::model::{
+    FitOptions, FitReport, Fitted, Meta, MethodName, ModelName, Penalty, Recipe, Stability,
+    Trained, peak_bytes,
+};
 use crate::table::{Table, TableOptions, Variables};
 use crate::wording::count;
 use fitted::FittedPotts;
@@ -82,6 +85,7 @@ fn check(data: &Samples, options: &FitOptions, context: &Context) -> Result<()> 
         + (200.0 * parameters).min(16e6)
         + threads * 1024.0 * sum(1)
         + rows * (12.0 * levels.len() as f64 + 100.0);
+    let bytes = peak_bytes(options, bytes, parameters, levels.len());
     let (sites, rows) = (count(levels.len(), "site"), count(data.len(), "row"));
     (context.memory).check(bytes, format_args!("fitting {sites} to {rows}"))
 }
@@ -97,19 +101,32 @@ fn train(
         Some(_) => (L2_PER_SITE * (data.columns() - 1) as f64, FIELD_L2),
         None => (1.0, 0.0),
     };
-    let estimator = discrete::estimator(&mut options, data, context.seed)?
-        .l2(*options.l2.get_or_insert(l2))
-        .field_l2(field_l2)
-        .solver(options.solver(context));
-    let fit = estimator.fit(Potts::zeros(&data.domain().levels())?, data)?;
+    let estimator = discrete::estimator(&mut options, data, context.seed)?.field_l2(field_l2);
+    let mut recipe = Recipe::new(estimator, &mut options, Penalty::Fixed(l2))?;
+    let start = || Potts::zeros(&data.domain().levels());
+    let fit = recipe.fit(start()?, data, context)?;
 
     let mut report = FitReport::new(fit.report(), data, &variables.names);
+    recipe.describe(&mut report);
+    let stability = Stability::measure(
+        options.bootstrap,
+        data,
+        &mut report,
+        context,
+        |rows, seed| {
+            let model = recipe.repeat(start()?, rows, seed)?.into_converged()?;
+            Ok(FittedPotts::new(model, sites.clone(), None).edges())
+        },
+    )?;
     let log_normalizer = fit.log_normalizer();
     (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
     let mut meta = Meta::new(ModelName::Potts, variables, &options, report, context)?;
     meta.alignment.clone_from(&sites);
     let fitted = FittedPotts::new(fit.model().clone(), sites, log_normalizer);
-    Ok(Trained::new(meta, Box::new(fitted)))
+    Ok(Trained {
+        stability,
+        ..Trained::new(meta, Box::new(fitted))
+    })
 }
 
 pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
