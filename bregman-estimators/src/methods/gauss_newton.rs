@@ -10,7 +10,12 @@ const MOST_PARAMETERS: usize = 600;
 /// Relative to the diagonal. It covers what a sample of the rows misses.
 const DAMPING: f64 = 1e-5;
 
-pub(crate) struct GaussNewton(Cholesky);
+pub(crate) struct GaussNewton {
+    hessian: Vec<f64>,
+    factors: Cholesky,
+    /// The entries that were free last, and the factors of their part of the Hessian.
+    part: Option<(Vec<usize>, Cholesky)>,
+}
 
 impl GaussNewton {
     /// Inverts Σ w·φφᵀ over the weighted `rows`, where φ is ∇θ ln p with a 1 appended.
@@ -107,13 +112,37 @@ impl GaussNewton {
                 mean
             };
         }
-        Some(Box::new(Self(Cholesky::new(&hessian, dimension)?)))
+        Some(Box::new(Self {
+            factors: Cholesky::new(&hessian, dimension)?,
+            hessian,
+            part: None,
+        }))
     }
 }
 
 impl Preconditioner for GaussNewton {
     fn apply(&mut self, vector: &mut [f64]) {
-        self.0.solve(vector);
+        self.factors.solve(vector);
+    }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        let entries: Vec<usize> = (0..free.len()).filter(|&k| free[k]).collect();
+        let known = self.part.take().filter(|(known, _)| *known == entries);
+        self.part = known.or_else(|| {
+            let rows = entries.iter().map(|i| &self.hessian[i * free.len()..]);
+            let part = Vec::from_iter(rows.flat_map(|row| entries.iter().map(|&j| row[j])));
+            let factors = (!part.is_empty()).then(|| Cholesky::new(&part, entries.len()))??;
+            Some((entries, factors))
+        });
+        let Some((entries, factors)) = &self.part else {
+            return self.apply(vector);
+        };
+        let mut part: Vec<f64> = entries.iter().map(|&k| vector[k]).collect();
+        factors.solve(&mut part);
+        entries
+            .iter()
+            .zip(part)
+            .for_each(|(&k, entry)| vector[k] = entry);
     }
 }
 

@@ -11,6 +11,9 @@ use crate::moments::{Moments, matrix_power};
 /// The least eigenvalue that is inverted, relative to the largest.
 const FLOOR: f64 = 1e-13;
 
+/// The least ridge that stands for entries held at zero, relative to the largest eigenvalue.
+const LEAST_SHIFT: f64 = 1e-6;
+
 /// Gives a constant column, whose parameters are held anyway, a variance that is harmless.
 fn with_spread(mut covariance: Vec<f64>, d: usize) -> Vec<f64> {
     let variances = covariance.iter_mut().step_by(d + 1);
@@ -78,6 +81,39 @@ impl Lyapunov {
             values,
         })
     }
+
+    /// What to add to each value, so that the masked inverse is close to that of a part of K.
+    ///
+    /// Holding entries at zero hides the flattest directions. For a random `share` of the entries
+    /// it acts as the ridge κ at which the mean of v/(v + κ) is that share.
+    fn shift(&self, share: f64) -> f64 {
+        if share >= 1.0 {
+            return 0.0;
+        }
+        let d = self.values.len();
+        let sample: Vec<f64> = self
+            .values
+            .iter()
+            .copied()
+            .step_by(d.div_ceil(32))
+            .collect();
+        let kept = |shift: f64| {
+            let sums = sample
+                .iter()
+                .flat_map(|a| sample.iter().map(move |b| a + b));
+            sums.map(|sum| sum / (sum + 2.0 * shift)).sum::<f64>() / sample.len().pow(2) as f64
+        };
+        let (mut low, mut high) = (LEAST_SHIFT * self.values[d - 1], self.values[d - 1] / share);
+        for _ in 0..10 {
+            let middle = (low * high).sqrt();
+            *if kept(middle) > share {
+                &mut low
+            } else {
+                &mut high
+            } = middle;
+        }
+        high
+    }
 }
 
 impl Preconditioner for Lyapunov {
@@ -89,6 +125,8 @@ impl Preconditioner for Lyapunov {
         let d = self.values.len();
         let marks: Vec<f64> = free.iter().map(|&free| f64::from(free)).collect();
         let marks = Form::unpack(&marks, d).precision;
+        let share = (dot(&marks, &marks) / (d * d) as f64).max(1.0 / d as f64);
+        let shift = 2.0 * self.shift(share);
         let mask = |matrix: &mut [f64]| {
             matrix
                 .iter_mut()
@@ -102,7 +140,7 @@ impl Preconditioner for Lyapunov {
         for (row, own) in step.precision.chunks_mut(d).zip(&self.values) {
             row.iter_mut()
                 .zip(&self.values)
-                .for_each(|(entry, other)| *entry *= 2.0 / (own + other));
+                .for_each(|(entry, other)| *entry *= 2.0 / (share * (own + other + shift)));
         }
         conjugate(&mut step.precision, &self.basis, d, true);
         mask(&mut step.precision);

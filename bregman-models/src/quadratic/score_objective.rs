@@ -102,12 +102,33 @@ impl Objective for ScoreObjective {
             .iter()
             .step_by(d + 1)
             .all(|&variance| variance > 0.0);
-        if d <= MOST_FACTORISED_COLUMNS
-            && all_vary
-            && let Some(factors) = self.factorised(ridge)
-        {
-            return Some(Box::new(factors));
+        let exact = (d <= MOST_FACTORISED_COLUMNS && all_vary).then(|| self.factorised(ridge));
+        Some(Box::new(Inverse {
+            exact: exact.flatten(),
+            approximate: Lyapunov::new(&self.statistics, ridge)?,
+        }))
+    }
+}
+
+/// The exact inverse Hessian says little about that of a few free parameters.
+struct Inverse {
+    exact: Option<Cholesky>,
+    approximate: Lyapunov,
+}
+
+impl Preconditioner for Inverse {
+    fn apply(&mut self, vector: &mut [f64]) {
+        match &self.exact {
+            Some(factors) => factors.solve(vector),
+            None => self.approximate.apply(vector),
         }
-        Some(Box::new(Lyapunov::new(&self.statistics, ridge)?))
+    }
+
+    fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
+        if free.contains(&false) {
+            self.approximate.apply_within(vector, free);
+        } else {
+            self.apply(vector);
+        }
     }
 }
