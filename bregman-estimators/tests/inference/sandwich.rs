@@ -247,6 +247,12 @@ fn a_feature_may_have_any_scale_but_may_not_repeat() {
         let error = of(scales).unwrap().estimates()[2].standard_error * scales[0];
         assert_relative_eq!(error, (8.0f64 / 30.0).sqrt(), max_relative = 1e-4);
     }
-    assert_eq!(refusal(of(&[1.0, 0.3])), NoErrors::Singular);
-    assert_eq!(refusal(of(&[1.0, 0.0])), NoErrors::Singular);
+    let unpenalised = Estimator::new(SiteLoss::Pseudolikelihood);
+    for scales in [&[1.0, 0.3], &[1.0, 0.0]] {
+        let fit = unpenalised.fit(products(scales), &data).unwrap();
+        assert_eq!(
+            refusal(unpenalised.uncertainty(&fit, &data)),
+            NoErrors::Singular
+        );
+    }
 }
