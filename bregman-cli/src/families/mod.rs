@@ -13,7 +13,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 
-use self::continuous::{experts, quadratic};
+use self::continuous::{experts, kernels, quadratic};
 use crate::archive::Archive;
 use crate::context::Context;
 use crate::input::Input;
@@ -35,6 +35,7 @@ pub fn fit(
         ModelName::Potts => potts::fit(table, options, reading, context),
         ModelName::Gaussian => quadratic::fit::<false>(table, options, reading, context),
         ModelName::Nonnegative => quadratic::fit::<true>(table, options, reading, context),
+        ModelName::Kernel => kernels::fit(table, options, reading, context),
         ModelName::Experts => experts::fit(table, options, reading, context),
     }
 }
@@ -65,6 +66,7 @@ pub fn from_archive(mut archive: Archive) -> Result<Trained> {
         ModelName::Potts => potts::load(&mut archive, &meta)?,
         ModelName::Gaussian => quadratic::load::<false>(&mut archive, &meta)?,
         ModelName::Nonnegative => quadratic::load::<true>(&mut archive, &meta)?,
+        ModelName::Kernel => kernels::load(&mut archive, &meta)?,
         ModelName::Experts => experts::load(&mut archive, &meta)?,
     };
     let errors = EdgeErrors::load(&mut archive, meta.variables.names.len())?;

@@ -52,8 +52,23 @@ pub struct FitOptions {
     /// Multiply the experts by a Gaussian term, which softplus ones always have
     #[arg(long)]
     pub gaussian_term: bool,
+    /// Add the experts this many at a time, by nce [default: all at once]
+    #[arg(long, value_parser = RangedU64ValueParser::<usize>::new().range(1..), value_name = "M")]
+    pub boost: Option<usize>,
+    /// With --boost: fit the earlier experts again at each stage, instead of freezing them
+    #[arg(long, requires = "boost")]
+    pub refit: bool,
+    /// With --boost: hold out a fifth of the rows, and stop when their loss no longer falls
+    #[arg(long, requires = "boost")]
+    pub early_stop: bool,
+    /// The most kernels of the kernel model [default: 100]
+    #[arg(long, value_parser = RangedU64ValueParser::<usize>::new().range(1..), value_name = "K")]
+    pub centres: Option<usize>,
+    /// The kernels' width, in standard deviations [default: from the distances between centres]
+    #[arg(long, value_parser = positive, value_name = "NUMBER")]
+    pub width: Option<f64>,
     /// The penalty on the sum of squared couplings [default: 1; 0.2(L-1) for an alignment of L
-    /// sites; 0 for real columns]
+    /// sites; cv for the kernel model; else 0]
     #[arg(long, value_parser = Penalty::parse_l2, value_name = "NUMBER|cv")]
     pub l2: Option<Penalty>,
     /// The penalty on the sum of absolute couplings, which makes the network sparse. Giving it
@@ -108,6 +123,7 @@ impl FitOptions {
                     Perturbation,
                 ],
             ),
+            ("--boost", self.boost.is_some(), &[Nce]),
             ("--nu", self.nu.is_some(), &[Nce, DensityMatching]),
             (
                 "--score-generator",
@@ -131,7 +147,7 @@ impl FitOptions {
     /// Refuses an option that this model would ignore.
     pub fn check_model(&self, model: ModelName) -> Result<()> {
         let discrete = matches!(model, ModelName::Boltzmann | ModelName::Potts);
-        let other = model != ModelName::Experts;
+        let (other, kernel) = (model != ModelName::Experts, model == ModelName::Kernel);
         let network = discrete || matches!(model, ModelName::Gaussian | ModelName::Nonnegative);
         let misfits = [
             (
@@ -159,6 +175,13 @@ impl FitOptions {
                 other && self.gaussian_term,
                 "--model experts",
             ),
+            ("--boost", other && self.boost.is_some(), "--model experts"),
+            (
+                "--centres",
+                !kernel && self.centres.is_some(),
+                "--model kernel",
+            ),
+            ("--width", !kernel && self.width.is_some(), "--model kernel"),
             ("--sigma", discrete && self.sigma.is_some(), "real columns"),
         ];
         let Some((option, _, need)) = misfits.into_iter().find(|(_, misfit, _)| *misfit) else {
@@ -231,6 +254,8 @@ pub enum ModelName {
     Nonnegative,
     /// A product of experts, each a function of one linear filter
     Experts,
+    /// A Gaussian term plus kernels at rows of the data, for densities of any shape
+    Kernel,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]

@@ -6,7 +6,7 @@ use bregman_models::{Expert, Experts, Gaussian};
 use bregman_scores::Score;
 
 use super::saved::{self, Family, Saved};
-use super::{quadratic, training};
+use super::{boosting, quadratic, training};
 use crate::archive::{Archive, Arrays};
 use crate::context::{Context, UsageError};
 use crate::model::{ExpertName, FitOptions, Fitted, Meta, ModelName, Trained};
@@ -66,7 +66,12 @@ pub fn fit(
         start = start.with_gaussian(&Gaussian::standard(d)?)?;
     }
     let (variables, data) = training::read(table, &start.domain(), reading, context)?;
-    let (_, fit, report) = training::fit(start, (&data, &variables.names), &mut options, context)?;
+    let rows = (&data, &variables.names[..]);
+    let (fit, report) = match options.boost {
+        Some(step) => boosting::fit(start, step, rows, &mut options, context)?,
+        None => training::fit(start, rows, &mut options, context)
+            .map(|(_, fit, report)| (fit, report))?,
+    };
     let meta = Meta::new(ModelName::Experts, variables, &options, report, context)?;
     let fitted = Saved {
         model: fit.model().clone(),
