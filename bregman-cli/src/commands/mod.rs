@@ -1,5 +1,6 @@
 //! The command line: one file a command.
 
+mod compare;
 mod cp;
 mod decomposition;
 mod eval;
@@ -43,6 +44,7 @@ enum Command {
     Show(show::Args),
     Eval(eval::Args),
     Sample(sample::Args),
+    Compare(compare::Args),
     Ratio(ratio::Args),
     Features(features::Args),
     Cp(cp::Args),
@@ -75,6 +77,7 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Eval(args) => eval::run(args, context),
         Command::Ratio(args) => ratio::run(args, context),
         Command::Sample(args) => sample::run(args, context),
+        Command::Compare(args) => compare::run(args, context),
         Command::Features(args) => features::run(args, context),
         Command::Cp(args) => cp::run(args, context),
     }

@@ -68,7 +68,12 @@ pub fn draw(figure: &Figure<'_>) -> String {
 }
 
 /// Keeps the first few links for each variable on average, and the first of every variable.
+///
+/// A sparse network is the outcome of a selection already, so it is kept whole while it can be read.
 fn thin(links: &mut Vec<Link>, variables: usize) {
+    if links.len() <= variables * (variables / 4).min(6) {
+        return;
+    }
     let (mut linked, mut rank) = (vec![false; variables], 0);
     links.retain(|link| {
         rank += 1;

@@ -1,0 +1,48 @@
+mod entrants;
+mod report;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::context::{Context, Outcome};
+use crate::output::Destinations;
+use crate::table::TableOptions;
+use entrants::Settings;
+
+/// Rank the estimators of a model by their score on held-out rows
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  bregman compare survey.csv
+  bregman compare train.csv --test test.csv --methods pseudolikelihood,nce")]
+pub struct Args {
+    /// A table: delimited text or .npy, plain or gzipped; - is standard input
+    data: PathBuf,
+    /// The rows to score, with the same columns [default: a random fifth of DATA]
+    #[arg(long, value_name = "DATA")]
+    test: Option<PathBuf>,
+    /// Write the table
+    #[arg(short, long, value_name = "CSV")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    table: TableOptions,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let mut destinations = Destinations::new([&args.data].into_iter().chain(&args.test));
+    let output = destinations.add_optional(&args.output)?;
+    context.yield_standard_output(&destinations)?;
+
+    let (data, test) = (args.data.as_path(), args.test.as_deref());
+    let ranking = entrants::compare(data, test, &args.settings, &args.table, context)?;
+    if let Some(output) = output {
+        ranking.write(&output)?;
+    }
+    ranking.warn(context);
+    context.report(|| ranking.text(), || ranking.object())?;
+    ensure!(ranking.has_winner(), "no method gave an estimate");
+    Ok(Outcome::Done)
+}
