@@ -66,7 +66,7 @@ pub(super) fn refuse_table_options(options: &TableOptions) -> Result<()> {
         ("--header", options.header.is_some()),
         ("--row-labels", options.row_labels.is_some()),
         ("--skip", options.skip.is_some()),
-        ("--decimal-comma", options.decimal_comma),
+        ("--decimal", options.decimal.is_some()),
     ];
     refuse(&given, "tables, and the data is an alignment")
 }

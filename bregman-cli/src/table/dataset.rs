@@ -232,18 +232,4 @@ impl<T: Entry> Dataset<T> {
             .step_by(self.columns())
             .copied()
     }
-
-    /// The columns in which every cell that is present has the same value.
-    pub fn constant_columns(&self) -> Vec<usize> {
-        let mut firsts: Vec<(usize, Option<T>)> = (0..self.columns()).map(|j| (j, None)).collect();
-        for row in self.values.chunks_exact(self.columns()) {
-            firsts.retain_mut(|(j, first)| {
-                row[*j].is_missing() || *first.get_or_insert(row[*j]) == row[*j]
-            });
-            if firsts.is_empty() {
-                break;
-            }
-        }
-        firsts.into_iter().map(|(column, _)| column).collect()
-    }
 }

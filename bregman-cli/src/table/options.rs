@@ -27,9 +27,9 @@ pub struct TableOptions {
     /// Lines to skip at the top of the file
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub skip: Option<usize>,
-    /// Read 1,234 as a decimal fraction
-    #[arg(long, hide_short_help = true)]
-    pub decimal_comma: bool,
+    /// The decimal mark, where 1,234 or 1.234 could also be a thousand and more
+    #[arg(long, value_enum, value_name = "MARK", hide_short_help = true)]
+    pub decimal: Option<Decimal>,
     /// The encoding of text without a byte-order mark, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding, hide_short_help = true)]
     pub encoding: Option<&'static Encoding>,
@@ -56,6 +56,12 @@ pub enum Delimiter {
     Tab,
     #[value(alias = " ")]
     Space,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Decimal {
+    Point,
+    Comma,
 }
 
 impl Delimiter {

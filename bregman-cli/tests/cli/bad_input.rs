@@ -115,15 +115,22 @@ fn infinity() {
 }
 
 #[test]
-fn commas_that_may_group_thousands() {
+fn marks_that_may_group_thousands() {
     let table = format!(
         "a\tb\tc\td\n{}",
         spelt("\t", |_, _, bit| format!("{},000", bit + 1))
     );
-    refused(&table, "", "line 2").says("--decimal-comma");
+    refused(&table, "", "line 2").says("--decimal comma");
     assert_eq!(
-        parameters(table, "--decimal-comma").0,
+        parameters(table, "--decimal comma").0,
         parameters(clean(), "").0
+    );
+    let points = spelt(";", |_, _, bit| ["900", "1.200"][usize::from(bit)].into());
+    refused(&points, "", "--decimal point");
+    refused(&points, "--decimal comma", "may group thousands");
+    assert_eq!(
+        parameters(points, "--decimal point").1.json()["levels"][0][0],
+        "1.2"
     );
     refused("a;b\n1,5;2\n1.200;3\n", "", "may group thousands");
 }

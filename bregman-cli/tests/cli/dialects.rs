@@ -143,6 +143,7 @@ fn row_labels_are_recognised_and_said() {
         same_with_names(table, "").says("row labels");
     }
     same_with_names(numbered, "--drop ID");
+    same_model(format!(",b,c,d\n{}", body()), "");
     same_model(labelled(",0,1,2,3\n", |row| row.to_string()), "").says("row labels");
     same_model(labelled("", |row| row.to_string()), "").says("row labels");
     same_with_names(

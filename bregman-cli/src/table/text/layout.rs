@@ -181,14 +181,15 @@ fn refuse_data_as_title(titles: &[Record], has_header: bool, first: &Record) -> 
 
 fn has_labels(header: Option<&Record>, short_header: bool, rows: &[Record]) -> bool {
     let labels = || rows.iter().map(|row| row.cell(0));
-    let distinct = labels().collect::<HashSet<_>>().len() == rows.len();
+    let different = labels().collect::<HashSet<_>>().len();
+    let distinct = different == rows.len();
     let enough = rows.len() >= ROWS_TO_TELL_LABELS;
     let is_text = |cell| matches!(Value::parse(cell), Some(Value::Text(_)));
     let counts_from = |start: usize| labels().zip(start..).all(|(cell, n)| cell.parse() == Ok(n));
     let numbered = counts_from(0) || counts_from(1);
     match header.map(|header| header.cell(0).to_lowercase()) {
         Some(_) if short_header => distinct,
-        Some(name) if name.is_empty() || name == "unnamed: 0" => true,
+        Some(name) if name.is_empty() || name == "unnamed: 0" => distinct || different > 2,
         Some(name) if numbered => enough && LABEL_NAMES.contains(&name.as_str()),
         None if numbered => enough,
         _ => enough && distinct && labels().all(is_text),

@@ -43,7 +43,7 @@ pub fn read(
         cells: Cells::new(selection.variables.len()),
         weights: Vec::new(),
         target: Cells::new(1),
-        marks: DecimalMarks::new(options.decimal_comma || delimiter == Delimiter::Semicolon),
+        marks: DecimalMarks::new(options.decimal, delimiter),
         selection: &selection,
         labels,
         memory: &context.memory,
