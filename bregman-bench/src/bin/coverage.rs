@@ -7,7 +7,7 @@ use bregman_core::{Model, Noise, Samples, stream};
 use bregman_estimators::{
     DensityMatching, Estimate, Estimator, NoiseContrastive, ScoreMatching, SiteLoss,
 };
-use bregman_models::{Boltzmann, Gaussian, Sample};
+use bregman_models::{Boltzmann, Gaussian, NonNegative, Sample};
 use bregman_noise::Bernoulli;
 use clap::Parser;
 use rand_distr::{Distribution, StandardNormal};
@@ -101,8 +101,34 @@ fn main() -> Result<()> {
             )
         });
     }
+    within &= measure("non-negative, score matching", options.problems, |seed| {
+        truncated(4 * options.real_rows, seed)
+    });
     ensure!(within, "some coverage is outside 93.5% to 96.5%");
     Ok(())
+}
+
+/// Fits those of some normal draws that have no negative cell.
+fn truncated(draws: usize, seed: u64) -> Result<Edges> {
+    let law = bregman_noise::Gaussian::new(vec![2.0; COLUMNS], random_covariance(seed))?;
+    let (precision, draws) = (law.precision(), law.sample(draws, seed)?);
+    let linear = precision
+        .chunks(COLUMNS)
+        .map(|row| 2.0 * row.iter().sum::<f64>());
+    let truth = NonNegative::new(&linear.collect::<Vec<_>>(), &precision)?;
+    let kept = (draws.rows().real_rows()).filter(|row| row.iter().all(|&cell| cell >= 0.0));
+    let data = Samples::non_negative(COLUMNS, kept.flatten().copied().collect())?;
+    let (estimator, start) = (
+        Estimator::new(ScoreMatching::new()),
+        NonNegative::standard(COLUMNS)?,
+    );
+    edges(
+        estimator,
+        start,
+        &data,
+        &truth,
+        NonNegative::partial_correlations,
+    )
 }
 
 /// Prints one estimator's row, and says whether its coverage is within bounds.
