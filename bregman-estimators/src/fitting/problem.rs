@@ -6,6 +6,11 @@ use super::penalised::Penalised;
 use crate::Error;
 use crate::solver::{Descent, Lasso, Solution, Solver, Stop};
 
+/// The passes between two looks for a run-away.
+const LEG: usize = 100;
+/// The share of its size that an objective must lose in one leg to be running away.
+const STEEP: f64 = 0.1;
+
 /// The strengths of the penalties on couplings and other weights, for the whole of the data.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Strengths {
@@ -27,7 +32,7 @@ pub(crate) struct Problem<M> {
     pub descent: Option<Descent>,
 }
 
-impl<M: Model> Problem<M> {
+impl<M: Model + Clone> Problem<M> {
     pub fn lasso(&self) -> Lasso {
         Lasso::new(&self.objective.layout, &self.point, &self.objective.fixed)
     }
@@ -54,8 +59,7 @@ impl<M: Model> Problem<M> {
                 }
             };
             let strength = (strengths.l1 / self.total_weight).min(f64::MAX);
-            let solution = descent.minimize(&solver, &mut self.objective, strength);
-            self.point.copy_from_slice(descent.point());
+            let solution = self.descend(&mut descent, &solver, strength);
             self.descent = Some(descent);
             solution
         } else {
@@ -65,6 +69,46 @@ impl<M: Model> Problem<M> {
             solution.stop = Stop::NoFiniteEstimate;
         }
         Ok(solution)
+    }
+
+    /// Minimises under an L1 penalty, in legs between which it looks for a run-away.
+    ///
+    /// A loss with no lower bound may fall only linearly, and take any number of passes to show
+    /// it by size alone. So it is enough that it keeps falling steeply among improper models.
+    fn descend(&mut self, descent: &mut Descent, solver: &Solver, strength: f64) -> Solution {
+        let (mut passes, mut last) = (0, None);
+        loop {
+            let leg = solver
+                .clone()
+                .max_passes(LEG.min(solver.max_passes - passes));
+            let mut solution = descent.minimize(&leg, &mut self.objective, strength);
+            self.point.copy_from_slice(descent.point());
+            passes += solution.progress.passes;
+            solution.progress.passes = passes;
+            if solution.stop != Stop::MaxPasses || passes >= solver.max_passes {
+                return solution;
+            }
+            let value = solution.progress.objective;
+            let falling = last
+                .replace(value)
+                .is_some_and(|last| last - value > STEEP * value.abs());
+            if falling && self.is_improper() {
+                solution.stop = Stop::Diverged;
+                return solution;
+            }
+        }
+    }
+
+    fn model_at_point(&self) -> M {
+        let mut model = self.model.clone();
+        let parameters = model.parameters_mut();
+        parameters.copy_from_slice(&self.point[..parameters.len()]);
+        model
+    }
+
+    /// Whether the model at the point is no distribution.
+    pub fn is_improper(&self) -> bool {
+        !self.model.domain().is_discrete() && self.model_at_point().improper_column().is_some()
     }
 
     /// Moves the point to the rough minimum of `pilot`, if that has one.
@@ -105,15 +149,11 @@ impl<M: Model> Problem<M> {
     }
 
     /// The fit at the point, to which `solution` led.
-    pub fn fit(&mut self, solution: Solution) -> Fit<M>
-    where
-        M: Clone,
-    {
-        let mut model = self.model.clone();
+    pub fn fit(&mut self, solution: Solution) -> Fit<M> {
+        let model = self.model_at_point();
         let mut warnings = self.preparation.warnings.clone();
         warnings.extend(self.objective.warnings(&self.point));
-        let (parameters, constant) = self.point.split_at(model.parameters().len());
-        model.parameters_mut().copy_from_slice(parameters);
+        let constant = &self.point[model.parameters().len()..];
         let Solution { stop, progress } = solution;
         let stop = verdict(&model, stop, &mut warnings);
         Fit {

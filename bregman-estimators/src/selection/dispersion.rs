@@ -18,7 +18,7 @@ const NUDGE: f64 = 1e-5;
 /// Estimates φ as tr(PV)/tr(PH) at the problem's point, with P its preconditioner.
 ///
 /// `None` if the rows are too few to tell.
-pub(super) fn estimate<M: Model>(
+pub(super) fn estimate<M: Model + Clone>(
     estimator: &Estimator<M>,
     problem: &mut Problem<M>,
     data: &Samples,

@@ -7,10 +7,14 @@ use crate::Error;
 use crate::fitting::Estimator;
 use crate::solver::Stop;
 
+/// The dispersion is measured again when the loss has changed by this share.
+const STALE: f64 = 0.05;
+
 /// Scores a grid by 2·(summed loss)/φ + parameters·ln N + 2γ·groups·ln(all groups).
 ///
-/// The dispersion φ is measured at the sparsest model, and again at the best that this finds,
-/// where the model describes the data. The walk is left at the last point that was best.
+/// The dispersion φ can grow as the model sharpens, as in score matching, where the loss falls
+/// without bound. So each fall of the loss is divided by the φ of its own part of the path.
+/// The walk is left at the best point.
 pub(super) fn search<M: Model + Clone>(
     estimator: &Estimator<M>,
     walk: &mut Walk<M>,
@@ -21,47 +25,35 @@ pub(super) fn search<M: Model + Clone>(
     let (lasso, total) = (walk.problem.lasso(), data.total_weight());
     let per_parameter = total.ln().max(0.0);
     let per_group = 2.0 * gamma * (lasso.groups.len().max(1) as f64).ln();
-    // Twice the summed loss and the cost of the support, at each penalty.
-    let mut terms: Vec<(f64, f64)> = Vec::new();
-    let scored = |terms: &[(f64, f64)], dispersion: f64| -> Vec<Candidate> {
-        let candidate = |(&penalty, (misfit, cost)): (&f64, &(f64, f64))| Candidate {
-            penalty,
-            score: misfit / dispersion + cost,
-        };
-        grid.penalties.iter().zip(terms).map(candidate).collect()
-    };
-    let (mut dispersion, mut cut_short) = (1.0, false);
-    let mut best_point = walk.problem.point.clone();
-    for last_round in [false, true] {
-        while !cut_short && let Some(penalty) = grid.after(&scored(&terms, dispersion)) {
-            let solution = walk.solve(penalty)?;
-            cut_short = !is_usable(&solution);
-            if solution.stop == Stop::Cancelled || (cut_short && terms.is_empty()) {
-                return Err(walk.failure(solution));
-            } else if cut_short {
-                break;
-            }
-            if terms.is_empty() {
-                dispersion =
-                    dispersion::estimate(estimator, &mut walk.problem, data).unwrap_or(1.0);
-            }
-            let (groups, parameters) = lasso.support(&walk.problem.point);
-            let cost = parameters as f64 * per_parameter + groups as f64 * per_group;
-            terms.push((2.0 * total * walk.problem.loss(), cost));
-            if best(&scored(&terms, dispersion)) + 1 == terms.len() {
-                best_point.copy_from_slice(&walk.problem.point);
-            }
+    let (mut candidates, mut best_point) = (Vec::new(), walk.problem.point.clone());
+    let (mut dispersion, mut measured_at) = (1.0, None);
+    let (mut deviance, mut last_loss, mut cut_short) = (0.0, 0.0, false);
+    while let Some(penalty) = grid.after(&candidates) {
+        let solution = walk.solve(penalty)?;
+        let first = candidates.is_empty();
+        cut_short = !is_usable(&solution) || (!first && walk.problem.is_improper());
+        if solution.stop == Stop::Cancelled || (cut_short && first) {
+            return Err(walk.failure(solution));
+        } else if cut_short {
+            break;
         }
-        if !last_round {
-            std::mem::swap(&mut walk.problem.point, &mut best_point);
-            dispersion =
-                dispersion::estimate(estimator, &mut walk.problem, data).unwrap_or(dispersion);
-            std::mem::swap(&mut walk.problem.point, &mut best_point);
+        let loss = walk.problem.loss();
+        if measured_at.is_none_or(|then: f64| (loss - then).abs() > STALE * then.abs()) {
+            let measured = dispersion::estimate(estimator, &mut walk.problem, data);
+            (dispersion, measured_at) = (measured.unwrap_or(dispersion), Some(loss));
+        }
+        deviance += 2.0 * total * (loss - last_loss) / dispersion;
+        last_loss = loss;
+        let (groups, parameters) = lasso.support(&walk.problem.point);
+        let score = deviance + parameters as f64 * per_parameter + groups as f64 * per_group;
+        candidates.push(Candidate { penalty, score });
+        if best(&candidates) + 1 == candidates.len() {
+            best_point.copy_from_slice(&walk.problem.point);
         }
     }
     walk.problem.point = best_point;
     Ok(Search {
-        candidates: scored(&terms, dispersion),
+        candidates,
         passes: 0,
         warning: None,
         cut_short,

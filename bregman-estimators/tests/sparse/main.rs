@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod fixtures;
+mod graphs;
 mod nodewise;
 mod optimality;
 mod selection;
