@@ -1,0 +1,5 @@
+//! Density ratios, against closed forms.
+
+mod accuracy;
+mod bad_input;
+mod support;
