@@ -2,6 +2,7 @@
 
 mod arrays;
 mod bad_input;
+mod continuous;
 mod dialects;
 mod features;
 mod fitting;

@@ -1,0 +1,8 @@
+//! The estimators on continuous models.
+
+mod bad_input;
+mod identities;
+mod limits;
+mod recovery;
+mod reference;
+mod support;
