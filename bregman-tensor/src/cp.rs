@@ -4,7 +4,9 @@ use rayon::prelude::*;
 use crate::dense::{Tensor, dense_len};
 use crate::error::{Error, Result, allocate, finite_matrix, positive, same};
 use crate::khatri_rao::{KhatriRao, balanced_split, side_by_side};
-use crate::linalg::{add_product, gram, hadamard, multiply_into, normalize_columns, scale_columns};
+use crate::linalg::{
+    add_product, frobenius, gram, hadamard, multiply_into, normalize_columns, scale_columns,
+};
 use crate::matching::{Matching, cosines};
 
 /// A sum of weighted rank-one tensors, Σ_r λ_r a_r ⊗ b_r ⊗ …, with one factor matrix for each mode.
@@ -179,7 +181,7 @@ impl Cp {
                 left.view(&right).transpose(),
                 left.view(&rows),
             );
-            part.norm_l2()
+            frobenius(&part)
         });
         Ok(parts.collect::<Vec<_>>().into_iter().fold(0.0, f64::hypot))
     }

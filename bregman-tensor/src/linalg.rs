@@ -111,16 +111,37 @@ pub(crate) fn scale_columns(matrix: MatRef<'_, f64>, scales: &[f64]) -> Mat<f64>
 
 /// The Euclidean norm, free of intermediate overflow.
 pub(crate) fn norm(values: &[f64]) -> f64 {
-    let parts: Vec<f64> = values
-        .par_chunks(1 << 16)
-        .map(|part| ColRef::from_slice(part).norm_l2())
-        .collect();
-    parts.into_iter().fold(0.0, f64::hypot)
+    const PART: usize = 1 << 16;
+    if values.len() > PART {
+        let parts: Vec<f64> = values.par_chunks(PART).map(norm).collect();
+        return parts.into_iter().fold(0.0, f64::hypot);
+    }
+    let ((eights, rest), mut sums) = (values.as_chunks::<8>(), [0.0; 8]);
+    for eight in eights {
+        sums.iter_mut()
+            .zip(eight)
+            .for_each(|(sum, x)| *sum += x * x);
+    }
+    let squares = sums.iter().sum::<f64>() + rest.iter().map(|x| x * x).sum::<f64>();
+    // faer's guarded norm meets subnormals on ordinary input, which makes it several times slower.
+    if (1e-250..f64::INFINITY).contains(&squares) {
+        squares.sqrt()
+    } else {
+        ColRef::from_slice(values).norm_l2()
+    }
+}
+
+pub(crate) fn frobenius(matrix: &Mat<f64>) -> f64 {
+    (0..matrix.ncols())
+        .map(|j| norm(matrix.col_as_slice(j)))
+        .fold(0.0, f64::hypot)
 }
 
 /// Scales the columns to length one and returns their old lengths. A zero column becomes an axis.
 pub(crate) fn normalize_columns(matrix: &mut Mat<f64>) -> Vec<f64> {
-    let lengths: Vec<f64> = matrix.col_iter().map(|column| column.norm_l2()).collect();
+    let lengths: Vec<f64> = (0..matrix.ncols())
+        .map(|j| norm(matrix.col_as_slice(j)))
+        .collect();
     for (j, &length) in lengths.iter().enumerate() {
         let column = matrix.col_as_slice_mut(j);
         if length == 0.0 {

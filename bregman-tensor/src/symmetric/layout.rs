@@ -15,6 +15,12 @@ pub(super) fn for_each_index(dim: usize, order: usize, mut visit: impl FnMut(&[u
     let mut index = vec![0; order];
     loop {
         visit(&index);
+        if let [first, second, ..] = &mut index[..]
+            && first < second
+        {
+            *first += 1;
+            continue;
+        }
         let limit = |p: usize| index.get(p + 1).copied().unwrap_or(dim - 1);
         let Some(p) = (0..order).find(|&p| index[p] < limit(p)) else {
             return;

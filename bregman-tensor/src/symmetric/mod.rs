@@ -1,19 +1,18 @@
+mod convert;
 mod layout;
 
 use std::sync::OnceLock;
 
 use faer::{Mat, MatMut, MatRef};
+use rayon::prelude::*;
 
-use crate::dense::{Tensor, advance, dense_len, unravel};
+use crate::dense::{Tensor, dense_len};
 use crate::error::{Error, Result, allocate, finite_matrix, positive, require, same};
-use crate::linalg::{add_product, multiply_into, norm, product, scale_columns};
+use crate::linalg::{add_product, frobenius, multiply_into, norm, product, scale_columns};
 use crate::operator::SymmetricOperator;
 use layout::{Layout, for_each_index, multiplicity, packed_len};
 
 const MAX_ORDER: usize = 32;
-
-/// The asymmetry that rounding to `f32` can explain, relative to the largest entry.
-const ASYMMETRY: f64 = 1e-6;
 
 /// A tensor that no permutation of its indices changes, with each distinct entry stored once.
 ///
@@ -105,65 +104,6 @@ impl SymmetricTensor {
         tensor.packed.clear();
         for_each_index(dim, order, |index| tensor.packed.push(entry(index)));
         tensor.checked()
-    }
-
-    /// Packs a dense tensor that is symmetric to within 1e-6 of its largest entry.
-    ///
-    /// # Errors
-    /// If it is not, naming an entry that breaks the symmetry.
-    pub fn from_dense(dense: &Tensor) -> Result<Self> {
-        let tensor = Self::symmetrize(dense)?;
-        let allowed = ASYMMETRY * tensor.packed.iter().fold(0.0, |most, x| x.abs().max(most));
-        let (entries, mut worst, mut place) = (dense.as_slice(), allowed, None);
-        tensor.for_each_dense(|at, position| {
-            let gap = (entries[at] - tensor.packed[position]).abs();
-            if gap > worst {
-                (worst, place) = (gap, Some((at, position)));
-            }
-        });
-        match place {
-            None => Ok(tensor),
-            Some((at, position)) => Err(Error::NotSymmetric {
-                index: unravel(at, dense.shape()),
-                value: entries[at],
-                mean: tensor.packed[position],
-            }),
-        }
-    }
-
-    /// The nearest symmetric tensor: the mean over all permutations of the modes.
-    ///
-    /// # Errors
-    /// If the modes differ in length.
-    pub fn symmetrize(dense: &Tensor) -> Result<Self> {
-        let (shape, entries) = (dense.shape(), dense.as_slice());
-        let dim = shape.first().copied().unwrap_or(1);
-        if shape.iter().any(|&n| n != dim) {
-            return Err(Error::NotCubical {
-                shape: shape.to_vec(),
-            });
-        }
-        let mut tensor = Self::zeros(dim, shape.len())?;
-        let mut sums = std::mem::take(&mut tensor.packed);
-        tensor.for_each_dense(|at, position| sums[position] += entries[at]);
-        let mut position = 0;
-        for_each_index(dim, shape.len(), |index| {
-            sums[position] /= multiplicity(index);
-            position += 1;
-        });
-        tensor.packed = sums;
-        tensor.checked().map_err(|_| Error::Overflow)
-    }
-
-    /// Writes out every permutation.
-    ///
-    /// # Errors
-    /// If the dense tensor cannot be allocated.
-    pub fn to_dense(&self) -> Result<Tensor> {
-        let shape = vec![self.dim; self.order];
-        let mut entries = allocate(dense_len(&shape), &shape)?;
-        self.for_each_dense(|at, position| entries[at] = self.packed[position]);
-        Tensor::new(&shape, entries)
     }
 
     /// The length of every mode.
@@ -267,7 +207,7 @@ impl SymmetricTensor {
     pub(crate) fn distance(&self, weights: &[f64], vectors: MatRef<'_, f64>) -> f64 {
         let (left, right) = (scale_columns(vectors, weights), self.monomials(vectors));
         let columns = right.ncols();
-        let parts = (0..columns).step_by(256).map(|start| {
+        let parts = (0..columns).into_par_iter().step_by(256).map(|start| {
             let width = 256.min(columns - start);
             let mut part = self.unfolded().subcols(start, width).to_owned();
             add_product(
@@ -276,9 +216,9 @@ impl SymmetricTensor {
                 left.as_ref(),
                 right.subcols(start, width),
             );
-            part.norm_l2()
+            frobenius(&part)
         });
-        parts.fold(0.0, f64::hypot)
+        parts.collect::<Vec<_>>().into_iter().fold(0.0, f64::hypot)
     }
 
     /// A row for each column u of `vectors`: its products over the unfolding's indices, scaled alike.
@@ -326,22 +266,6 @@ impl SymmetricTensor {
             });
             Unfolding { entries, scales }
         })
-    }
-
-    /// Calls `visit(dense position, packed position)` for every entry of the dense tensor.
-    fn for_each_dense(&self, mut visit: impl FnMut(usize, usize)) {
-        let Some(leading) = self.order.checked_sub(1) else {
-            return visit(0, 0);
-        };
-        let (shape, mut index) = (vec![self.dim; leading], vec![0; leading]);
-        let mut sorted = index.clone();
-        for fibre in 0..shape.iter().product() {
-            sorted.copy_from_slice(&index);
-            sorted.sort_unstable();
-            self.layout
-                .fibre(&sorted, |i, position| visit(fibre * self.dim + i, position));
-            advance(&mut index, &shape);
-        }
     }
 
     fn checked(self) -> Result<Self> {
