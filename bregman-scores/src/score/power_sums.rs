@@ -13,7 +13,7 @@ use pulp::{Simd, WithSimd};
 use crate::error::Result;
 
 /// Rows at a time: a panel and the columns that stream past it must share the first-level cache.
-pub(super) const ROWS: usize = 384;
+pub(super) const ROWS: usize = 256;
 
 /// Padded by a cache line, so that columns do not compete for the same cache sets.
 const STRIDE: usize = ROWS + 8;
@@ -77,7 +77,7 @@ pub(super) fn power_sums(
 pub(super) struct Block {
     /// One column after another, then a column of ones.
     columns: Aligned,
-    /// The panel, a product that its rows share, and the coefficients.
+    /// The panel, the products that its rows share, and the coefficients.
     scratch: Aligned,
 }
 
@@ -87,28 +87,26 @@ impl Block {
         columns[dim * STRIDE..].fill(1.0);
         Self {
             columns,
-            scratch: Aligned::zeros((PANEL + 2) * STRIDE),
+            scratch: Aligned::zeros((2 * PANEL + 1) * STRIDE),
         }
     }
 
     /// Takes row-major cells, less `centre`. Rows left from before get coefficients of zero.
     pub(super) fn load(&mut self, cells: &[f64], centre: &[f64]) {
         let dim = centre.len();
+        let eights = cells.chunks_exact(8 * dim);
+        let (rest, done) = (eights.remainder(), 8 * eights.len());
         // Eight rows at a time fill whole cache lines.
-        for (group, rows) in cells.chunks(8 * dim).enumerate() {
-            for (i, (column, centre)) in self
-                .columns
-                .chunks_exact_mut(STRIDE)
-                .zip(centre)
-                .enumerate()
-            {
-                for (cell, value) in column[8 * group..][..8]
-                    .iter_mut()
-                    .zip(rows[i..].iter().step_by(dim))
-                {
-                    *cell = value - centre;
+        for (group, rows) in eights.enumerate() {
+            let rows: [&[f64]; 8] = std::array::from_fn(|row| &rows[row * dim..][..dim]);
+            for (i, column) in (0..dim).zip(self.columns.chunks_exact_mut(STRIDE)) {
+                for (cell, row) in column[8 * group..][..8].iter_mut().zip(rows) {
+                    *cell = row[i] - centre[i];
                 }
             }
+        }
+        for (at, cell) in rest.iter().enumerate() {
+            self.columns[at % dim * STRIDE + done + at / dim] = cell - centre[at % dim];
         }
     }
 }
@@ -155,7 +153,7 @@ impl Plan {
             sums[0] += coefficients.iter().sum::<f64>();
             return;
         }
-        let padded = &mut block.scratch[(PANEL + 1) * STRIDE..];
+        let padded = &mut block.scratch[2 * PANEL * STRIDE..];
         padded[..coefficients.len()].copy_from_slice(coefficients);
         padded[coefficients.len()..].fill(0.0);
         arch().dispatch(Pass {
@@ -199,7 +197,7 @@ impl WithSimd for Pass<'_> {
 }
 
 impl Pass<'_> {
-    /// Builds the products of `H` stems at a time, and runs `W` columns at a time past them.
+    /// Takes `H` stems at a time, and runs `W` columns at a time past their products.
     #[inline(always)]
     fn run<S: Simd, const H: usize, const W: usize>(self, simd: S) {
         let Self {
@@ -217,85 +215,122 @@ impl Pass<'_> {
         let (panel, rest) = S::as_mut_simd_f64s(&mut block.scratch)
             .0
             .split_at_mut(PANEL * stride);
-        let (shared, coefficients) = rest.split_at_mut(stride);
-        let (count, mut shared_by) = (plan.stems.len().checked_div(depth).unwrap_or(1), None);
+        let (tails, coefficients) = rest.split_at_mut(PANEL * stride);
+        let count = plan.stems.len().checked_div(depth).unwrap_or(1);
+        // Neighbouring stems mostly share all but their head, so that product is kept in a ring.
+        let (mut latest, mut slot) = (None, 0);
         for first in (0..count).step_by(H) {
-            // The least last index that each stem may take.
-            let mut floors = [usize::MAX; H];
-            for (h, floor) in floors.iter_mut().enumerate().take(count - first) {
+            let (mut heads, mut slots, mut floors) = ([0; H], [0; H], [usize::MAX; H]);
+            for h in 0..H.min(count - first) {
                 let stem = &plan.stems[(first + h) * depth..][..depth];
                 let (&head, tail) = stem.split_first().unwrap_or((&plan.dim, &[]));
-                if shared_by != Some(tail) {
-                    shared_by = Some(tail);
-                    shared[..len].copy_from_slice(&coefficients[..len]);
+                if !latest.is_some_and(|latest: &[usize]| latest.iter().eq(tail)) {
+                    (latest, slot) = (Some(tail), (slot + 1) % H);
+                    let products = &mut tails[slot * stride..][..len];
+                    products.copy_from_slice(&coefficients[..len]);
                     for &i in tail {
-                        for (product, &x) in shared[..len].iter_mut().zip(&columns[i * stride..]) {
+                        for (product, &x) in products.iter_mut().zip(&columns[i * stride..]) {
                             *product = simd.mul_f64s(*product, x);
                         }
                     }
                 }
-                let factors = shared[..len].iter().zip(&columns[head * stride..]);
-                for (product, (&a, &b)) in panel[h * stride..].iter_mut().zip(factors) {
-                    *product = simd.mul_f64s(a, b);
-                }
-                *floor = stem.last().copied().unwrap_or(0);
+                (heads[h], slots[h], floors[h]) = (head, slot, stem.last().copied().unwrap_or(0));
             }
-            let tile = Tile {
+            let mut tile = Tile {
+                simd,
                 panel,
                 columns,
-                len,
+                tails,
+                heads,
+                slots,
                 floors,
+                len,
                 starts: &plan.starts,
             };
             let (mut last, sums) = (floors[0], &mut sums[first..]);
+            last += tile.widest::<W, true>(last, sums);
             while last <= plan.dim {
-                last += match plan.dim + 1 - last {
-                    1 => tile.add::<1>(simd, last, sums),
-                    2 => tile.add::<2>(simd, last, sums),
-                    3 | 5 => tile.add::<3>(simd, last, sums),
-                    _ => tile.add::<W>(simd, last, sums),
-                };
+                last += tile.widest::<W, false>(last, sums);
             }
         }
     }
 }
 
+/// A panel of `H` stems: each is its head's column times the product in its slot of `tails`.
 struct Tile<'a, S: Simd, const H: usize> {
-    panel: &'a [S::f64s],
+    simd: S,
+    panel: &'a mut [S::f64s],
     columns: &'a [S::f64s],
-    len: usize,
+    tails: &'a [S::f64s],
+    heads: [usize; H],
+    slots: [usize; H],
+    /// The least last index that each stem may take.
     floors: [usize; H],
+    len: usize,
     starts: &'a [usize],
 }
 
 impl<S: Simd, const H: usize> Tile<'_, S, H> {
+    #[inline(always)]
+    fn widest<const W: usize, const BUILD: bool>(
+        &mut self,
+        last: usize,
+        sums: &mut [f64],
+    ) -> usize {
+        match self.starts.len() - last {
+            1 => self.add::<1, BUILD>(last, sums),
+            2 => self.add::<2, BUILD>(last, sums),
+            3 | 5 => self.add::<3, BUILD>(last, sums),
+            _ => self.add::<W, BUILD>(last, sums),
+        }
+    }
+
     /// Adds the inner products of the panel with `W` columns from `last` on, and returns `W`.
+    ///
+    /// The first call builds the panel as it goes, which hides the stores behind the arithmetic.
     #[inline(always)]
     #[expect(
         clippy::needless_range_loop,
         reason = "constant bounds keep the tile in registers"
     )]
-    fn add<const W: usize>(&self, simd: S, last: usize, sums: &mut [f64]) -> usize {
-        let stride = STRIDE / S::F64_LANES;
+    fn add<const W: usize, const BUILD: bool>(&mut self, last: usize, sums: &mut [f64]) -> usize {
+        let (simd, stride) = (self.simd, STRIDE / S::F64_LANES);
         let (panel, columns) = (
-            &self.panel[..H * stride],
+            &mut self.panel[..H * stride],
             &self.columns[last * stride..][..W * stride],
         );
+        let (mut heads, mut tails) = ([&columns[..stride]; H], [&columns[..stride]; H]);
+        for h in 0..H {
+            heads[h] = &self.columns[self.heads[h] * stride..][..stride];
+            tails[h] = &self.tails[self.slots[h] * stride..][..stride];
+        }
         let mut totals = [[simd.splat_f64s(0.0); H]; W];
         for row in 0..self.len.min(stride) {
+            let mut x = [columns[row]; W];
+            for w in 1..W {
+                x[w] = columns[w * stride + row];
+            }
             for h in 0..H {
+                if BUILD {
+                    panel[h * stride + row] = simd.mul_f64s(heads[h][row], tails[h][row]);
+                }
                 let product = panel[h * stride + row];
                 for w in 0..W {
-                    totals[w][h] =
-                        simd.mul_add_e_f64s(product, columns[w * stride + row], totals[w][h]);
+                    totals[w][h] = simd.mul_add_e_f64s(product, x[w], totals[w][h]);
                 }
+            }
+        }
+        let mut reduced = [[0.0; H]; W];
+        for w in 0..W {
+            for h in 0..H {
+                reduced[w][h] = simd.reduce_sum_f64s(totals[w][h]);
             }
         }
         for w in 0..W {
             let start = self.starts[last + w];
             for h in 0..H {
                 if self.floors[h] <= last + w {
-                    sums[start + h] += simd.reduce_sum_f64s(totals[w][h]);
+                    sums[start + h] += reduced[w][h];
                 }
             }
         }
