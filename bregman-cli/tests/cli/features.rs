@@ -143,3 +143,17 @@ fn bad_input_is_refused_with_its_cause() {
     );
     refuses(wide, "--rank 1 --max-memory 4GB", "--matrix-free");
 }
+
+#[test]
+fn a_saved_model_serves_as_the_score() {
+    let scratch = Scratch::with("data", smooth(6000));
+    scratch
+        .run("fit data --drop y --model gaussian -o m.npz")
+        .succeeds();
+    assert_planted(&scratch, "--score m.npz");
+    scratch.write("bits", crate::support::clean());
+    scratch.run("fit bits -o m.npz").succeeds();
+    scratch
+        .run("features data --target y --rank 1 --score m.npz")
+        .refuses("needs a Gaussian or experts model");
+}

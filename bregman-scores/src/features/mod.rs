@@ -9,10 +9,16 @@ use bregman_core::kernel::check;
 use bregman_tensor::{Decomposition, Report, SymmetricTensor};
 
 use crate::error::{Result, Warning};
-use crate::moment::{Control, CrossMoments, Moments};
+use crate::moment::{Control, CrossMoments, Moments, unit_terms};
 use crate::score::Score;
 use crate::target::Target;
 pub use directions::Directions;
+
+/// The most times that the moments are taken again under [`Control::Units`].
+const SHARPENINGS: usize = 2;
+
+/// With fewer rows for each term of that control variate, it would fit their noise.
+const ROWS_PER_TERM: f64 = 20.0;
 
 /// Finds the directions along which a target varies, by decomposing its cross-moment with a score
 /// (Janzamin, Sedghi and Anandkumar, 2014).
@@ -96,10 +102,17 @@ impl Features {
             )
         };
         if !self.matrix_free {
+            let columns = 2.0 * unit_terms(self.rank, responses) as f64;
+            let units = if self.may_sharpen(rows as f64, responses) {
+                8.0 * rows as f64 * columns
+            } else {
+                0.0
+            };
             return self
                 .moments
                 .memory(rows, dim, responses, parts)
-                .saturating_add(decomposition(dim));
+                .saturating_add(decomposition(dim))
+                .saturating_add(units as u64);
         }
         let width = matrix_free::subspace_width(dim, self.rank, responses);
         let projections =
@@ -121,7 +134,8 @@ impl Features {
     pub fn fit(&self, score: &dyn Score, data: &Samples, target: &Target) -> Result<FeatureFit> {
         check::at_least("the rank", self.rank, 1)?;
         if !self.matrix_free {
-            return self.decompose(self.moments.estimate(score, data, target)?);
+            let fit = self.decompose(self.moments.estimate(score, data, target)?)?;
+            return self.sharpen(fit, score, data, target);
         }
         check::allocation::<f64>("directions", &[self.rank, self.rank, 8])?;
         let operators = self.moments.operators(score, data, target)?;
@@ -138,6 +152,47 @@ impl Features {
                 .chain(weak)
                 .collect(),
         })
+    }
+
+    fn may_sharpen(&self, rows: f64, responses: usize) -> bool {
+        matches!(self.moments.control, Control::Auto | Control::Units)
+            && self.moments.order >= 3
+            && rows >= ROWS_PER_TERM * unit_terms(self.rank, responses) as f64
+    }
+
+    /// Takes the moments again with the directions' help, for as long as they then fit better.
+    ///
+    /// Only a sound fit is sharpened, since a unit along a spurious direction would confirm it.
+    fn sharpen(
+        &self,
+        mut fit: FeatureFit,
+        score: &dyn Score,
+        data: &Samples,
+        target: &Target,
+    ) -> Result<FeatureFit> {
+        let sound = |fit: &FeatureFit| {
+            fit.report.converged && fit.report.notes.is_empty() && fit.warnings.is_empty()
+        };
+        if fit.control != Control::Linear
+            || !sound(&fit)
+            || !self.may_sharpen(data.total_weight(), target.responses())
+        {
+            return Ok(fit);
+        }
+        for _ in 0..SHARPENINGS {
+            let Some(moments) = &fit.moments else { break };
+            let next = self.decompose(moments.sharpened(
+                score,
+                data,
+                target,
+                fit.directions.vectors(),
+            )?)?;
+            if !sound(&next) || next.report.relative_error >= fit.report.relative_error {
+                break;
+            }
+            fit = next;
+        }
+        Ok(fit)
     }
 
     /// Decomposes moments already formed, as when trying several ranks or orders.

@@ -22,8 +22,12 @@ const SIGNIFICANT: f64 = 3.0;
 #[non_exhaustive]
 pub enum Control {
     /// `Linear`, unless that inflates the moment or there are under two rows a column; else `Mean`.
+    /// [`Features`](crate::Features) goes on to `Units` where it can.
     #[default]
     Auto,
+    /// A fit of y along the directions that `Linear` found, whose own derivatives are added back.
+    /// It needs a sound dense fit of order 3 or 4; otherwise it acts as `Auto`.
+    Units,
     /// The linear regression of y on x, whose slope is added back to the first moment.
     Linear,
     /// The mean of y. The score's fit is not checked.
@@ -86,6 +90,11 @@ pub(super) struct Verdict {
 
 impl<'a> Controller<'a> {
     pub(super) fn new(data: &'a Samples, target: &'a Target, control: Control) -> Result<Self> {
+        let control = if control == Control::Units {
+            Control::Auto
+        } else {
+            control
+        };
         // With too few rows the regression would absorb all of y.
         let few = data.total_weight().max(data.len() as f64) < 2.0 * data.columns() as f64;
         let control = if control == Control::Auto && few {

@@ -1,11 +1,14 @@
 use bregman_core::Samples;
 use bregman_core::kernel::check;
 use bregman_tensor::SymmetricTensor;
+use bregman_tensor::faer::{ColRef, MatRef};
 
 use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
 use super::frame::Frame;
+use super::units;
 use crate::error::{Result, Warning};
 use crate::score::{GaussianScore, Score};
+use crate::target::Target;
 
 /// The moments mean(y S_m(x)) of every order up to one, for each response of a target, in the
 /// data's units. By Stein's identity they estimate E\[∇^m G(x)\], where G(x) = E\[y | x\].
@@ -61,20 +64,53 @@ impl CrossMoments {
             order,
             frame: &frame,
         })?;
-        let mut tensors = vec![Vec::new(); order];
-        for response in moments {
-            tensors
-                .iter_mut()
-                .zip(response)
-                .for_each(|(tensors, moment)| tensors.push(moment));
-        }
         Ok(Self {
-            tensors,
+            tensors: by_order(moments, order),
             control,
             warnings,
             frame,
         })
     }
+
+    /// The same moments with less noise: a fit of y along these directions is the control variate.
+    pub(crate) fn sharpened(
+        &self,
+        score: &dyn Score,
+        data: &Samples,
+        target: &Target,
+        directions: MatRef<'_, f64>,
+    ) -> Result<Self> {
+        // The first moments carry whatever linear trend the directions miss.
+        let mut lines = directions.to_owned();
+        for first in self.of_order(1).iter().filter(|first| first.norm() > 0.0) {
+            lines.push_col((ColRef::from_slice(first.packed()) / first.norm()).as_ref());
+        }
+        let moments = units::moments(
+            score,
+            data,
+            target,
+            lines.as_ref(),
+            directions.ncols(),
+            self.order(),
+        )?;
+        Ok(Self {
+            tensors: by_order(moments, self.order()),
+            control: Control::Units,
+            warnings: self.warnings.clone(),
+            frame: self.frame.clone(),
+        })
+    }
+}
+
+fn by_order(by_response: Vec<Vec<SymmetricTensor>>, order: usize) -> Vec<Vec<SymmetricTensor>> {
+    let mut tensors = vec![Vec::new(); order];
+    for response in by_response {
+        tensors
+            .iter_mut()
+            .zip(response)
+            .for_each(|(tensors, moment)| tensors.push(moment));
+    }
+    tensors
 }
 
 /// Takes whole tensors.

@@ -24,7 +24,7 @@ use crate::target::Target;
 #[must_use]
 pub struct Moments {
     pub(crate) order: usize,
-    control: Control,
+    pub(crate) control: Control,
 }
 
 impl Moments {

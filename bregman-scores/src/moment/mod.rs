@@ -5,9 +5,11 @@ mod dense;
 mod estimate;
 mod frame;
 mod operator;
+mod units;
 
 pub use control::Control;
 pub use dense::CrossMoments;
 pub use estimate::Moments;
 pub(crate) use frame::Frame;
 pub use operator::MomentOperator;
+pub(crate) use units::unit_terms;

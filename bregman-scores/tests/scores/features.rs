@@ -1,8 +1,8 @@
 use bregman_scores::faer::Mat;
-use bregman_scores::tensor::Matching;
-use bregman_scores::{FeatureFit, Features, GaussianScore, Samples, Target, Warning};
+use bregman_scores::tensor::{Matching, SymmetricTensor};
+use bregman_scores::{Control, FeatureFit, Features, GaussianScore, Samples, Target, Warning};
 
-use crate::support::{equiangular, identity, normal_rows, respond, standard_score};
+use crate::support::{equiangular, identity, normal_rows, relative_gap, respond, standard_score};
 
 fn worst_cosine(fit: &FeatureFit, truth: &Mat<f64>) -> f64 {
     Matching::of_columns(fit.directions.vectors(), truth.as_ref())
@@ -125,6 +125,7 @@ fn the_matrix_free_fit_reaches_the_dense_one_and_doubts_noise() {
     let target = Target::real(respond(&data, &truth, sigmoid_units)).unwrap();
     let fit = |matrix_free, target| {
         Features::new(3)
+            .control(Control::Linear)
             .matrix_free(matrix_free)
             .fit(&score, &data, target)
             .unwrap()
@@ -158,5 +159,41 @@ fn the_thread_count_changes_no_bit() {
             })
         };
         assert_eq!(fit(1).directions, fit(3).directions);
+    }
+}
+
+#[test]
+fn fitted_units_bring_every_moment_nearer_its_true_value() {
+    // For G = sin(2t + 1) with t standard normal, E[∇^m G] = 2^m sin(1 + mπ/2) e^(−2) w^⊗m.
+    let (data, truth) = (normal_rows(40_000, 5, 7), equiangular(5, 1, 0.0));
+    let target = Target::real(respond(&data, &truth, |t| (2.0 * t[0] + 1.0).sin())).unwrap();
+    let fit = |control| {
+        Features::new(1)
+            .order(4)
+            .control(control)
+            .fit(&standard_score(5), &data, &target)
+            .unwrap()
+    };
+    let (units, linear) = (fit(Control::Auto), fit(Control::Linear));
+    assert_eq!(
+        (units.control, linear.control),
+        (Control::Units, Control::Linear)
+    );
+    for order in 1..=4 {
+        let phase = 1.0 + order as f64 * std::f64::consts::FRAC_PI_2;
+        let size = 2f64.powi(order as i32) * phase.sin() * (-2f64).exp();
+        let exact = SymmetricTensor::from_fn(5, order, |index| {
+            index.iter().fold(size, |all, &i| all * truth[(i, 0)])
+        })
+        .unwrap();
+        let gap = |fit: &FeatureFit| {
+            relative_gap(&fit.moments.as_ref().unwrap().of_order(order)[0], &exact)
+        };
+        assert!(
+            gap(&units) < gap(&linear).min(0.1),
+            "order {order}: {} against {}",
+            gap(&units),
+            gap(&linear)
+        );
     }
 }

@@ -17,9 +17,9 @@ enum Inputs {
 
 pub fn run(seeds: u64) -> Result<()> {
     println!(
-        "| y | x and its score | rows | Algorithm 1 | default | default without the regression |"
+        "| y | x and its score | rows | Algorithm 1 | y centred | less its regression | default |"
     );
-    println!("| --- | --- | --- | --- | --- | --- |");
+    println!("| --- | --- | --- | --- | --- | --- | --- |");
     for (label, inputs, rows, binary) in [
         (
             "f + 0.05·noise | Gaussian, known",
@@ -49,15 +49,15 @@ pub fn run(seeds: u64) -> Result<()> {
         let trials = (0..seeds)
             .map(|seed| trial(inputs, rows, binary, seed))
             .collect::<Result<Vec<_>>>()?;
-        let [power, default, centred] =
-            [0, 1, 2].map(|k| trials.iter().map(|trial| trial[k]).sum::<f64>() / seeds as f64);
-        println!("| {label} | {rows} | {power:.3} | {default:.4} | {centred:.3} |");
+        let [power, centred, linear, default] =
+            [0, 1, 2, 3].map(|k| trials.iter().map(|trial| trial[k]).sum::<f64>() / seeds as f64);
+        println!("| {label} | {rows} | {power:.3} | {centred:.3} | {linear:.3} | {default:.4} |");
     }
     Ok(())
 }
 
 /// The worst |cosine| to the truth of each method.
-fn trial(inputs: Inputs, rows: usize, binary: bool, seed: u64) -> Result<[f64; 3]> {
+fn trial(inputs: Inputs, rows: usize, binary: bool, seed: u64) -> Result<[f64; 4]> {
     let rng = &mut stream(seed, "recovery", 0);
     let network = Network::new(DIM, rng);
     let density = match inputs {
@@ -80,8 +80,12 @@ fn trial(inputs: Inputs, rows: usize, binary: bool, seed: u64) -> Result<[f64; 3
             .seed(seed)
             .fit(score, &data, &target)
     };
-    let (default, centred) = (fit(Control::Auto)?, fit(Control::Mean)?);
-    let moment = &default
+    let (centred, linear, default) = (
+        fit(Control::Mean)?,
+        fit(Control::Linear)?,
+        fit(Control::Auto)?,
+    );
+    let moment = &centred
         .moments
         .as_ref()
         .expect("a dense fit keeps its moments")
@@ -89,8 +93,9 @@ fn trial(inputs: Inputs, rows: usize, binary: bool, seed: u64) -> Result<[f64; 3
     let power = PowerIteration::new(UNITS).seed(seed).clustered(moment)?;
     Ok([
         power.factors()[0].as_ref(),
-        default.directions.vectors(),
         centred.directions.vectors(),
+        linear.directions.vectors(),
+        default.directions.vectors(),
     ]
     .map(worst))
 }

@@ -80,7 +80,7 @@ impl fmt::Display for ScoreName {
 #[derive(Debug, Default, Clone, Copy, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ControlName {
-    /// The linear regression, unless it inflates the moment; then the mean
+    /// The best that helps: a fit along the directions, the linear regression, or the mean
     #[default]
     Auto,
     /// The linear regression on the other columns

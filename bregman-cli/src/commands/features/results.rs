@@ -144,6 +144,7 @@ impl Results<'_> {
 
     fn control(&self) -> &'static str {
         match self.fit.control {
+            Control::Units => "units",
             Control::Linear => "linear",
             Control::Mean => "mean",
             _ => "none",
