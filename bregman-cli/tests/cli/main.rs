@@ -11,6 +11,7 @@ mod model_files;
 mod properties;
 #[cfg(unix)]
 mod safe_output;
+mod sparsity;
 mod support;
 mod tensors;
 mod using_models;
