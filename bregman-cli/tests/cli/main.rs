@@ -6,8 +6,10 @@ mod continuous;
 mod dialects;
 mod features;
 mod fitting;
+mod inference;
 mod limits;
 mod model_files;
+mod plots;
 mod properties;
 #[cfg(unix)]
 mod safe_output;
