@@ -2,6 +2,7 @@
 
 mod arrays;
 mod bad_input;
+mod comparing;
 mod continuous;
 mod dialects;
 mod features;

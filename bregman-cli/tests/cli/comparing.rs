@@ -1,0 +1,100 @@
+//! `compare`.
+
+use approx::assert_relative_eq;
+use bregman_core::Noise;
+use serde_json::Value;
+
+use crate::support::{Scratch, body, clean, spelt};
+
+fn methods(scratch: &Scratch, line: &str) -> Vec<Value> {
+    let json = scratch
+        .run(&format!("compare {line} --json"))
+        .succeeds()
+        .json();
+    json["methods"].as_array().unwrap().clone()
+}
+
+#[test]
+fn the_scores_are_those_of_fit_and_eval() {
+    let scratch = Scratch::with("train.csv", clean());
+    scratch.write("test.csv", "d,c,b,a\n0,0,1,1\n1,0,0,0\n0,1,1,1\n");
+    let rows = methods(
+        &scratch,
+        "train.csv --test test.csv --noise independent -o c.csv",
+    );
+    assert_eq!((rows.len(), scratch.text("c.csv").lines().count()), (7, 8));
+    assert!(rows.is_sorted_by(|a, b| a["score"].as_f64() >= b["score"].as_f64()));
+    let row = rows
+        .iter()
+        .find(|row| row["method"] == "ratio-matching")
+        .unwrap();
+    let fit = format!(
+        "fit train.csv --method ratio-matching --l2 {} -o m.npz",
+        row["l2"]
+    );
+    scratch.run(&fit).succeeds();
+    let eval = scratch.run("eval m.npz test.csv --json").succeeds().json();
+    let [found, expected] = [&row["score"], &eval["log_likelihood"]].map(|x| x.as_f64().unwrap());
+    assert_relative_eq!(found, expected, epsilon = 1e-9);
+}
+
+#[test]
+fn every_family_has_its_methods() {
+    let law = bregman_noise::Gaussian::new(vec![0.0; 2], vec![1.0, 0.6, 0.6, 1.0]).unwrap();
+    let line = |row: &[f64]| format!("{},{}\n", row[0].abs(), row[1].abs());
+    let reals: String = law
+        .sample(150, 0)
+        .unwrap()
+        .rows()
+        .real_rows()
+        .map(line)
+        .collect();
+    let scratch = Scratch::with("reals.csv", reals);
+    let levels = spelt(",", |row, j, bit| {
+        ["lo", "mid", "hi"][(row + j) % 2 + usize::from(bit)].into()
+    });
+    scratch.write("levels.csv", format!("a,b,c,d\n{levels}"));
+    for (options, count) in [
+        ("levels.csv", 7),
+        ("reals.csv", 5),
+        ("reals.csv --model nonnegative --test reals.csv", 3),
+    ] {
+        let rows = methods(&scratch, &format!("{options} --noise independent --nu 2"));
+        assert_eq!(rows.len(), count);
+        assert!(
+            rows[0]["difference"] == 0.0 && rows[1]["difference_error"].is_f64(),
+            "{rows:?}"
+        );
+    }
+    scratch
+        .run("compare reals.csv --methods screening")
+        .exits(2)
+        .says("does not suit");
+}
+
+#[test]
+fn a_weight_of_two_is_two_rows() {
+    let scratch = Scratch::with("twice.csv", body().repeat(2));
+    scratch.write("weighted.csv", body().replace('\n', ",2\n"));
+    let [a, b] = ["twice.csv", "weighted.csv --weights 5"].map(|data| {
+        let row = methods(&scratch, &format!("{data} --methods pseudolikelihood")).remove(0);
+        ["score", "standard_error", "l2"].map(|name| row[name].clone())
+    });
+    assert_eq!(a, b);
+}
+
+#[test]
+fn a_failure_is_a_row_that_says_why() {
+    let scratch = Scratch::with("t.csv", clean());
+    let run = scratch
+        .run("compare t.csv --methods pseudolikelihood,nce --nu 1e-9")
+        .succeeds();
+    run.prints("failed: the number of noise rows");
+    let run = scratch.run("compare t.csv --methods nce --nu 1e-9");
+    run.refuses("no method gave an estimate");
+    scratch
+        .run("compare t.csv --max-memory 10kB")
+        .refuses("of memory");
+    scratch.write("tiny.csv", "0,1\n1,0\n1,1\n");
+    scratch.run("compare tiny.csv").refuses("held-out rows");
+}
