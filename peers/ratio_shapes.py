@@ -38,7 +38,10 @@ def errors(bregman: Path, name: str, rows: int, seed: int) -> tuple[float, float
     (d, shape), rng = SHAPES[name], np.random.default_rng(seed)
     pool, bottom, at = (rng.standard_normal((n * rows, d)) for n in (20, 1, 4))
     chances = shape(pool)
-    top, truth = pool[rng.random(len(pool)) < chances][:rows], shape(at) / chances.mean()
+    top, truth = (
+        pool[rng.random(len(pool)) < chances][:rows],
+        shape(at) / chances.mean(),
+    )
     with scratch() as folder:
         paths = [folder / f"{k}.npy" for k in range(3)]
         for path, table in zip(paths, (top, bottom, at), strict=True):
@@ -46,7 +49,9 @@ def errors(bregman: Path, name: str, rows: int, seed: int) -> tuple[float, float
         out = folder / "ratio.csv"
         run_product(bregman, DEFAULT, "ratio", *paths[:2], "--at", paths[2], "-o", out)
         ours = output_column(out, "ratio", len(at))
-    return relative_error(ours, truth), relative_error(ratio.fit(top, bottom, at), truth)
+    return relative_error(ours, truth), relative_error(
+        ratio.fit(top, bottom, at), truth
+    )
 
 
 def main() -> None:
