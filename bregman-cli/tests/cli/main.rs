@@ -2,16 +2,19 @@
 
 mod arrays;
 mod bad_input;
+mod boosting;
 mod comparing;
 mod continuous;
 mod dialects;
 mod features;
 mod fitting;
 mod inference;
+mod kernels;
 mod limits;
 mod model_files;
 mod plots;
 mod properties;
+mod ratios;
 #[cfg(unix)]
 mod safe_output;
 mod sparsity;

@@ -1,0 +1,92 @@
+use bregman_core::Noise;
+use bregman_noise::Gaussian;
+
+use crate::support::{Scratch, fixture};
+
+/// x is an even mixture of N(±1.5, 0.7²) in thousands, and y is standard normal.
+fn humps(rows: usize, seed: u64) -> String {
+    let law = Gaussian::independent(vec![0.0; 2], &[0.7, 1.0]).unwrap();
+    let samples = law.sample(rows, seed).unwrap();
+    let line = |(x, mean): (&[f64], f64)| format!("{},{}\n", 1e3 * (x[0] + mean), x[1]);
+    let rows = samples.rows().real_rows().zip([-1.5, 1.5].repeat(rows));
+    format!("x,y\n{}", rows.map(line).collect::<String>())
+}
+
+fn column(text: &str, index: usize) -> Vec<f64> {
+    let cell = |line: &str| line.split(',').nth(index).unwrap().parse().unwrap();
+    text.lines().skip(1).map(cell).collect()
+}
+
+#[test]
+fn it_beats_a_gaussian_on_two_humps_and_draws_them() {
+    let scratch = Scratch::with("train", humps(1000, 0));
+    scratch.write("test", humps(1000, 1));
+    let fit = scratch.run("fit train --model kernel --centres 30 -o k.npz --json");
+    assert_eq!(fit.succeeds().json()["options"]["l2"], "cv");
+    scratch.run("fit train -o g.npz").succeeds();
+    scratch.run("show k.npz").succeeds().prints("30 kernels");
+    let likelihood = |model: &str| {
+        let run = scratch.run(&format!("eval {model} test --json"));
+        run.succeeds().json()["log_likelihood"].as_f64().unwrap()
+    };
+    // The true density is ahead by 0.21.
+    let gain = likelihood("k.npz") - likelihood("g.npz");
+    assert!((0.12..0.28).contains(&gain), "{gain}");
+    scratch.run("sample k.npz -n 1000 -o drawn").succeeds();
+    let drawn = column(&scratch.text("drawn"), 0);
+    // The mixture puts 7% of its rows in the gap, and a Gaussian 24%.
+    let in_gap = drawn.iter().filter(|x| x.abs() < 500.0).count();
+    assert!((40..130).contains(&in_gap), "{in_gap}");
+}
+
+#[test]
+fn a_version_1_file_means_what_its_arrays_say() {
+    let scratch = Scratch::with("k.npz", fixture("kernel-v1.npz"));
+    scratch.write("rows", "y,x\n0.5,-1400\n-1,100\n");
+    scratch.run("eval k.npz rows -o out").succeeds();
+    let [centre, scale, linear, precision, centres, thetas, width] = [
+        "centre",
+        "scale",
+        "linear",
+        "precision",
+        "centres",
+        "coefficients",
+        "width",
+    ]
+    .map(|name| scratch.array("k.npz", name));
+    let log_density = |x: [f64; 2]| {
+        let u = [x[0] - centre[0], x[1] - centre[1]];
+        let bend: f64 = (0..4).map(|k| u[k / 2] * precision[k] * u[k % 2]).sum();
+        let kernel = |(z, theta): (&[f64], &f64)| {
+            let distance = ((x[0] - z[0]) / scale[0]).hypot((x[1] - z[1]) / scale[1]);
+            theta * (-0.5 * (distance / width[0]).powi(2)).exp()
+        };
+        let kernels: f64 = centres.chunks(2).zip(&thetas).map(kernel).sum();
+        linear[0] * u[0] + linear[1] * u[1] - 0.5 * bend + kernels
+    };
+    let found = column(&scratch.text("out"), 1);
+    let expected = log_density([-1400.0, 0.5]) - log_density([100.0, -1.0]);
+    assert!((found[0] - found[1] - expected).abs() < 1e-9);
+}
+
+#[test]
+fn what_cannot_be_fitted_is_named() {
+    let scratch = Scratch::with("data", humps(100, 0));
+    scratch.write("flat", "a,b\n1,7\n2,7\n4,7\n3,7\n9,7\n5,7\n");
+    for (line, status, cause) in [
+        ("data --centres 5", 2, "--model kernel"),
+        ("data --model kernel --errors", 2, "needs a network"),
+        ("data --model kernel --width 1e60", 1, "width"),
+        (
+            "data --model kernel --max-memory 1MB",
+            1,
+            "fitting 2 variables",
+        ),
+        ("flat --model kernel --l2 1", 3, "column b"),
+    ] {
+        scratch
+            .run(&format!("fit {line}"))
+            .exits(status)
+            .says(cause);
+    }
+}
