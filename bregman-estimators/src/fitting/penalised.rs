@@ -3,6 +3,8 @@ use std::sync::Arc;
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Layout, Objective, Preconditioner, Ridge, Warning};
 
+use crate::solver::sweep;
+
 /// An objective plus an L2 penalty, with some parameters held fixed.
 pub(crate) struct Penalised {
     pub loss: Box<dyn Objective>,
@@ -24,11 +26,19 @@ impl Objective for Penalised {
         let mut value = self.loss.evaluate(point, gradient);
         for (range, strength) in self.ridge.terms(&self.layout) {
             let part = &point[range.clone()];
-            value += strength * dot(part, part);
-            add_scaled(&mut gradient[range], 2.0 * strength, part);
+            let squares = sweep::update(&mut gradient[range], |index, gradient| {
+                let part = sweep::block(part, index);
+                add_scaled(gradient, 2.0 * strength, part);
+                dot(part, part)
+            });
+            value += strength * squares;
         }
         zero(gradient, &self.fixed);
         value
+    }
+
+    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
+        self.loss.allow_rough(allowed)
     }
 
     fn preconditioner(&mut self, point: &[f64], more: Ridge) -> Option<Box<dyn Preconditioner>> {

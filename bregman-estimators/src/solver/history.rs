@@ -7,13 +7,11 @@
 use std::collections::VecDeque;
 
 use bregman_core::Preconditioner;
-use bregman_core::kernel::shards;
-use bregman_core::kernel::simd::dot;
+use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::math::vectorised;
 use rayon::prelude::*;
 
-/// Parameters per task.
-const BLOCK: usize = 16_384;
+use super::sweep::{BLOCK, block, update};
 
 /// A step s and the change y that it made in the gradient.
 struct Pair {
@@ -21,6 +19,8 @@ struct Pair {
     change: Vec<f32>,
     /// sⱼ·y for this and each earlier step j, latest first.
     products: Vec<f64>,
+    /// s·g at the latest gradient.
+    slope: f64,
 }
 
 pub(super) struct History {
@@ -46,27 +46,45 @@ impl History {
         self.pairs.clear();
     }
 
-    /// Remembers a step, unless the objective did not curve upward along it.
-    pub fn push(&mut self, step: &[f64], change: &[f64]) {
-        let oldest = (self.pairs.len() == self.capacity)
-            .then(|| self.pairs.pop_back())
-            .flatten();
-        let (old_step, old_change) = oldest
-            .map(|pair| (pair.step, pair.change))
-            .unwrap_or_default();
-        let narrow = |mut narrow: Vec<f32>, wide: &[f64]| {
-            narrow.clear();
-            narrow.extend(wide.iter().map(|&entry| entry as f32));
-            narrow
-        };
-        let (step, narrow_change) = (narrow(old_step, step), narrow(old_change, change));
-        self.pairs.push_front(Pair {
-            step,
-            change: narrow_change,
+    /// Remembers the step `length`·`direction`, unless the objective did not curve upward along it.
+    ///
+    /// The next [`apply`](Self::apply) must be to the `new` gradient.
+    pub fn push(&mut self, length: f64, direction: &[f64], [old, new]: [&[f64]; 2]) {
+        let oldest = (self.pairs.len() == self.capacity).then(|| self.pairs.pop_back());
+        let mut pair = oldest.flatten().unwrap_or_else(|| Pair {
+            step: vec![0.0; new.len()],
+            change: vec![0.0; new.len()],
             products: Vec::new(),
+            slope: 0.0,
         });
-        self.pairs[0].products = self.dots(|pair| &pair.step, change);
-        let curvature = self.pairs[0].products[0];
+        let blocks = (pair.step.par_chunks_mut(BLOCK)).zip(pair.change.par_chunks_mut(BLOCK));
+        let record = |(index, (step, change)): (usize, (&mut [f32], &mut [f32]))| {
+            let [direction, old, new] = [direction, old, new].map(|all| block(all, index));
+            vectorised(
+                #[inline(always)]
+                |_| {
+                    for (step, entry) in step.iter_mut().zip(direction) {
+                        *step = (length * entry) as f32;
+                    }
+                    for ((change, old), new) in change.iter_mut().zip(old).zip(new) {
+                        *change = (new - old) as f32;
+                    }
+                },
+            );
+            let earlier = self.pairs.iter().map(|pair| block(&pair.step, index));
+            let steps = [&*step].into_iter().chain(earlier);
+            steps
+                .flat_map(|step| [mixed_dot(step, old), mixed_dot(step, new)])
+                .collect()
+        };
+        let slopes = add_up(blocks.enumerate().map(record));
+        let slopes = slopes.as_chunks::<2>().0;
+        pair.products = slopes.iter().map(|[old, new]| new - old).collect();
+        let curvature = pair.products[0];
+        self.pairs.push_front(pair);
+        for (pair, [_, new]) in self.pairs.iter_mut().zip(slopes) {
+            pair.slope = *new;
+        }
         if !(curvature.is_finite() && curvature > 0.0) {
             self.pairs.pop_front();
         }
@@ -75,75 +93,87 @@ impl History {
     /// The multiple of the preconditioner that matches the latest step: s·y/(yᵀM⁻¹y).
     pub fn scale(&self, inverse: &mut dyn Preconditioner, scratch: &mut [f64]) -> Option<f64> {
         let latest = self.pairs.front()?;
-        scratch
-            .iter_mut()
-            .zip(&latest.change)
-            .for_each(|(wide, &narrow)| *wide = narrow.into());
+        update(scratch, |index, wide| {
+            for (wide, &narrow) in wide.iter_mut().zip(block(&latest.change, index)) {
+                *wide = narrow.into();
+            }
+            0.0
+        });
         inverse.apply(scratch);
-        Some(latest.products[0] / mixed_dot(&latest.change, scratch))
+        Some(latest.products[0] / self.change_dots(1, scratch)[0])
     }
 
-    /// Multiplies `vector` by the approximate inverse Hessian that starts from scale·`inverse`.
-    pub fn apply(&self, inverse: &mut dyn Preconditioner, scale: f64, vector: &mut [f64]) {
+    /// Writes to `out` the product of `gradient` with the approximate inverse Hessian that starts
+    /// from scale·`inverse`. Returns the inner product of the two.
+    pub fn apply(
+        &self,
+        inverse: &mut dyn Preconditioner,
+        scale: f64,
+        gradient: &[f64],
+        out: &mut [f64],
+    ) -> f64 {
         let count = self.pairs.len();
         // sⱼ·yᵢ, where step j is no later than step i.
         let product = |j: usize, i: usize| self.pairs[i].products[j - i];
-        let mut alphas = self.dots(|pair| &pair.step, vector);
+        let mut alphas: Vec<f64> = self.pairs.iter().map(|pair| pair.slope).collect();
         for j in 0..count {
             let later: Vec<f64> = (0..j).map(|i| product(j, i)).collect();
             alphas[j] = (alphas[j] - dot(&alphas[..j], &later)) / product(j, j);
         }
-        self.combine(|pair| &pair.change, -1.0, &alphas, 1.0, vector);
-        inverse.apply(vector);
-        let mut weights = self.dots(|pair| &pair.change, vector);
+        update(out, |index, out| {
+            out.copy_from_slice(block(gradient, index));
+            for (pair, alpha) in self.pairs.iter().zip(&alphas) {
+                add_narrow(out, 1.0, -alpha, block(&pair.change, index));
+            }
+            0.0
+        });
+        inverse.apply(out);
+        let mut weights = self.change_dots(count, out);
         for i in (0..count).rev() {
             let earlier: f64 = (i + 1..count).map(|j| weights[j] * product(j, i)).sum();
             weights[i] = alphas[i] - (scale * weights[i] + earlier) / product(i, i);
         }
-        self.combine(|pair| &pair.step, 1.0, &weights, scale, vector);
-    }
-
-    /// The inner product of `vector` with one part of each pair.
-    fn dots(&self, part: fn(&Pair) -> &[f32], vector: &[f64]) -> Vec<f64> {
-        let mut dots = vec![0.0; self.pairs.len()];
-        shards::sum(vector.len(), BLOCK, &mut dots, |range, dots| {
-            for (dot, pair) in dots.iter_mut().zip(&self.pairs) {
-                *dot += mixed_dot(&part(pair)[range.clone()], &vector[range.clone()]);
+        update(out, |index, out| {
+            let mut keep = scale;
+            for (pair, &weight) in self.pairs.iter().zip(&weights) {
+                add_narrow(out, keep, weight, block(&pair.step, index));
+                keep = 1.0;
             }
-            0.0
-        });
-        dots
+            dot(out, block(gradient, index))
+        })
     }
 
-    /// Sets `vector` to keep·vector + sign·Σ weight·part.
-    fn combine(
-        &self,
-        part: fn(&Pair) -> &[f32],
-        sign: f64,
-        weights: &[f64],
-        keep: f64,
-        vector: &mut [f64],
-    ) {
-        vector
-            .par_chunks_mut(BLOCK)
-            .enumerate()
-            .for_each(|(index, block)| {
-                vectorised(
-                    #[inline(always)]
-                    |math| {
-                        for entry in block.iter_mut() {
-                            *entry *= keep;
-                        }
-                        for (pair, weight) in self.pairs.iter().zip(weights) {
-                            for (entry, &term) in block.iter_mut().zip(&part(pair)[index * BLOCK..])
-                            {
-                                *entry = math.mul_add(sign * weight, term.into(), *entry);
-                            }
-                        }
-                    },
-                );
-            });
+    /// The inner products of `vector` with the latest `count` changes.
+    fn change_dots(&self, count: usize, vector: &[f64]) -> Vec<f64> {
+        add_up(vector.par_chunks(BLOCK).enumerate().map(|(index, vector)| {
+            let pairs = self.pairs.iter().take(count);
+            pairs
+                .map(|pair| mixed_dot(block(&pair.change, index), vector))
+                .collect()
+        }))
     }
+}
+
+/// Adds the blocks' lists of numbers, in order.
+fn add_up(blocks: impl IndexedParallelIterator<Item = Vec<f64>>) -> Vec<f64> {
+    let add = |mut sums: Vec<f64>, terms: Vec<f64>| {
+        add_scaled(&mut sums, 1.0, &terms);
+        sums
+    };
+    let blocks: Vec<Vec<f64>> = blocks.collect();
+    blocks.into_iter().reduce(add).unwrap_or_default()
+}
+
+/// Sets `wide` to keep·wide + weight·narrow.
+fn add_narrow(wide: &mut [f64], keep: f64, weight: f64, narrow: &[f32]) {
+    vectorised(
+        #[inline(always)]
+        |math| {
+            for (entry, &term) in wide.iter_mut().zip(narrow) {
+                *entry = math.mul_add(weight, term.into(), keep * *entry);
+            }
+        },
+    );
 }
 
 fn mixed_dot(narrow: &[f32], wide: &[f64]) -> f64 {

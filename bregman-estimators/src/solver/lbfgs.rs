@@ -1,18 +1,25 @@
 use bregman_core::kernel::check;
-use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
+use bregman_core::kernel::simd::{add_scaled, largest_magnitude};
 use bregman_core::{Objective, Preconditioner, Ridge};
 
 use super::history::History;
-use super::line_search::{Trial, search};
+use super::line_search::{ROUNDING, Trial, search};
 use super::outcome::{Progress, Solution, Stop};
-use super::settings::Solver;
+use super::settings::{Settling, Solver};
+use super::sweep;
 use crate::Error;
 
 /// An objective that has fallen by this many times its starting size has no lower bound.
 const BOTTOMLESS: f64 = 1e20;
 
-/// An objective has settled if this many steps lower it by less than this share of the tolerance.
-const SETTLED: (usize, f64) = (10, 1e-2);
+/// With more parameters than this, measuring the preconditioner's scale is a large part of a step,
+/// so it is done only after each rebuild.
+const LARGE: usize = 600_000;
+
+/// Rough evaluations are not trusted with a smaller gradient than this.
+const ROUGH_GRADIENT: f64 = 1e-6;
+/// Nor for more steps than this without a new least gradient, nor for more trials in one step.
+const ROUGH_PATIENCE: usize = 20;
 
 impl Solver {
     /// Minimises `objective` from `point`, and leaves the best point found there.
@@ -38,22 +45,36 @@ impl Solver {
         self.check()?;
         check::length("parameters", objective.dimension(), point.len())?;
         check::all_finite("starting parameters", point)?;
-        let mut run = Run::start(objective, point, passes)?;
+        let mut spare = vec![0.0; point.len()];
+        let mut run = Run::new(objective, [point, &mut spare], passes);
+        run.start(self.max_passes)?;
+        let stop = self.iterate(&mut run);
+        Ok(Solution {
+            stop,
+            progress: run.finish(),
+        })
+    }
+
+    fn iterate(&self, run: &mut Run<'_>) -> Stop {
         let floor = -BOTTOMLESS * run.progress.objective.abs().max(1.0);
         let (mut steps, mut next_rebuild) = (0, 0);
-        let mut checkpoint = f64::INFINITY;
-        let stop = loop {
+        let mut settling = Settling::new();
+        loop {
+            if run
+                .rough
+                .as_mut()
+                .is_some_and(|rough| rough.is_over(self, &run.progress))
+            {
+                run.sharpen();
+            }
             if run.progress.objective < floor {
-                break Stop::Diverged;
+                return Stop::Diverged;
             }
             if let Some(stop) = self.verdict(&run.progress) {
-                break stop;
+                return stop;
             }
-            if self.by_objective && steps % SETTLED.0 == 0 {
-                if checkpoint - run.progress.objective < SETTLED.1 * self.tolerance {
-                    break Stop::Converged;
-                }
-                checkpoint = run.progress.objective;
+            if settling.is_over(self, run.progress.objective) {
+                return Stop::Converged;
             }
             // The curvature changes most in the first steps.
             if steps == next_rebuild {
@@ -61,19 +82,36 @@ impl Solver {
                 next_rebuild = 2 * steps + 4;
             }
             steps += 1;
-            let moved = run.step(self.max_passes - run.progress.passes);
-            if !moved && run.progress.passes < self.max_passes && !run.simplify() {
-                break if self.by_objective {
-                    Stop::Converged
-                } else {
-                    Stop::Stalled
-                };
+            if run.step(self.max_passes - run.progress.passes) {
+                continue;
             }
-        };
-        Ok(Solution {
-            stop,
-            progress: run.progress,
-        })
+            if run.rough.is_some() {
+                run.history.clear();
+                run.sharpen();
+            } else if run.progress.passes < self.max_passes && !run.simplify() {
+                return self.at_dead_end();
+            }
+        }
+    }
+}
+
+/// The first part of a minimisation, while the objective may be [rough](Objective::allow_rough).
+struct Rough {
+    rounding: f64,
+    least_gradient: f64,
+    idle_steps: usize,
+}
+
+impl Rough {
+    /// Whether it is time for exact evaluations. Call it before each step.
+    fn is_over(&mut self, solver: &Solver, progress: &Progress) -> bool {
+        self.idle_steps += 1;
+        if progress.gradient_norm < self.least_gradient {
+            (self.least_gradient, self.idle_steps) = (progress.gradient_norm, 0);
+        }
+        progress.gradient_norm < solver.tolerance.max(ROUGH_GRADIENT)
+            || progress.passes + 1 >= solver.max_passes
+            || self.idle_steps > ROUGH_PATIENCE
     }
 }
 
@@ -95,45 +133,89 @@ struct Run<'a> {
     unfinished: Option<f64>,
     /// Minus the direction of the search.
     ascent: Vec<f64>,
-    trial_point: Vec<f64>,
+    trial_point: &'a mut [f64],
     trial_gradient: Vec<f64>,
+    /// Whether the two points have changed places, so that the caller's holds the trial.
+    swapped: bool,
+    rough: Option<Rough>,
+    /// The multiple of the preconditioner, and how many more steps will measure it.
+    scale: Option<f64>,
+    rescalings: usize,
 }
 
 impl<'a> Run<'a> {
-    fn start(
+    fn new(
         objective: &'a mut dyn Objective,
-        point: &'a mut [f64],
+        [point, trial_point]: [&'a mut [f64]; 2],
         passes: usize,
-    ) -> Result<Self, Error> {
-        let [mut gradient, ascent, trial_point, trial_gradient] =
-            [(); 4].map(|()| vec![0.0; point.len()]);
-        let value = objective.evaluate(point, &mut gradient);
-        let gradient_norm = largest_magnitude(&gradient);
-        if !(value.is_finite() && gradient_norm.is_finite()) {
-            return Err(Error::NotFiniteAtStart { value });
-        }
-        Ok(Self {
+    ) -> Self {
+        let [gradient, ascent, trial_gradient] = [(); 3].map(|()| vec![0.0; point.len()]);
+        Self {
             objective,
             history: History::new(point.len()),
             point,
             gradient,
             progress: Progress {
-                passes: passes + 1,
-                objective: value,
-                gradient_norm,
+                passes,
+                objective: f64::NAN,
+                gradient_norm: f64::NAN,
             },
             preconditioner: None,
             unfinished: None,
             ascent,
             trial_point,
             trial_gradient,
-        })
+            swapped: false,
+            rough: None,
+            scale: None,
+            rescalings: 0,
+        }
+    }
+
+    fn start(&mut self, max_passes: usize) -> Result<(), Error> {
+        let rounding = (self.objective).allow_rough(self.progress.passes + 2 < max_passes);
+        self.rough = rounding.map(|rounding| Rough {
+            rounding,
+            least_gradient: f64::INFINITY,
+            idle_steps: 0,
+        });
+        if self.evaluate() || (self.rough.is_some() && self.sharpen()) {
+            return Ok(());
+        }
+        let value = self.progress.objective;
+        Err(Error::NotFiniteAtStart { value })
+    }
+
+    /// Evaluates the objective at the point. False if that is not finite.
+    fn evaluate(&mut self) -> bool {
+        let progress = &mut self.progress;
+        progress.passes += 1;
+        progress.objective = self.objective.evaluate(self.point, &mut self.gradient);
+        progress.gradient_norm = largest_magnitude(&self.gradient);
+        progress.objective.is_finite() && progress.gradient_norm.is_finite()
+    }
+
+    /// Ends the rough evaluations, and evaluates the point again.
+    fn sharpen(&mut self) -> bool {
+        self.rough = None;
+        self.objective.allow_rough(false);
+        self.evaluate()
+    }
+
+    /// Leaves the point in the caller's slice, and the objective exact.
+    fn finish(self) -> Progress {
+        self.objective.allow_rough(false);
+        if self.swapped {
+            self.trial_point.copy_from_slice(self.point);
+        }
+        self.progress
     }
 
     fn rebuild_preconditioner(&mut self) {
         // Dropped first, so that two are never in memory.
         self.preconditioner = None;
         self.preconditioner = self.objective.preconditioner(self.point, Ridge::default());
+        self.rescalings = 2;
     }
 
     /// After a failed step, forgets the history, or else the preconditioner. False if neither is left.
@@ -145,26 +227,30 @@ impl<'a> Run<'a> {
         true
     }
 
-    /// Sets the direction of the search, and returns the first step to try.
-    fn aim(&mut self) -> f64 {
+    /// Sets the direction of the search. Returns the first step to try, and the slope along it.
+    fn aim(&mut self) -> (f64, f64) {
         let blind = self.preconditioner.is_none() && self.history.is_empty();
         let mut identity = Identity;
         let inverse = self.preconditioner.as_deref_mut().unwrap_or(&mut identity);
-        let scale = self.history.scale(inverse, &mut self.ascent).unwrap_or(1.0);
-        self.ascent.copy_from_slice(&self.gradient);
-        self.history.apply(inverse, scale, &mut self.ascent);
-        if blind {
-            self.progress.gradient_norm.recip().min(1.0)
-        } else {
-            1.0
+        let large = self.gradient.len() > LARGE;
+        if !large || self.history.is_empty() || self.scale.is_none() || self.rescalings > 0 {
+            let measured = self.history.scale(inverse, &mut self.ascent);
+            let earlier = self.scale.filter(|_| large);
+            self.scale = measured.map(|new| earlier.map_or(new, |old| (old * new).sqrt()));
+            self.rescalings = self.rescalings.saturating_sub(1);
+        }
+        let scale = self.scale.unwrap_or(1.0);
+        let slope = -(self.history).apply(inverse, scale, &self.gradient, &mut self.ascent);
+        match blind {
+            true => (self.progress.gradient_norm.recip().min(1.0), slope),
+            false => (1.0, slope),
         }
     }
 
     /// Takes one step within `budget` passes. False if none lowers the objective.
     fn step(&mut self, budget: usize) -> bool {
-        let first = self.aim();
+        let (first, slope) = self.aim();
         let first = self.unfinished.take().unwrap_or(first);
-        let slope = -dot(&self.gradient, &self.ascent);
         if !(slope.is_finite() && slope < 0.0) {
             return false;
         }
@@ -173,34 +259,39 @@ impl<'a> Run<'a> {
             value: self.progress.objective,
             slope,
         };
-        let found = search(start, first, budget, |step| {
-            self.trial_point.copy_from_slice(self.point);
-            add_scaled(&mut self.trial_point, -step, &self.ascent);
+        // A rough step keeps one pass back, for the exact evaluation.
+        let (budget, rounding) = match &self.rough {
+            Some(rough) => ((budget - 1).min(ROUGH_PATIENCE), rough.rounding),
+            None => (budget, ROUNDING),
+        };
+        let mut gradient_norm = f64::NAN;
+        let found = search(start, first, budget, rounding, |step| {
+            sweep::update(self.trial_point, |index, trial| {
+                trial.copy_from_slice(sweep::block(self.point, index));
+                add_scaled(trial, -step, sweep::block(&self.ascent, index));
+                0.0
+            });
             self.progress.passes += 1;
-            let value = self
-                .objective
-                .evaluate(&self.trial_point, &mut self.trial_gradient);
+            let value = (self.objective).evaluate(self.trial_point, &mut self.trial_gradient);
+            let (rise, largest) = sweep::dot_and_largest(&self.trial_gradient, &self.ascent);
+            gradient_norm = largest;
             Trial {
                 step,
                 value,
-                slope: -dot(&self.trial_gradient, &self.ascent),
+                slope: -rise,
             }
         });
         let Some(found) = found.filter(|_| self.trial_point != self.point) else {
             return false;
         };
         self.unfinished = (found.slope <= slope && found.step > first).then_some(found.step);
-        self.point.copy_from_slice(&self.trial_point);
+        let gradients = [&self.gradient[..], &self.trial_gradient];
+        self.history.push(-found.step, &self.ascent, gradients);
+        std::mem::swap(&mut self.point, &mut self.trial_point);
         std::mem::swap(&mut self.gradient, &mut self.trial_gradient);
-        let (step, change) = (&mut self.ascent, &mut self.trial_gradient);
-        step.iter_mut().for_each(|entry| *entry *= -found.step);
-        change
-            .iter_mut()
-            .zip(&self.gradient)
-            .for_each(|(old, new)| *old = new - *old);
-        self.history.push(step, change);
+        self.swapped = !self.swapped;
         self.progress.objective = found.value;
-        self.progress.gradient_norm = largest_magnitude(&self.gradient);
+        self.progress.gradient_norm = gradient_norm;
         true
     }
 }

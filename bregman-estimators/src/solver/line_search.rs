@@ -2,8 +2,8 @@
 
 const SUFFICIENT_DECREASE: f64 = 1e-4;
 const CURVATURE: f64 = 0.9;
-/// The relative rounding error allowed for in the objective.
-const ROUNDING: f64 = 1e-12;
+/// The relative rounding error allowed for in an objective that is computed in double precision.
+pub(super) const ROUNDING: f64 = 1e-12;
 const MOST_TRIALS: usize = 40;
 
 /// The objective and its derivative at one step along a line.
@@ -19,10 +19,10 @@ impl Trial {
     ///
     /// Near the optimum differences of values drown in rounding, and the slope decides instead
     /// (Hager and Zhang's approximate Wolfe condition).
-    fn descends_from(&self, start: &Self) -> bool {
+    fn descends_from(&self, start: &Self, rounding: f64) -> bool {
         let rise = self.value - start.value;
         let by_value = rise <= SUFFICIENT_DECREASE * self.step * start.slope;
-        let by_slope = rise <= ROUNDING * start.value.abs() && self.slope <= -0.8 * start.slope;
+        let by_slope = rise <= rounding * start.value.abs() && self.slope <= -0.8 * start.slope;
         self.value.is_finite() && self.slope.is_finite() && (by_value || by_slope)
     }
 }
@@ -34,13 +34,14 @@ pub(super) fn search(
     start: Trial,
     first: f64,
     budget: usize,
+    rounding: f64,
     mut attempt: impl FnMut(f64) -> Trial,
 ) -> Option<Trial> {
     let trials = budget.min(MOST_TRIALS);
     let (mut short, mut long, mut step) = (start, None, first);
     for count in 1..=trials {
         let trial = attempt(step);
-        if !trial.descends_from(&start) {
+        if !trial.descends_from(&start, rounding) {
             long = Some(trial);
         } else if trial.slope >= CURVATURE * start.slope || 2 * count > trials {
             return Some(trial);

@@ -6,6 +6,7 @@ mod line_search;
 mod outcome;
 mod settings;
 mod sparse;
+pub(crate) mod sweep;
 
 pub use outcome::{Progress, Solution, Stop};
 pub use settings::Solver;

@@ -7,7 +7,7 @@ use super::face::Face;
 use super::lasso::{Lasso, inner, norm};
 use super::memory::Memory;
 use crate::Error;
-use crate::solver::line_search::{Trial, search};
+use crate::solver::line_search::{ROUNDING, Trial, search};
 use crate::solver::outcome::{Progress, Solution, Stop};
 use crate::solver::settings::{Settling, Solver};
 
@@ -293,7 +293,9 @@ impl Descent {
             value,
             slope,
         };
-        let found = search(start, first, budget, |step| self.attempt(objective, step));
+        let found = search(start, first, budget, ROUNDING, |step| {
+            self.attempt(objective, step)
+        });
         if found.is_none() || self.trial.point == self.current.point {
             return false;
         }
