@@ -1,5 +1,6 @@
 //! The Potts model, and the estimators on it.
 
+mod contrasts;
 mod fits;
 mod kernel;
 mod model;

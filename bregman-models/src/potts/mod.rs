@@ -1,5 +1,6 @@
 //! The Potts model.
 
+mod block_map;
 mod conditionals;
 mod density;
 mod density_preconditioner;

@@ -4,13 +4,17 @@
 //! fields, so the loss cannot see them and their curvature is the penalty's alone. The zero-sum
 //! part acts on features centred at their frequencies, which uncouples it from the fields.
 
-use bregman_core::kernel::simd::add_scaled;
-use bregman_core::math::vectorised;
+use bregman_core::kernel::simd::{add_scaled, arch};
 use bregman_core::{Preconditioner, Ridge};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
+use super::block_map::{BlockMap, Side};
 use super::inspection::varying;
 use super::shape::{Shape, unrolled};
+
+/// Correlated sites add to the curvature of the loss, and not to that of the penalty.
+const CORRELATION: f64 = 2.0;
 
 /// The least curvatures to assume, where less would only magnify errors.
 pub(super) struct Floors {
@@ -32,15 +36,6 @@ pub(super) struct Centred {
     varies: Vec<bool>,
 }
 
-/// What one site brings to a block.
-#[derive(Clone, Copy)]
-struct Side<'a> {
-    slopes: &'a [f64],
-    means: &'a [f64],
-    variances: &'a [f64],
-    curvatures: &'a [f64],
-}
-
 impl Centred {
     /// From each feature's frequency and the loss's curvature in its field.
     pub fn new(
@@ -53,7 +48,8 @@ impl Centred {
         // With this factor a diagonal matrix is exact on zero-sum vectors, if states are equally likely.
         let factor = |&count: &usize| vec![count as f64 / (count - 1).max(1) as f64; count];
         let factors: Vec<f64> = shape.levels().iter().flat_map(factor).collect();
-        let variance = |(mean, factor): (&f64, &f64)| factor * mean * (1.0 - mean).max(0.0);
+        let variance =
+            |(mean, factor): (&f64, &f64)| CORRELATION * factor * mean * (1.0 - mean).max(0.0);
         let spread: f64 = shape.levels().iter().map(|&count| 1.0 / count as f64).sum();
         let gauge_curvature = 2.0 * (ridge.weights + spread * ridge.fields);
         Self {
@@ -76,17 +72,6 @@ impl Centred {
         }
     }
 
-    #[inline(always)]
-    fn side<'a>(&'a self, slopes: &'a [f64], site: usize, states: usize) -> Side<'a> {
-        let start = self.shape.field(site).start;
-        Side {
-            slopes: &slopes[start..][..states],
-            means: &self.means[start..][..states],
-            variances: &self.variances[start..][..states],
-            curvatures: &self.curvatures[start..][..states],
-        }
-    }
-
     fn apply_to(&self, vector: &mut [f64], free: Option<&[bool]>) {
         let shape = &self.shape;
         let (fields, strips) = shape.split_mut(vector);
@@ -94,11 +79,14 @@ impl Centred {
             .map(|site| remove_mean(&mut fields[shape.field(site)]))
             .collect();
         let slopes = &*fields;
-        let apply = |(i, strip): (usize, &mut [f64])| {
-            vectorised(
-                #[inline(always)]
-                |_| self.apply_to_strip(i, slopes, strip, free),
-            )
+        let apply = |(i, strip)| {
+            arch().dispatch(StripMap {
+                centred: self,
+                i,
+                slopes,
+                strip,
+                free,
+            })
         };
         let taken: Vec<Vec<f64>> = strips.into_par_iter().enumerate().map(apply).collect();
         for (field, curvature) in fields.iter_mut().zip(&self.curvatures) {
@@ -112,25 +100,44 @@ impl Centred {
             field.iter_mut().for_each(|entry| *entry += step);
         }
     }
+}
 
-    /// Maps the blocks of site i, and returns what they take from the fields of i and later sites.
+/// Maps the blocks of site i, and returns what they take from the fields of i and later sites.
+struct StripMap<'a> {
+    centred: &'a Centred,
+    i: usize,
+    slopes: &'a [f64],
+    strip: &'a mut [f64],
+    free: Option<&'a [bool]>,
+}
+
+impl WithSimd for StripMap<'_> {
+    type Output = Vec<f64>;
+
     #[inline(always)]
-    fn apply_to_strip(
-        &self,
-        i: usize,
-        slopes: &[f64],
-        strip: &mut [f64],
-        free: Option<&[bool]>,
-    ) -> Vec<f64> {
-        let (shape, own) = (&self.shape, self.shape.field(i));
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
+        let Self {
+            centred,
+            i,
+            slopes,
+            strip,
+            free,
+        } = self;
+        let Centred { shape, varies, .. } = centred;
+        let own = shape.field(i);
         let mut taken = vec![0.0; shape.features() - own.start];
         let (from_i, from_later) = taken.split_at_mut(own.len());
-        let mut scratch = [[0.0; 256]; 4];
+        let widest = shape.levels().iter().copied().max().unwrap_or(1);
+        let mut map = BlockMap::new(simd, widest, centred.ridge, centred.gauge_curvature);
+        let side = |site| Side {
+            slopes: &slopes[shape.field(site)],
+            means: &centred.means[shape.field(site)],
+            variances: &centred.variances[shape.field(site)],
+            curvatures: &centred.curvatures[shape.field(site)],
+        };
         // Blocks that are held at zero, as a constant column's are, are left as they come.
         let is_free = |&j: &usize| {
-            self.varies[i]
-                && self.varies[j]
-                && free.is_none_or(|free| free[shape.block(i, j).start])
+            varies[i] && varies[j] && free.is_none_or(|free| free[shape.block(i, j).start])
         };
         for j in (i + 1..shape.sites()).filter(is_free) {
             let block = &mut strip[shape.in_strip(i, j)];
@@ -140,92 +147,12 @@ impl Centred {
                 shape.levels()[j],
                 #[inline(always)]
                 |height, width| {
-                    let sides = [self.side(slopes, i, height), self.side(slopes, j, width)];
                     let taken = [&mut from_i[..height], &mut from_j[..width]];
-                    self.apply_to_block(&mut block[..height * width], sides, taken, &mut scratch);
+                    map.apply(block, [side(i), side(j)], taken);
                 },
             );
         }
         taken
-    }
-
-    #[inline(always)]
-    fn apply_to_block(
-        &self,
-        block: &mut [f64],
-        [rows, columns]: [Side<'_>; 2],
-        [from_rows, from_columns]: [&mut [f64]; 2],
-        [row_gauge, column_gauge, row_effects, column_effects]: &mut [[f64; 256]; 4],
-    ) {
-        let (height, width) = (from_rows.len(), from_columns.len());
-        let (row_gauge, row_effects) = (&mut row_gauge[..height], &mut row_effects[..height]);
-        let column_gauge = &mut column_gauge[..width];
-        let column_effects = &mut column_effects[..width];
-
-        // Centre the features. The margins that remain are the slopes along the gauge.
-        for (a, row) in block.chunks_exact_mut(width).enumerate() {
-            let (slope, mean) = (rows.slopes[a], rows.means[a]);
-            for (b, entry) in row.iter_mut().enumerate() {
-                *entry -= slope * columns.means[b] + mean * columns.slopes[b];
-            }
-        }
-        main_effects(block, row_gauge, column_gauge);
-
-        for (a, row) in block.chunks_exact_mut(width).enumerate() {
-            let (gauge, variance, curvature) =
-                (row_gauge[a], rows.variances[a], rows.curvatures[a]);
-            for b in 0..width {
-                let of_loss = curvature * columns.variances[b] + variance * columns.curvatures[b];
-                row[b] = (row[b] - gauge - column_gauge[b]) / (of_loss + self.ridge);
-            }
-        }
-        main_effects(block, row_effects, column_effects);
-
-        let compliance = self.gauge_curvature.recip();
-        for b in 0..width {
-            column_effects[b] -= compliance * column_gauge[b];
-        }
-        for (a, row) in block.chunks_exact_mut(width).enumerate() {
-            let (effect, mean) = (row_effects[a] - compliance * row_gauge[a], rows.means[a]);
-            for b in 0..width {
-                row[b] -= effect + column_effects[b];
-                from_columns[b] += mean * row[b];
-            }
-            from_rows[a] += sum(width, |b| row[b] * columns.means[b]);
-        }
-    }
-}
-
-/// A sum in four parts, which vectorises.
-#[inline(always)]
-fn sum(len: usize, term: impl Fn(usize) -> f64) -> f64 {
-    let mut parts = [0.0; 4];
-    for start in 0..len / 4 {
-        for (k, part) in parts.iter_mut().enumerate() {
-            *part += term(4 * start + k);
-        }
-    }
-    let mut total = (parts[0] + parts[2]) + (parts[1] + parts[3]);
-    for at in len / 4 * 4..len {
-        total += term(at);
-    }
-    total
-}
-
-/// Finds what must be taken from each row and each column to leave a zero-sum block.
-#[inline(always)]
-fn main_effects(block: &[f64], of_rows: &mut [f64], of_columns: &mut [f64]) {
-    let (height, width) = (of_rows.len(), of_columns.len());
-    of_columns.fill(0.0);
-    for (row, effect) in block.chunks_exact(width).zip(of_rows) {
-        *effect = sum(width, |b| row[b]) * (1.0 / width as f64);
-        for b in 0..width {
-            of_columns[b] += row[b];
-        }
-    }
-    let mean = sum(width, |b| of_columns[b]) / width as f64;
-    for effect in of_columns {
-        *effect = (*effect - mean) * (1.0 / height as f64);
     }
 }
 

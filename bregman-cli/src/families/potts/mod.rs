@@ -66,6 +66,9 @@ fn check(data: &Samples, options: &FitOptions, context: &Context) -> Result<()> 
         let reason = "a Potts edge is the norm of a block, which has no standard error";
         return Err(UsageError(format!("--errors: {reason}")).into());
     }
+    if options.nodewise.is_some() {
+        return Err(UsageError("--nodewise needs --model boltzmann".into()).into());
+    }
     let levels = data.domain().levels();
     let sum = |power| levels.iter().map(|&q| (q as f64).powi(power)).sum::<f64>();
     let parameters = sum(1) + (sum(1) * sum(1) - sum(2)) / 2.0;

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use bregman_core::math::Math;
+use bregman_core::math::{Math, vectorised};
 
 pub const LANES: usize = 16;
 
@@ -74,6 +74,16 @@ macro_rules! lanes {
 }
 pub(super) use lanes;
 
+/// Each state's number and lanes. The hint keeps the compiler from vectorising across the states,
+/// with gathers, what is meant to be vectorised across the lanes.
+#[inline(always)]
+pub fn by_state<T: Real>(states: &mut [Lanes<T>]) -> impl Iterator<Item = (usize, &mut Lanes<T>)> {
+    states.iter_mut().enumerate().inspect(
+        #[inline(always)]
+        |_| std::hint::black_box(()),
+    )
+}
+
 /// Transposes a matrix of [`LANES`] rows by four perfect shuffles, each of which vectorises.
 #[inline(always)]
 pub fn to_lanes<T: Real>(rows: &[T], scratch: &mut [T], out: &mut [T]) {
@@ -83,27 +93,24 @@ pub fn to_lanes<T: Real>(rows: &[T], scratch: &mut [T], out: &mut [T]) {
     shuffle(scratch, out);
 }
 
-/// The inverse of [`to_lanes`].
+/// The inverse of [`to_lanes`] for a matrix of 64 columns, which takes six more shuffles.
 #[inline(always)]
-pub fn to_rows<T: Real>(lanes: &[T], scratch: &mut [T], out: &mut [T]) {
-    unshuffle(lanes, scratch);
-    unshuffle(scratch, out);
-    unshuffle(out, scratch);
-    unshuffle(scratch, out);
+pub fn to_rows<T: Real>(lanes: &mut [T], scratch: &mut [T], out: &mut [T]) {
+    shuffle(lanes, scratch);
+    shuffle(scratch, lanes);
+    to_lanes(lanes, scratch, out);
 }
 
-#[inline(always)]
+/// Interleaves the two halves of `cells`. Inlined among its neighbours, the loop stays scalar.
+#[inline(never)]
 fn shuffle<T: Real>(cells: &[T], out: &mut [T]) {
     let (first, second) = cells.split_at(cells.len() / 2);
-    for ((pair, &a), &b) in out.as_chunks_mut().0.iter_mut().zip(first).zip(second) {
-        *pair = [a, b];
-    }
-}
-
-#[inline(always)]
-fn unshuffle<T: Real>(cells: &[T], out: &mut [T]) {
-    let (first, second) = out.split_at_mut(cells.len() / 2);
-    for ((pair, a), b) in cells.as_chunks().0.iter().zip(first).zip(second) {
-        [*a, *b] = *pair;
-    }
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for ((pair, &a), &b) in out.as_chunks_mut().0.iter_mut().zip(first).zip(second) {
+                *pair = [a, b];
+            }
+        },
+    );
 }

@@ -3,7 +3,7 @@
 use bregman_core::SiteLoss;
 use bregman_core::math::Math;
 
-use super::lanes::{LANES, Lanes, Real, lanes};
+use super::lanes::{LANES, Lanes, Real, by_state, lanes};
 
 /// One site in sixteen rows.
 pub struct Site<'a, T> {
@@ -44,9 +44,9 @@ impl<T: Real> Site<'_, T> {
     }
 
     #[inline(always)]
-    fn observed_logit(&self) -> Lanes<T> {
+    fn observed_logit(&mut self) -> Lanes<T> {
         let mut own = splat(0.0);
-        for (state, &logit) in self.logits.iter().enumerate() {
+        for (state, &mut logit) in by_state(self.logits) {
             own = at(self.observed, state, logit, own);
         }
         own
@@ -57,10 +57,10 @@ impl<T: Real> Site<'_, T> {
     #[inline(always)]
     fn exponentiate(&mut self) -> (Lanes<T>, Lanes<T>) {
         let (mut top, mut sum) = (self.logits[0], splat::<T>(0.0));
-        for logit in &*self.logits {
+        for (_, logit) in by_state(self.logits) {
             top = lanes!(|k| if logit[k] > top[k] { logit[k] } else { top[k] });
         }
-        for logit in &mut *self.logits {
+        for (_, logit) in by_state(self.logits) {
             let mass: Lanes<T> = lanes!(|k| (logit[k] - top[k]).exp(self.math));
             sum = lanes!(|k| sum[k] + mass[k]);
             *logit = mass;
@@ -73,7 +73,7 @@ impl<T: Real> Site<'_, T> {
         let own = self.observed_logit();
         let (top, sum) = self.exponentiate();
         let scale: Lanes<T> = lanes!(|k| self.weights[k] / sum[k]);
-        for (state, mass) in self.logits.iter_mut().enumerate() {
+        for (state, mass) in by_state(self.logits) {
             let seen = at(self.observed, state, self.weights, splat(0.0));
             *mass = lanes!(|k| mass[k] * scale[k] - seen[k]);
         }
@@ -85,14 +85,14 @@ impl<T: Real> Site<'_, T> {
         let (_, sum) = self.exponentiate();
         let scale: Lanes<T> = lanes!(|k| T::from(1) / sum[k]);
         let [mut squares, mut mean_miss] = [splat::<T>(0.0); 2];
-        for (state, chance) in self.logits.iter_mut().enumerate() {
+        for (state, chance) in by_state(self.logits) {
             *chance = lanes!(|k| chance[k] * scale[k]);
             let seen = at(self.observed, state, splat(1.0), splat(0.0));
             let miss: Lanes<T> = lanes!(|k| chance[k] - seen[k]);
             squares = lanes!(|k| squares[k] + miss[k] * miss[k]);
             mean_miss = lanes!(|k| mean_miss[k] + chance[k] * miss[k]);
         }
-        for (state, chance) in self.logits.iter_mut().enumerate() {
+        for (state, chance) in by_state(self.logits) {
             let seen = at(self.observed, state, splat(1.0), splat(0.0));
             *chance =
                 lanes!(|k| self.weights[k] * chance[k] * (chance[k] - seen[k] - mean_miss[k]));
@@ -104,7 +104,7 @@ impl<T: Real> Site<'_, T> {
     fn probability_flow(&mut self) -> Lanes<f64> {
         let (own, half) = (self.observed_logit(), T::narrow(0.5));
         let mut sum = splat::<T>(0.0);
-        for (state, logit) in self.logits.iter_mut().enumerate() {
+        for (state, logit) in by_state(self.logits) {
             let flow = lanes!(|k| (half * (logit[k] - own[k])).exp(self.math));
             let flow = at(self.observed, state, splat(0.0), flow);
             sum = lanes!(|k| sum[k] + flow[k]);
@@ -118,13 +118,13 @@ impl<T: Real> Site<'_, T> {
     fn screening(&mut self) -> Lanes<f64> {
         let (own, states) = (self.observed_logit(), T::narrow(self.logits.len() as f64));
         let mut sum = splat::<T>(0.0);
-        for logit in &*self.logits {
+        for (_, logit) in by_state(self.logits) {
             sum = lanes!(|k| sum[k] + logit[k]);
         }
         let value: Lanes<T> = lanes!(|k| (sum[k] / states - own[k]).exp(self.math));
         let other: Lanes<T> = lanes!(|k| self.weights[k] * value[k] / states);
         let seen = lanes!(|k| other[k] - self.weights[k] * value[k]);
-        for (state, logit) in self.logits.iter_mut().enumerate() {
+        for (state, logit) in by_state(self.logits) {
             *logit = at(self.observed, state, seen, other);
         }
         lanes!(|k| value[k].into())
@@ -135,7 +135,7 @@ impl<T: Real> Site<'_, T> {
     fn by_margins(&mut self, loss: &SiteLoss) -> Lanes<f64> {
         let (own, mut sum) = (self.observed_logit(), [0.0; LANES]);
         let observed = lanes!(|k| self.observed[k].into());
-        for (state, logit) in self.logits.iter_mut().enumerate() {
+        for (state, logit) in by_state(self.logits) {
             let margins: Lanes<f64> = lanes!(|k| (own[k] - logit[k]).into());
             let [mut values, mut slopes] = [[0.0; LANES]; 2];
             loss.margins(&margins, &mut values, &mut slopes);
@@ -151,10 +151,10 @@ impl<T: Real> Site<'_, T> {
     #[inline(always)]
     fn balance(&mut self) {
         let mut rest = splat::<T>(0.0);
-        for slope in &*self.logits {
+        for (_, slope) in by_state(self.logits) {
             rest = lanes!(|k| rest[k] - slope[k]);
         }
-        for (state, slope) in self.logits.iter_mut().enumerate() {
+        for (state, slope) in by_state(self.logits) {
             *slope = at(self.observed, state, rest, *slope);
         }
     }

@@ -163,7 +163,7 @@ impl TilePass<'_> {
                 .evaluate(self.loss);
                 losses = lanes!(|k| losses[k] + shares[k] * values[k]);
             }
-            for (panel, cells) in cells.chunks_exact(CELLS).enumerate() {
+            for (panel, cells) in cells.chunks_exact_mut(CELLS).enumerate() {
                 to_rows(
                     cells,
                     scratch,
