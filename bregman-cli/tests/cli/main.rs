@@ -1,5 +1,6 @@
 //! Tests of the `bregman` binary, one module a topic.
 
+mod alignments;
 mod arrays;
 mod bad_input;
 mod boosting;
@@ -13,6 +14,7 @@ mod kernels;
 mod limits;
 mod model_files;
 mod plots;
+mod potts;
 mod properties;
 mod ratios;
 #[cfg(unix)]

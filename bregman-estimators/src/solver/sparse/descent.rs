@@ -144,11 +144,22 @@ impl Descent {
     fn rebuild_preconditioner(&mut self, objective: &mut dyn Objective) {
         // Dropped first, so that two are never in memory.
         self.preconditioner = None;
-        self.preconditioner = objective.preconditioner(&self.current.point, Ridge::default());
-        self.compliances.clear();
         let groups = &self.lasso.groups;
+        let wide = groups.iter().any(|group| group.len() > 1);
+        // The bend of a group of unit norm. Without it, entries that the data never touch would
+        // seem to have no curvature at all.
+        let ridge = Ridge {
+            fields: 0.0,
+            weights: if wide {
+                0.5 * self.strength.min(1.0)
+            } else {
+                0.0
+            },
+        };
+        self.preconditioner = objective.preconditioner(&self.current.point, ridge);
+        self.compliances.clear();
         if let Some(inverse) = &mut self.preconditioner
-            && groups.iter().any(|group| group.len() > 1)
+            && wide
         {
             // Against random signs, what lies off the diagonal averages out.
             let mut rng = stream(0, "diagonal probe", 0);
