@@ -14,7 +14,7 @@ use crate::input::Input;
 use crate::input::npy::{self, Array, all_finite};
 use crate::limits::Memory;
 use crate::output::{Destination, write_npy};
-use crate::wording::quoted;
+use crate::wording::{printable, quoted};
 
 /// The newest format that this release reads, and the one it writes.
 pub const FORMAT_VERSION: u64 = 1;
@@ -24,7 +24,7 @@ const META_BYTES: u64 = 64 << 20;
 const DAMAGED: &str = "the file is damaged or cut short";
 
 /// The arrays of a result that is about to be written.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Arrays<'a>(Vec<(String, Vec<usize>, Cow<'a, [f64]>)>);
 
 impl<'a> Arrays<'a> {
@@ -35,9 +35,13 @@ impl<'a> Arrays<'a> {
         self.0.push((name.to_owned(), shape.to_vec(), values));
     }
 
-    /// Writes the file. `meta` is an object, and gains `format_version`.
+    /// Writes the file. `meta` is an object, and gains the members that every result has.
     pub fn save(&self, destination: &Destination, meta: &impl Serialize) -> Result<()> {
-        let mut object = json!({ "format_version": FORMAT_VERSION });
+        let mut object = json!({
+            "format_version": FORMAT_VERSION,
+            "release": env!("CARGO_PKG_VERSION"),
+            "arrays": Value::from_iter(self.0.iter().map(|(name, ..)| name.as_str())),
+        });
         if let (Value::Object(all), Value::Object(own)) = (&mut object, serde_json::to_value(meta)?)
         {
             all.extend(own);
@@ -97,17 +101,37 @@ impl Archive {
                 .with_context(|| format!("the member {} is damaged", quoted(&name)))?;
             arrays.insert(name.trim_end_matches(".npy").to_owned(), array);
         }
+        // No checksum covers the names, and a model that lost an optional array is another model.
+        for name in meta["arrays"].as_array().into_iter().flatten() {
+            let name = name.as_str().context("meta.json is damaged")?;
+            ensure!(
+                arrays.contains_key(name),
+                "the array {} is missing",
+                printable(name)
+            );
+        }
         Ok(Self { meta, arrays })
+    }
+
+    /// What kind of result it is: a model family, `cp` or `features`.
+    pub fn kind(&self) -> &str {
+        self.meta["model"].as_str().unwrap_or_default()
     }
 
     /// `meta.json` as any type that describes some of its members.
     pub fn meta<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.meta).context("meta.json does not describe a model")
+        T::deserialize(&self.meta).context("meta.json is incomplete or inconsistent")
     }
 
     /// The shape of an array, if the file has it.
     pub fn shape(&self, name: &str) -> Option<&[usize]> {
         self.arrays.get(name).map(|array| &array.shape[..])
+    }
+
+    /// The length of an array's first axis, or 0 if it has none.
+    pub fn rows(&self, name: &str) -> usize {
+        let first = self.shape(name).and_then(<[usize]>::first);
+        first.copied().unwrap_or(0)
     }
 
     /// Removes an array, which must have this shape.

@@ -115,8 +115,11 @@ impl Context {
         Progress::new(label, steps, !self.quiet)
     }
 
-    /// Keeps the summary off standard output if one of the outputs goes there.
-    pub fn yield_standard_output(&self, destinations: &Destinations) -> Result<()> {
+    /// Gives each standard stream one use. An output that goes there takes the summary's place.
+    pub fn assign_streams(&self, destinations: &Destinations) -> Result<()> {
+        if destinations.readers_of_standard_input() > 1 {
+            return Err(UsageError("only one file can come from standard input".into()).into());
+        }
         let taken = destinations.uses_standard_output();
         if taken && self.json {
             let message = "--json and the output - cannot share standard output";

@@ -8,6 +8,7 @@ pub mod alignment;
 pub mod archive;
 pub mod commands;
 pub mod context;
+pub mod decomposition;
 pub mod families;
 pub mod input;
 pub mod limits;

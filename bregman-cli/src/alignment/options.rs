@@ -60,14 +60,8 @@ pub(super) fn refuse_table_options(options: &TableOptions) -> Result<()> {
         &weights,
         "tables; an alignment is fitted with --sequence-weights",
     )?;
-    let given = [
-        ("--drop", !options.drop.is_empty()),
-        ("--delimiter", options.delimiter.is_some()),
-        ("--header", options.header.is_some()),
-        ("--row-labels", options.row_labels.is_some()),
-        ("--skip", options.skip.is_some()),
-        ("--decimal", options.decimal.is_some()),
-    ];
+    let mut given = vec![("--drop", !options.drop.is_empty())];
+    given.extend(options.layout().map(|option| (option, true)));
     refuse(&given, "tables, and the data is an alignment")
 }
 

@@ -2,17 +2,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use bregman_core::kernel::linalg::to_vec;
 use bregman_tensor::{CpFit, Decomposition, SymmetricTensor, Tensor};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::decomposition;
-use crate::archive::Arrays;
 use crate::context::{Context, Outcome};
+use crate::decomposition::{Factors, Report};
 use crate::input::{Input, npy};
 use crate::model::non_negative;
-use crate::output::{Destinations, number};
-use crate::wording::labelled_lines;
+use crate::output::Destinations;
 
 /// Decompose a tensor into a sum of rank-one terms (CP, or PARAFAC)
 #[derive(Debug, clap::Args)]
@@ -46,63 +43,23 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let mut destinations = Destinations::new([&args.tensor]);
     let output = destinations.add_optional(&args.output)?;
-    context.yield_standard_output(&destinations)?;
+    context.assign_streams(&destinations)?;
 
     let input = Input::open(&args.tensor)?;
     let source = input.name().to_owned();
     let CpFit { cp, report, .. } = decompose(input, &args, context).context(source)?;
-    decomposition::warn(&report, context);
-
-    let mut summary = json!({
-        "shape": cp.shape(),
+    let report = Report::announce(&report, context);
+    let options = json!({
         "rank": args.rank,
-        "symmetric": args.symmetric,
-        "weights": cp.weights(),
+        "starts": args.starts,
+        "tol": args.tol,
+        "max_passes": args.max_passes,
     });
-    decomposition::describe(&report, &mut summary);
+    let factors = Factors::new(&cp, args.symmetric, options, report, context.seed);
     if let Some(output) = output {
-        let mut arrays = Arrays::default();
-        arrays.add("weights", &[cp.rank()], cp.weights());
-        let distinct = if args.symmetric {
-            1
-        } else {
-            cp.factors().len()
-        };
-        for (mode, factor) in cp.factors()[..distinct].iter().enumerate() {
-            arrays.add(
-                &format!("factor_{mode}"),
-                &[factor.nrows(), cp.rank()],
-                to_vec(factor.as_ref()),
-            );
-        }
-        arrays.save(&output, &meta(&args, &summary, context))?;
+        factors.save(&output)?;
     }
-
-    let text = || {
-        let shape: Vec<String> = cp.shape().iter().map(usize::to_string).collect();
-        let shown: Vec<String> = cp
-            .weights()
-            .iter()
-            .take(20)
-            .map(|&weight| number(weight))
-            .collect();
-        let more = if cp.rank() > shown.len() { " ..." } else { "" };
-        labelled_lines([
-            ("tensor", shape.join(" x ")),
-            (
-                "model",
-                format!(
-                    "{}CP of rank {}",
-                    if args.symmetric { "symmetric " } else { "" },
-                    cp.rank()
-                ),
-            ),
-            ("fit", decomposition::status(&report)),
-            ("weights", shown.join(" ") + more),
-        ])
-    };
-    context.report(text, || summary.clone())?;
-    Ok(Outcome::from_converged(report.converged))
+    factors.present(context)
 }
 
 fn decompose(input: Input, args: &Args, context: &Context) -> Result<CpFit> {
@@ -129,20 +86,4 @@ fn decompose(input: Input, args: &Args, context: &Context) -> Result<CpFit> {
     let packed = SymmetricTensor::from_dense(&tensor)?;
     drop(tensor);
     Ok(decomposition.fit_symmetric(&packed)?)
-}
-
-fn meta(args: &Args, summary: &Value, context: &Context) -> Value {
-    json!({
-        "model": "cp",
-        "options": {
-            "rank": args.rank,
-            "symmetric": args.symmetric,
-            "starts": args.starts,
-            "tol": args.tol,
-            "max_passes": args.max_passes,
-        },
-        "seed": context.seed,
-        "report": summary,
-        "warnings": context.warnings(),
-    })
 }

@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let mut destinations = Destinations::new([&args.model, &args.data]);
     let output = destinations.add_optional(&args.output)?;
-    context.yield_standard_output(&destinations)?;
+    context.assign_streams(&destinations)?;
 
     let model = families::load(&args.model, context)?;
     model.warn_unless_converged(context);

@@ -45,10 +45,17 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let weights = destinations.add_optional(&args.alignment.save_weights)?;
     let output = destinations.add_optional(&args.output)?;
     let views = args.views.check(&mut destinations)?;
-    context.yield_standard_output(&destinations)?;
+    context.assign_streams(&destinations)?;
+
+    if let Some(model) = args.options.model {
+        args.options.check_model(model)?;
+        if !model.is_network() {
+            views.refuse_for(model)?;
+        }
+    }
 
     let input = Input::open(&args.data)?;
-    let model = if alignment::is_alignment(&input) {
+    let mut model = if alignment::is_alignment(&input) {
         let mut data = Alignment::read(input, &args.alignment, &args.table, context)?;
         let model =
             families::potts::fit_alignment(&mut data, args.options, &args.alignment, context)?;
@@ -60,6 +67,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         args.alignment.refuse_for_table()?;
         families::fit(input, args.options, &args.table, context)?
     };
+    model.meta.options.extend(args.table.recorded());
     if let Some(output) = output {
         model.save(&output)?;
     }

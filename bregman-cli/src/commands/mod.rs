@@ -2,7 +2,6 @@
 
 mod compare;
 mod cp;
-mod decomposition;
 mod eval;
 mod features;
 mod fit;

@@ -44,18 +44,14 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let inputs = [&args.numerator, &args.denominator];
-    let inputs: Vec<&PathBuf> = inputs.into_iter().chain(&args.at).collect();
-    if inputs.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
-        return Err(UsageError("only one table can come from standard input".into()).into());
-    }
     if args.no_quadratic && args.centres == 0 {
         return Err(
             UsageError("--no-quadratic with --centres 0 leaves nothing to fit".into()).into(),
         );
     }
-    let mut destinations = Destinations::new(inputs);
+    let mut destinations = Destinations::new(inputs.into_iter().chain(&args.at));
     let output = destinations.add_optional(&args.output)?;
-    context.yield_standard_output(&destinations)?;
+    context.assign_streams(&destinations)?;
 
     let complete = |data: Dataset<f64>| {
         let data = data.complete(args.table.missing, context)?;
@@ -153,7 +149,7 @@ impl Points {
             .iter()
             .for_each(|&row| ratios[row] = f64::NAN);
         output.write(|sink| {
-            let mut csv = CsvWriter::new(sink, ["line", "ratio"])?;
+            let mut csv = CsvWriter::of_fit(sink, ["line", "ratio"], fit.converged())?;
             for (&line, &ratio) in self.lines.iter().zip(&ratios) {
                 csv.integer(line).number(ratio).end_row()?;
             }

@@ -1,19 +1,20 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
+use crate::archive::Archive;
 use crate::context::{Context, Outcome};
-use crate::families;
 use crate::model::ViewOptions;
 use crate::output::Destinations;
+use crate::{decomposition, families};
 
-/// Summarise a saved model
+/// Summarise a saved model or decomposition
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
   bregman show survey.npz --edges edges.csv")]
 pub struct Args {
-    /// A model saved by `bregman fit`
+    /// A file saved by `bregman fit`, `features` or `cp`
     model: PathBuf,
     #[command(flatten)]
     views: ViewOptions,
@@ -22,6 +23,16 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let mut destinations = Destinations::new([&args.model]);
     let views = args.views.check(&mut destinations)?;
-    context.yield_standard_output(&destinations)?;
-    views.present(&families::load(&args.model, context)?, context)
+    context.assign_streams(&destinations)?;
+
+    let archive = Archive::open(&args.model, &context.memory)?;
+    let name = || args.model.display().to_string();
+    if decomposition::is_in(&archive) {
+        views.refuse_for(archive.kind())?;
+        return decomposition::show(archive, context).with_context(name);
+    }
+    views.present(
+        &families::from_archive(archive).with_context(name)?,
+        context,
+    )
 }

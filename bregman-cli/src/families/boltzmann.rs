@@ -25,12 +25,6 @@ fn matrices() -> f64 {
 /// A row's weight, and its place in the search for equal rows.
 const BYTES_PER_ROW: f64 = 80.0;
 
-struct FittedBoltzmann {
-    model: Boltzmann,
-    /// The estimate that came with the fit, if the method gives one.
-    log_normalizer: Option<f64>,
-}
-
 pub fn fit(
     table: Table,
     mut options: FitOptions,
@@ -62,7 +56,7 @@ pub fn fit(
         }
     };
 
-    let mut report = FitReport::new(fit.report(), &data, &variables.names);
+    let mut report = FitReport::new(&fit, &data, &variables.names);
     recipe.describe(&mut report);
     gaps.iter()
         .for_each(|gaps| gaps.describe(rounds, &mut report));
@@ -78,11 +72,9 @@ pub fn fit(
                 None => refit(start.clone(), rows)?,
                 Some(gaps) => gaps.impute(start.clone(), rows, refit)?.into_fit(),
             };
-            Ok(edges(&fit.into_converged()?))
+            Ok(Fitted::edges(&fit.into_converged()?))
         },
     )?;
-    let log_normalizer = fit.log_normalizer();
-    (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
     let (names, warnings) = (&variables.names, &mut report.warnings);
     let errors = match options.errors {
         true => EdgeErrors::measure(
@@ -95,10 +87,7 @@ pub fn fit(
         false => None,
     };
     let meta = Meta::new(ModelName::Boltzmann, variables, &options, report, context)?;
-    let fitted = Box::new(FittedBoltzmann {
-        model: fit.model().clone(),
-        log_normalizer,
-    });
+    let fitted = Box::new(fit.model().clone());
     Ok(Trained {
         errors,
         stability,
@@ -114,30 +103,18 @@ pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
     );
     let fields = archive.take("fields", &[n])?;
     let couplings = archive.take("couplings", &[n, n])?;
-    let log_normalizer = archive.take_optional("log_normalizer", &[])?;
-    Ok(Box::new(FittedBoltzmann {
-        model: Boltzmann::new(&fields, &couplings)?,
-        log_normalizer: log_normalizer.map(|scalar| scalar[0]),
-    }))
+    Ok(Box::new(Boltzmann::new(&fields, &couplings)?))
 }
 
-fn edges(model: &Boltzmann) -> Vec<Edge> {
-    let n = model.sites();
-    Edge::from_pairs(n, model.parameters()[n..].iter().copied())
-}
-
-impl Fitted for FittedBoltzmann {
+impl Fitted for Boltzmann {
     fn title(&self) -> String {
         "Boltzmann machine".into()
     }
 
     fn arrays(&self) -> Arrays<'_> {
-        let (n, mut arrays) = (self.model.sites(), Arrays::default());
-        arrays.add("fields", &[n], self.model.fields());
-        arrays.add("couplings", &[n, n], self.model.couplings());
-        if let Some(value) = self.log_normalizer {
-            arrays.add("log_normalizer", &[], vec![value]);
-        }
+        let (n, mut arrays) = (self.sites(), Arrays::default());
+        arrays.add("fields", &[n], self.fields());
+        arrays.add("couplings", &[n, n], self.couplings());
         arrays
     }
 
@@ -146,14 +123,15 @@ impl Fitted for FittedBoltzmann {
     }
 
     fn edges(&self) -> Vec<Edge> {
-        edges(&self.model)
+        let n = self.sites();
+        Edge::from_pairs(n, self.parameters()[n..].iter().copied())
     }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
-        discrete::evaluate(&self.model, data, context)
+        discrete::evaluate(self, data, context)
     }
 
     fn sample(&self, rows: usize, context: &Context) -> Result<Draws> {
-        Ok(self.model.sample(rows, context.seed)?)
+        Ok(Sample::sample(self, rows, context.seed)?)
     }
 }

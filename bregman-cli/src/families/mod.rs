@@ -11,13 +11,14 @@ pub mod potts;
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 
 use self::continuous::{experts, kernels, quadratic};
 use crate::archive::Archive;
 use crate::context::Context;
+use crate::decomposition;
 use crate::input::Input;
-use crate::model::{EdgeErrors, FitOptions, Meta, ModelName, Stability, Trained};
+use crate::model::{FitOptions, Meta, ModelName, Trained};
 use crate::table::{self, Columns, Kind, Table, TableOptions};
 
 /// Reads the data, and fits the model that the options or else the data call for.
@@ -30,6 +31,12 @@ pub fn fit(
     let table = table::read_input(input, reading, Columns::all(), context)?;
     let model = choose(&table, options.model)?;
     options.check_model(model)?;
+    if table.has_normalised_weights() {
+        context.warn(
+            "the weights add up to 1, so penalties, noise and errors take the table for a single \
+             row; multiply them by the number of observations",
+        );
+    }
     match model {
         ModelName::Boltzmann => boltzmann::fit(table, options, reading, context),
         ModelName::Potts => potts::fit(table, options, reading, context),
@@ -59,6 +66,11 @@ pub fn load(path: &Path, context: &Context) -> Result<Trained> {
 }
 
 pub fn from_archive(mut archive: Archive) -> Result<Trained> {
+    ensure!(
+        !decomposition::is_in(&archive),
+        "it was written by `bregman {}`, and holds no model of rows; `bregman show` describes it",
+        archive.kind()
+    );
     let meta: Meta = archive.meta()?;
     meta.check()?;
     let fitted = match meta.model {
@@ -69,11 +81,5 @@ pub fn from_archive(mut archive: Archive) -> Result<Trained> {
         ModelName::Kernel => kernels::load(&mut archive, &meta)?,
         ModelName::Experts => experts::load(&mut archive, &meta)?,
     };
-    let errors = EdgeErrors::load(&mut archive, meta.variables.names.len())?;
-    let stability = Stability::load(&mut archive, meta.variables.names.len())?;
-    Ok(Trained {
-        errors,
-        stability,
-        ..Trained::new(meta, fitted)
-    })
+    Trained::load(archive, meta, fitted)
 }

@@ -118,16 +118,14 @@ pub fn strongest(edges: &mut [Edge], count: usize) -> &[Edge] {
     &edges[..count]
 }
 
-/// Writes the edges in the order given. Those of a failed fit are marked in a further column.
+/// Writes the edges in the order given.
 pub fn write(edges: &[Edge], notes: &Annotations, meta: &Meta, output: &Destination) -> Result<()> {
     let names = meta.variables.names.iter();
     let names: Vec<_> = names.map(|name| CsvWriter::escape(name)).collect();
-    let failed = !meta.report.converged;
     let mut header = vec!["i", "j", "source", "target", "weight"];
     header.extend(notes.columns.iter().map(|column| column.name));
-    header.extend(failed.then_some("converged"));
     output.write(|sink| {
-        let mut csv = CsvWriter::new(sink, header)?;
+        let mut csv = CsvWriter::of_fit(sink, header, meta.report.converged)?;
         for edge in edges {
             csv.integer(meta.position(edge.i))
                 .integer(meta.position(edge.j));
@@ -136,9 +134,6 @@ pub fn write(edges: &[Edge], notes: &Annotations, meta: &Meta, output: &Destinat
                 .number(edge.weight);
             for (_, value) in notes.of(edge) {
                 csv.number(value);
-            }
-            if failed {
-                csv.escaped("false");
             }
             csv.end_row()?;
         }

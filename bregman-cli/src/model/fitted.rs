@@ -1,14 +1,14 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bregman_core::Samples;
 use bregman_models::{Draws, LogNormalizer};
 use bregman_scores::Score;
 
 use super::edges::{Annotations, Edge};
 use super::errors::EdgeErrors;
-use super::record::Meta;
+use super::record::{LOG_NORMALIZER, Meta};
 use super::rows::{self, Observations};
 use super::stability::Stability;
-use crate::archive::Arrays;
+use crate::archive::{Archive, Arrays};
 use crate::context::Context;
 use crate::input::Input;
 use crate::output::Destination;
@@ -83,10 +83,10 @@ impl Evaluation {
     pub fn warn_if_unreliable(log_normalizer: Option<LogNormalizer>, context: &Context) {
         if let Some(normalizer) = log_normalizer.filter(|found| !found.is_reliable()) {
             context.warn(format_args!(
-            "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
-             too high; compare models by the loss instead",
-            normalizer.standard_error
-        ));
+                "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is \
+                 probably too high; compare models by the loss instead",
+                normalizer.standard_error
+            ));
         }
     }
 }
@@ -109,8 +109,28 @@ impl Trained {
         }
     }
 
+    /// Adds the arrays that any family may have to a model that was taken from `archive`.
+    pub fn load(mut archive: Archive, meta: Meta, fitted: Box<dyn Fitted>) -> Result<Self> {
+        if let Some(scalar) = archive.take_optional(LOG_NORMALIZER, &[])? {
+            ensure!(
+                meta.report.log_normalizer() == Some(scalar[0]),
+                "the array {LOG_NORMALIZER} disagrees with meta.json"
+            );
+        }
+        let variables = meta.variables.names.len();
+        Ok(Self {
+            errors: EdgeErrors::load(&mut archive, variables)?,
+            stability: Stability::load(&mut archive, variables)?,
+            meta,
+            fitted,
+        })
+    }
+
     pub fn save(&self, output: &Destination) -> Result<()> {
         let mut arrays = self.fitted.arrays();
+        if let Some(value) = self.meta.report.log_normalizer() {
+            arrays.add(LOG_NORMALIZER, &[], vec![value]);
+        }
         if let Some(errors) = &self.errors {
             errors.add_to(&mut arrays);
         }

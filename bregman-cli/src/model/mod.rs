@@ -3,6 +3,7 @@
 mod edges;
 mod errors;
 mod fitted;
+mod names;
 mod options;
 mod penalty;
 mod recipe;
@@ -15,10 +16,8 @@ mod views;
 pub use edges::{Annotations, Edge, pairs};
 pub use errors::EdgeErrors;
 pub use fitted::{Evaluation, Fitted, Trained};
-pub use options::{
-    ExpertName, FitOptions, GeneratorName, MethodName, ModelName, NoiseName, ScoreGeneratorName,
-    non_negative, positive,
-};
+pub use names::{ExpertName, GeneratorName, MethodName, ModelName, NoiseName, ScoreGeneratorName};
+pub use options::{FitOptions, non_negative, positive};
 pub use penalty::Penalty;
 pub use recipe::{Recipe, peak_bytes};
 pub use record::{FitReport, Meta};

@@ -1,16 +1,16 @@
-use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::Result;
-use bregman_core::generator::{self, Generator};
+use bregman_core::generator::Generator;
 use bregman_estimators::Solver;
-use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::Serialize;
 
+use super::names::{
+    ExpertName, GeneratorName, MethodName, ModelName, NoiseName, ScoreGeneratorName,
+};
 use super::penalty::{Penalty, RuleName};
 use crate::context::{Context, UsageError};
 
@@ -146,45 +146,28 @@ impl FitOptions {
 
     /// Refuses an option that this model would ignore.
     pub fn check_model(&self, model: ModelName) -> Result<()> {
-        let discrete = matches!(model, ModelName::Boltzmann | ModelName::Potts);
-        let (other, kernel) = (model != ModelName::Experts, model == ModelName::Kernel);
-        let network = discrete || matches!(model, ModelName::Gaussian | ModelName::Nonnegative);
-        let misfits = [
-            (
-                "--nodewise",
-                model != ModelName::Boltzmann && self.nodewise.is_some(),
-                "--model boltzmann",
-            ),
-            (
-                "--bootstrap",
-                !network && self.bootstrap.is_some(),
-                "a model with edges",
-            ),
-            (
-                "--experts",
-                other && self.experts.is_some(),
-                "--model experts",
-            ),
-            (
-                "--expert",
-                other && self.expert.is_some(),
-                "--model experts",
-            ),
-            (
-                "--gaussian-term",
-                other && self.gaussian_term,
-                "--model experts",
-            ),
-            ("--boost", other && self.boost.is_some(), "--model experts"),
-            (
-                "--centres",
-                !kernel && self.centres.is_some(),
-                "--model kernel",
-            ),
-            ("--width", !kernel && self.width.is_some(), "--model kernel"),
-            ("--sigma", discrete && self.sigma.is_some(), "real columns"),
+        use ModelName::*;
+        let experts = (model == Experts, "--model experts");
+        let kernel = (model == Kernel, "--model kernel");
+        let boltzmann = (model == Boltzmann, "--model boltzmann");
+        let network = (model.is_network(), "a network");
+        let real = (!model.is_discrete(), "real columns");
+        let needs = [
+            ("--nodewise", self.nodewise.is_some(), boltzmann),
+            ("--bootstrap", self.bootstrap.is_some(), network),
+            ("--errors", self.errors, network),
+            ("--experts", self.experts.is_some(), experts),
+            ("--expert", self.expert.is_some(), experts),
+            ("--gaussian-term", self.gaussian_term, experts),
+            ("--boost", self.boost.is_some(), experts),
+            ("--centres", self.centres.is_some(), kernel),
+            ("--width", self.width.is_some(), kernel),
+            ("--sigma", self.sigma.is_some(), real),
         ];
-        let Some((option, _, need)) = misfits.into_iter().find(|(_, misfit, _)| *misfit) else {
+        let misfit = needs
+            .into_iter()
+            .find(|&(_, given, (met, _))| given && !met);
+        let Some((option, _, (_, need))) = misfit else {
             return Ok(());
         };
         let message = format!("{option} does not apply to the {model} model; it needs {need}");
@@ -239,158 +222,4 @@ pub fn non_negative(text: &str) -> Result<f64, String> {
 pub fn positive(text: &str) -> Result<f64, String> {
     let number = non_negative(text).ok().filter(|&x| x > 0.0);
     number.ok_or_else(|| "expected a number above 0".into())
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ModelName {
-    /// Pairwise couplings of two-valued columns (the Ising model)
-    Boltzmann,
-    /// Pairwise couplings of categorical columns, or of the sites of an alignment
-    Potts,
-    /// A normal distribution, whose edges are partial correlations
-    Gaussian,
-    /// The Gaussian form on columns that are never negative
-    Nonnegative,
-    /// A product of experts, each a function of one linear filter
-    Experts,
-    /// A Gaussian term plus kernels at rows of the data, for densities of any shape
-    Kernel,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum MethodName {
-    Pseudolikelihood,
-    RatioMatching,
-    ProbabilityFlow,
-    Screening,
-    Nce,
-    DensityMatching,
-    Perturbation,
-    ScoreMatching,
-    Denoising,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ScoreGeneratorName {
-    Quadratic,
-    Quartic,
-    LogCosh,
-    PseudoHuber,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ExpertName {
-    Laplace,
-    Logcosh,
-    Student,
-    Softplus,
-}
-
-fn write_name(value: &impl ValueEnum, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    f.write_str(value.to_possible_value().ok_or(fmt::Error)?.get_name())
-}
-
-impl fmt::Display for ModelName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_name(self, f)
-    }
-}
-
-impl fmt::Display for MethodName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_name(self, f)
-    }
-}
-
-/// A generator, with the name that `--generator` knows it by.
-#[derive(Clone)]
-pub struct GeneratorName {
-    name: String,
-    pub generator: Arc<dyn Generator>,
-}
-
-impl FromStr for GeneratorName {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let power = name
-            .strip_prefix("power:")
-            .and_then(|beta| beta.parse().ok());
-        let generator: Arc<dyn Generator> = match (name, power) {
-            ("logistic", _) => Arc::new(generator::Logistic),
-            ("exponential", _) => Arc::new(generator::Exponential),
-            ("brier", _) => Arc::new(generator::Brier),
-            ("kl", _) => Arc::new(generator::KullbackLeibler),
-            ("itakura-saito", _) => Arc::new(generator::ItakuraSaito),
-            ("squared", _) => Arc::new(generator::Squared),
-            (_, Some(beta)) => Arc::new(generator::Power::new(beta).map_err(|e| e.to_string())?),
-            _ => {
-                let known =
-                    "logistic, exponential, brier, kl, itakura-saito, squared or power:BETA";
-                return Err(format!("expected {known}"));
-            }
-        };
-        let name = name.to_owned();
-        Ok(Self { name, generator })
-    }
-}
-
-impl fmt::Debug for GeneratorName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
-    }
-}
-
-impl Serialize for GeneratorName {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.name)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum NoiseName {
-    Uniform,
-    Independent,
-    Gaussian,
-    Mixture(usize),
-}
-
-impl FromStr for NoiseName {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let components = name
-            .strip_prefix("mixture:")
-            .and_then(|count| count.parse().ok());
-        match (name, components) {
-            ("uniform", _) => Ok(Self::Uniform),
-            ("independent", _) => Ok(Self::Independent),
-            ("gaussian", _) => Ok(Self::Gaussian),
-            (_, Some(components @ 1..=256)) => Ok(Self::Mixture(components)),
-            _ => Err(
-                "expected uniform, independent, gaussian or mixture:K with K from 1 to 256".into(),
-            ),
-        }
-    }
-}
-
-impl fmt::Display for NoiseName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Uniform => f.write_str("uniform"),
-            Self::Independent => f.write_str("independent"),
-            Self::Gaussian => f.write_str("gaussian"),
-            Self::Mixture(components) => write!(f, "mixture:{components}"),
-        }
-    }
-}
-
-impl Serialize for NoiseName {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
 }

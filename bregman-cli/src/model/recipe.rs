@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use bregman_core::{Model, Samples, SiteLoss};
 use bregman_estimators::{Bootstrap, Error, Estimator, Fit, NodeWise, Rule, Solver, Tuning};
 
-use super::options::{FitOptions, MethodName};
+use super::names::MethodName;
+use super::options::FitOptions;
 use super::penalty::{Penalty, RuleName};
 use super::record::FitReport;
 use crate::context::{Context, UsageError};

@@ -1,15 +1,19 @@
 //! What `meta.json` says of a model.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use bregman_core::Samples;
-use bregman_estimators::Report;
+use bregman_estimators::Fit;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::options::{FitOptions, ModelName};
+use super::names::ModelName;
+use super::options::FitOptions;
 use crate::alignment::Sites;
 use crate::context::Context;
 use crate::table::Variables;
+
+/// The name of the fitted ln Z among a report's details, and of its array.
+pub const LOG_NORMALIZER: &str = "log_normalizer";
 
 /// It holds no time or path, so that the same fit gives the same file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -53,27 +57,7 @@ impl Meta {
 
     /// Refuses a record that contradicts itself.
     pub(crate) fn check(&self) -> Result<()> {
-        fn distinct(labels: &[String]) -> bool {
-            labels
-                .iter()
-                .collect::<std::collections::HashSet<_>>()
-                .len()
-                == labels.len()
-        }
-        let Variables { names, levels, .. } = &self.variables;
-        ensure!(!names.is_empty(), "meta.json names no variables");
-        ensure!(distinct(names), "meta.json names a variable twice");
-        ensure!(
-            levels.is_empty() || levels.len() == names.len(),
-            "meta.json has {} names, but levels for {}",
-            names.len(),
-            levels.len()
-        );
-        let usable = |labels: &Vec<String>| (1..256).contains(&labels.len()) && distinct(labels);
-        ensure!(
-            levels.iter().all(usable),
-            "meta.json has an empty, repeating or overlong list of levels"
-        );
+        self.variables.check()?;
         (self.alignment.iter()).try_for_each(|sites| sites.check(&self.variables))
     }
 }
@@ -99,8 +83,12 @@ pub struct FitReport {
 }
 
 impl FitReport {
-    /// From an estimator's report on `data`, whose columns have these names.
-    pub fn new(report: &Report, data: &Samples, names: &[String]) -> Self {
+    /// Of a fit to `data`, whose columns have these names.
+    pub fn new<M>(fit: &Fit<M>, data: &Samples, names: &[String]) -> Self {
+        let report = fit.report();
+        let log_normalizer = fit
+            .log_normalizer()
+            .map(|value| (LOG_NORMALIZER.into(), value.into()));
         let finite = |value: f64| value.is_finite().then_some(value);
         Self {
             method: report.method.clone(),
@@ -116,7 +104,12 @@ impl FitReport {
                 .iter()
                 .map(|w| w.with_names(names))
                 .collect(),
-            details: Map::new(),
+            details: log_normalizer.into_iter().collect(),
         }
+    }
+
+    /// The estimate of ln Z that came with the fit, if the method gives one.
+    pub fn log_normalizer(&self) -> Option<f64> {
+        self.details.get(LOG_NORMALIZER)?.as_f64()
     }
 }

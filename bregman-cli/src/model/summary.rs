@@ -10,7 +10,16 @@ use crate::wording::{count, labelled_lines, printable};
 
 const EDGES_SHOWN: usize = 10;
 /// Options that the summary shows in another way, or that say little about the result.
-const UNLISTED_OPTIONS: [&str; 5] = ["errors", "method", "generator", "tol", "max_passes"];
+const UNLISTED_OPTIONS: [&str; 8] = [
+    "errors",
+    "method",
+    "generator",
+    "tol",
+    "max_passes",
+    "missing",
+    "weights",
+    "drop",
+];
 
 pub fn text(model: &Trained, notes: &Annotations) -> String {
     let Meta {
@@ -30,7 +39,7 @@ pub fn text(model: &Trained, notes: &Annotations) -> String {
             method += &format!(", {name} {}", plain(value));
         }
     }
-    let mut fit = format!("{} ({} passes", report.status, report.passes);
+    let mut fit = format!("{} ({}", report.status, count(report.passes, "pass"));
     if let (Some(objective), Some(gradient)) = (report.objective, report.gradient_norm) {
         fit += &format!(", objective {objective:.6}, gradient {gradient:.1e}");
     }

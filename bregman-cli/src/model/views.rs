@@ -1,15 +1,18 @@
 //! The outputs that `fit` and `show` share.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, ensure};
 
 use super::edges::{self, Annotations, Edge};
 use super::fitted::Trained;
 use super::summary;
-use crate::context::{Context, Outcome};
+use crate::context::{Context, Outcome, UsageError};
 use crate::output::{Destination, Destinations};
 use crate::plot::{Figure, Link};
+
+const OTHER_PICTURES: [&str; 7] = ["png", "pdf", "jpg", "jpeg", "eps", "tif", "tiff"];
 
 #[derive(Debug, clap::Args)]
 pub struct ViewOptions {
@@ -23,10 +26,14 @@ pub struct ViewOptions {
 
 impl ViewOptions {
     pub fn check(&self, destinations: &mut Destinations) -> Result<Views> {
-        Ok(Views {
-            edges: destinations.add_optional(&self.edges)?,
-            plot: destinations.add_optional(&self.plot)?,
-        })
+        let edges = destinations.add_optional(&self.edges)?;
+        let plot = destinations.add_optional(&self.plot)?;
+        let is_misnamed = |plot: &Destination| OTHER_PICTURES.iter().any(|e| plot.has_extension(e));
+        ensure!(
+            !plot.as_ref().is_some_and(is_misnamed),
+            UsageError("--plot writes SVG only; give it a name that ends in .svg".into())
+        );
+        Ok(Views { edges, plot })
     }
 }
 
@@ -38,15 +45,23 @@ pub struct Views {
 }
 
 impl Views {
+    /// Refuses these outputs, if any is asked for, of a result that has no edges.
+    pub fn refuse_for(&self, result: impl Display) -> Result<()> {
+        for (option, output) in [("--edges", &self.edges), ("--plot", &self.plot)] {
+            let refusal = format!("{option} needs a network, which the {result} model is not");
+            ensure!(output.is_none(), UsageError(refusal));
+        }
+        Ok(())
+    }
+
     /// Writes the outputs, then the fit's warnings and its summary.
     pub fn present(&self, model: &Trained, context: &Context) -> Result<Outcome> {
         let notes = &model.annotations()?;
-        let meaning = |option: &str| {
-            let refusal = || format!("{option}: the {} model is not a network", model.meta.model);
-            model.fitted.edge_meaning().with_context(refusal)
-        };
+        let meaning = model.fitted.edge_meaning();
+        if meaning.is_none() {
+            self.refuse_for(model.meta.model)?;
+        }
         if let Some(output) = &self.edges {
-            meaning("--edges")?;
             let mut all = model.fitted.edges();
             edges::write(
                 edges::strongest(&mut all, usize::MAX),
@@ -56,7 +71,9 @@ impl Views {
             )?;
         }
         if let Some(output) = &self.plot {
-            let svg = model.fitted.plot(figure(model, notes, meaning("--plot")?));
+            let svg = model
+                .fitted
+                .plot(figure(model, notes, meaning.unwrap_or_default()));
             output.write(|sink| Ok(sink.write_all(svg.as_bytes())?))?;
         }
         let report = &model.meta.report;

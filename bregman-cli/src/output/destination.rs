@@ -40,7 +40,17 @@ impl Destinations {
         self.outputs.iter().any(|path| path == Path::new("-"))
     }
 
+    pub fn readers_of_standard_input(&self) -> usize {
+        let is_standard = |path: &&PathBuf| ["-", "/dev/stdin"].map(Path::new).contains(&&***path);
+        self.inputs.iter().filter(is_standard).count()
+    }
+
     fn check(&mut self, path: &Path) -> Result<Target> {
+        // Following this link would replace a file that the shell has opened to append to.
+        let path = match path == Path::new("/dev/stdout") {
+            true => Path::new("-"),
+            false => path,
+        };
         let target = if path == Path::new("-") {
             Target::StandardOutput
         } else {
@@ -176,10 +186,23 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()
         let _ = temporary.as_file().set_permissions(old.permissions());
     }
     fill(temporary.as_file_mut())?;
+    let (file, temporary) = temporary.into_parts();
+    close(file)?;
     let mut unfinished = unfinished();
     temporary.persist(path).map_err(|failure| failure.error)?;
     *unfinished = None;
     Ok(())
+}
+
+/// A network file system may report a full disk or quota only now, and a drop would ignore it.
+#[cfg(unix)]
+fn close(file: File) -> io::Result<()> {
+    Ok(nix::unistd::close(file)?)
+}
+
+#[cfg(not(unix))]
+fn close(file: File) -> io::Result<()> {
+    file.sync_data()
 }
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {

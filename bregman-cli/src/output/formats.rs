@@ -6,6 +6,8 @@ pub struct CsvWriter<'a> {
     sink: &'a mut dyn Write,
     row: Vec<u8>,
     started: bool,
+    /// What ends each row.
+    ending: &'static [u8],
 }
 
 impl<'a> CsvWriter<'a> {
@@ -14,17 +16,35 @@ impl<'a> CsvWriter<'a> {
         sink: &'a mut dyn Write,
         header: impl IntoIterator<Item = S>,
     ) -> io::Result<Self> {
+        Self::of_fit(sink, header, true)
+    }
+
+    /// The same for the results of a fit. Those of a failed one gain a last column that says so.
+    pub fn of_fit<S: AsRef<str>>(
+        sink: &'a mut dyn Write,
+        header: impl IntoIterator<Item = S>,
+        converged: bool,
+    ) -> io::Result<Self> {
         let mut writer = Self::without_header(sink);
         for name in header {
             writer.text(name.as_ref());
         }
-        writer.end_row()?;
+        if converged {
+            writer.end_row()?;
+        } else {
+            writer.escaped("converged").end_row()?;
+            writer.ending = b",false\n";
+        }
         Ok(writer)
     }
 
     pub fn without_header(sink: &'a mut dyn Write) -> Self {
-        let (row, started) = (Vec::new(), false);
-        Self { sink, row, started }
+        Self {
+            sink,
+            row: Vec::new(),
+            started: false,
+            ending: b"\n",
+        }
     }
 
     /// A text cell as it stands in the file: quoted if need be, and with an apostrophe before
@@ -70,7 +90,7 @@ impl<'a> CsvWriter<'a> {
     }
 
     pub fn end_row(&mut self) -> io::Result<()> {
-        self.row.push(b'\n');
+        self.row.extend_from_slice(self.ending);
         self.started = false;
         let result = self.sink.write_all(&self.row);
         self.row.clear();

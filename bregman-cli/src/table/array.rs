@@ -19,6 +19,15 @@ pub fn read(
     context: &Context,
 ) -> Result<Table> {
     let (source, memory) = (input.name().to_owned(), &context.memory);
+    // Another of the command's inputs may be text, so this is no reason to refuse.
+    for option in options
+        .layout()
+        .chain(options.encoding.map(|_| "--encoding"))
+    {
+        context.warn(format_args!(
+            "{source}: {option} applies to text, and has no effect on an array"
+        ));
+    }
     let mut reader = Reader::open(input, memory)?;
     let (rows, width) = match *reader.shape() {
         [rows] => (rows, 1),

@@ -87,6 +87,14 @@ impl Table {
             .collect()
     }
 
+    /// Whether a row is complete and has some weight.
+    fn counts(&self, row: usize) -> bool {
+        self.weights
+            .as_ref()
+            .is_none_or(|weights| weights[row] > 0.0)
+            && (0..self.cells.width()).all(|column| self.cells.get(row, column).is_some())
+    }
+
     fn empty_column(&self, column: usize) -> anyhow::Error {
         let (source, column) = (self.source(), self.origin.column(column));
         anyhow!("{source}: {column} has no values; leave it out with --drop")
@@ -103,8 +111,13 @@ impl Table {
             let mut pairs = Vec::with_capacity(found.len());
             for value in found {
                 let Some(state) = known.iter().position(|level| level == value) else {
-                    let unseen = |(_, value): &(usize, Value)| !known.contains(value);
-                    let (row, value) = self.column(column).find(unseen).unwrap_or((0, *value));
+                    let unseen =
+                        |(row, value): &(usize, Value)| !known.contains(value) && self.counts(*row);
+                    let Some((row, value)) = self.column(column).find(unseen) else {
+                        // Only rows that will be left out have it.
+                        pairs.push((*value, MISSING));
+                        continue;
+                    };
                     let known = some_names(labels);
                     let problem = format!("the model has no level {value}, only {known}");
                     return Err(self.origin.error_at(row, column, problem));

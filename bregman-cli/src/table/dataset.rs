@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use anyhow::{Context as _, Result, bail, ensure};
 use bregman_core::Samples;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,29 @@ pub struct Variables {
     /// For each discrete column, the label of each state. Empty for real columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<Vec<String>>,
+}
+
+impl Variables {
+    /// Refuses a saved description that contradicts itself.
+    pub fn check(&self) -> Result<()> {
+        let distinct =
+            |labels: &[String]| labels.iter().collect::<HashSet<_>>().len() == labels.len();
+        let Self { names, levels, .. } = self;
+        ensure!(!names.is_empty(), "meta.json names no variables");
+        ensure!(distinct(names), "meta.json names a variable twice");
+        ensure!(
+            levels.is_empty() || levels.len() == names.len(),
+            "meta.json has {} names, but levels for {}",
+            names.len(),
+            levels.len()
+        );
+        let usable = |labels: &Vec<String>| (1..256).contains(&labels.len()) && distinct(labels);
+        ensure!(
+            levels.iter().all(usable),
+            "meta.json has an empty, repeating or overlong list of levels"
+        );
+        Ok(())
+    }
 }
 
 /// A state or a real number.
@@ -49,6 +74,25 @@ pub struct Dataset<T> {
 }
 
 impl Dataset<u8> {
+    /// Forgets the levels that occurred only in rows since removed. The rows must be complete.
+    pub fn without_unused_levels(mut self) -> Self {
+        let width = self.columns();
+        let mut used = vec![[false; 256]; width];
+        for row in self.values.chunks_exact(width) {
+            (row.iter().zip(&mut used)).for_each(|(&state, used)| used[usize::from(state)] = true);
+        }
+        for (column, (labels, used)) in self.variables.levels.iter_mut().zip(&used).enumerate() {
+            let kept = Vec::from_iter((0..labels.len()).filter(|&state| used[state]));
+            if kept.len() < labels.len() {
+                *labels = kept.iter().map(|&state| labels[state].clone()).collect();
+                for state in self.values.iter_mut().skip(column).step_by(width) {
+                    *state = kept.partition_point(|&old| old < usize::from(*state)) as u8;
+                }
+            }
+        }
+        self
+    }
+
     /// Binary samples if every column has two levels, and otherwise categorical ones.
     pub fn into_discrete_samples(self) -> Result<(Variables, Samples)> {
         let levels: Vec<usize> = self.variables.levels.iter().map(Vec::len).collect();

@@ -1,4 +1,6 @@
 use encoding_rs::Encoding;
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::input::parse_encoding;
 
@@ -35,7 +37,35 @@ pub struct TableOptions {
     pub encoding: Option<&'static Encoding>,
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+impl TableOptions {
+    /// The options given that describe the layout of delimited text.
+    pub fn layout(&self) -> impl Iterator<Item = &'static str> {
+        let options = [
+            ("--delimiter", self.delimiter.is_some()),
+            ("--header", self.header.is_some()),
+            ("--row-labels", self.row_labels.is_some()),
+            ("--skip", self.skip.is_some()),
+            ("--decimal", self.decimal.is_some()),
+        ];
+        (options.into_iter()).filter_map(|(option, given)| given.then_some(option))
+    }
+
+    /// The options that chose the rows and columns, as a result file records them.
+    pub fn recorded(&self) -> impl Iterator<Item = (String, Value)> {
+        let options = [
+            ("missing", Some(serde_json::json!(self.missing))),
+            ("weights", self.weights.clone().map(Value::from)),
+            (
+                "drop",
+                (!self.drop.is_empty()).then(|| self.drop.clone().into()),
+            ),
+        ];
+        (options.into_iter()).filter_map(|(name, value)| Some((name.into(), value?)))
+    }
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Missing {
     /// Leave the rows out, and say how many
     #[default]

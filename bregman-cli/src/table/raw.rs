@@ -111,6 +111,12 @@ impl Table {
         self.origin.lines.rows()
     }
 
+    /// Whether the weights are shares of 1, and not counts.
+    pub fn has_normalised_weights(&self) -> bool {
+        let adds_to_one = |weights: &Vec<f64>| (weights.iter().sum::<f64>() - 1.0).abs() < 0.01;
+        self.rows() > 1 && self.weights.as_ref().is_some_and(adds_to_one)
+    }
+
     pub fn names(&self) -> &[String] {
         &self.origin.names
     }

@@ -7,6 +7,7 @@ mod boosting;
 mod comparing;
 mod continuous;
 mod dialects;
+mod every_command;
 mod features;
 mod fitting;
 mod inference;

@@ -13,6 +13,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use crate::model_files::VERSION_1;
 use crate::support::*;
 
 fn config(cases: u32) -> ProptestConfig {
@@ -137,11 +138,13 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_model_is_refused_or_unchanged(bytes in damaged(fixture("boltzmann-v1.npz"))) {
+    fn a_damaged_model_is_refused_or_unchanged(
+        (file, bytes) in select(&VERSION_1[..7]).prop_flat_map(|file| (Just(file), damaged(fixture(file)))),
+    ) {
         let load = |bytes: &[u8]| families::from_archive(Archive::read(input(bytes)?, &context().memory)?);
         if let Ok(model) = load(&bytes) {
-            let original = load(&fixture("boltzmann-v1.npz")).unwrap();
-            prop_assert_eq!(model.fitted.edges(), original.fitted.edges());
+            let original = load(&fixture(file)).unwrap();
+            prop_assert_eq!(model.fitted.arrays(), original.fitted.arrays());
             prop_assert_eq!(model.meta.variables, original.meta.variables);
         }
     }

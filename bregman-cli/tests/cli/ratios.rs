@@ -86,7 +86,7 @@ fn bad_input_is_refused_and_nothing_is_written() {
         ("top bottom --max-memory 1MB", 1, "fitting the ratio"),
         ("top bottom --generator hinge", 2, "expected logistic"),
         ("top bottom --centres 0 --no-quadratic", 2, "nothing to fit"),
-        ("- -", 2, "only one table"),
+        ("- -", 2, "only one file"),
     ] {
         let run = scratch.run(&format!("ratio {line} -o out"));
         run.exits(status).says(cause);

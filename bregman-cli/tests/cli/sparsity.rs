@@ -269,7 +269,7 @@ fn options_that_do_not_suit_are_refused() {
         ("reals.csv --nodewise and", "--model boltzmann"),
         (
             "reals.csv --model experts --bootstrap 9",
-            "a model with edges",
+            "needs a network",
         ),
     ] {
         scratch.run(&format!("fit {options}")).exits(2).says(phrase);

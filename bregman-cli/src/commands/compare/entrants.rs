@@ -65,8 +65,18 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Refuses the options of noise if no method would draw any.
+    pub fn check(&self) -> Result<()> {
+        let used = self.methods.is_empty() || self.methods.iter().any(|m| m.draws_noise());
+        ensure!(
+            used || (self.noise.is_none() && self.nu.is_none()),
+            UsageError("--noise and --nu need nce or density-matching among --methods".into())
+        );
+        Ok(())
+    }
+
     fn options(&self, method: MethodName) -> FitOptions {
-        let draws_noise = matches!(method, MethodName::Nce | MethodName::DensityMatching);
+        let draws_noise = method.draws_noise();
         FitOptions {
             method: Some(method),
             noise: self.noise.filter(|_| draws_noise),
@@ -151,17 +161,22 @@ fn read(
     context: &Context,
 ) -> Result<(Variables, Samples)> {
     let columns = table.names().len();
-    let states = match model {
-        ModelName::Boltzmann => table.into_binary()?,
-        ModelName::Potts => table.into_categorical()?,
-        ModelName::Nonnegative => {
-            return training::read(table, &Domain::NonNegative(columns), reading, context);
+    match model {
+        ModelName::Boltzmann => {
+            let data = table.into_binary()?.complete(reading.missing, context)?;
+            data.into_discrete_samples()
         }
-        _ => return training::read(table, &Domain::Real(columns), reading, context),
-    };
-    states
-        .complete(reading.missing, context)?
-        .into_discrete_samples()
+        ModelName::Potts => {
+            let data = table
+                .into_categorical()?
+                .complete(reading.missing, context)?;
+            data.without_unused_levels().into_discrete_samples()
+        }
+        ModelName::Nonnegative => {
+            training::read(table, &Domain::NonNegative(columns), reading, context)
+        }
+        _ => training::read(table, &Domain::Real(columns), reading, context),
+    }
 }
 
 fn hyvarinen<M: Differentiable>() -> Score<M> {

@@ -32,9 +32,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    args.settings.check()?;
     let mut destinations = Destinations::new([&args.data].into_iter().chain(&args.test));
     let output = destinations.add_optional(&args.output)?;
-    context.yield_standard_output(&destinations)?;
+    context.assign_streams(&destinations)?;
 
     let (data, test) = (args.data.as_path(), args.test.as_deref());
     let ranking = entrants::compare(data, test, &args.settings, &args.table, context)?;

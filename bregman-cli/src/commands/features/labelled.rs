@@ -24,30 +24,29 @@ impl Labelled {
             .target(&args.target);
         let mut table = table::read(&args.data, &args.table, columns, context)?;
         let target = table.take_target().expect("a target was asked for");
+        let missing = args.table.missing;
         // Text among mostly numbers is a mistake, and `into_real` says where.
         if args.classes || (target.has_text() && !target.is_mostly_numbers(0)) {
-            Self::join(
-                table,
-                target.into_categorical()?,
-                |labels| Ok(Target::classes(labels)),
-                args.table.missing,
-                context,
-            )
-        } else {
-            Self::join(
-                table,
-                target.into_real(&context.memory)?,
-                Target::real,
-                args.table.missing,
-                context,
-            )
+            let build = |labels: Dataset<u8>| {
+                let labels = labels.without_unused_levels();
+                Ok((Target::classes(labels.values), labels.variables))
+            };
+            return Self::join(table, target.into_categorical()?, build, missing, context);
         }
+        let build = |numbers: Dataset<f64>| Ok((Target::real(numbers.values)?, numbers.variables));
+        Self::join(
+            table,
+            target.into_real(&context.memory)?,
+            build,
+            missing,
+            context,
+        )
     }
 
     fn join<T: Entry>(
         table: Table,
         target: Dataset<T>,
-        build: fn(Vec<T>) -> bregman_scores::Result<Target>,
+        build: impl FnOnce(Dataset<T>) -> Result<(Target, Variables)>,
         missing: Missing,
         context: &Context,
     ) -> Result<Self> {
@@ -63,11 +62,12 @@ impl Labelled {
             target.remove_rows(&lost.collect::<Vec<_>>());
         }
         let (variables, samples) = rows.into_samples(Samples::real)?;
+        let (target, target_variable) = build(target)?;
         Ok(Self {
             variables,
             rows: Observations::new(samples, lines),
-            target: build(target.values)?,
-            target_variable: target.variables,
+            target,
+            target_variable,
         })
     }
 }

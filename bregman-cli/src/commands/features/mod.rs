@@ -9,7 +9,6 @@ use bregman_core::Samples;
 use bregman_noise::{Em, Error as NoiseError, Gaussian};
 use bregman_scores::{Control, Features, Score};
 
-use super::decomposition;
 use crate::context::{Context, Outcome, UsageError};
 use crate::families;
 use crate::input::Input;
@@ -20,7 +19,6 @@ use crate::wording::quoted;
 use labelled::Labelled;
 pub use options::Args;
 use options::{ControlName, ScoreName};
-use results::{Results, write_features};
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let model_path = match &args.score {
@@ -41,7 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let mut destinations = Destinations::new(inputs.into_iter().flatten());
     let output = destinations.add_optional(&args.output)?;
     let projection = destinations.add_optional(&args.project)?;
-    context.yield_standard_output(&destinations)?;
+    context.assign_streams(&destinations)?;
 
     let model = model_path
         .map(|path| families::load(path, context))
@@ -91,21 +89,14 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     fit.warnings
         .iter()
         .for_each(|warning| context.warn(warning));
-    decomposition::warn(&fit.report, context);
-
-    let results = Results {
-        args: &args,
-        data: &data,
-        fit: &fit,
-    };
+    let directions = results::describe(&args, &data, &fit, context);
     if let Some(output) = output {
-        results.save(&output, context)?;
+        directions.save(&fit, &output)?;
     }
     if let Some(output) = projection {
-        write_features(&fit.directions, at.as_ref().unwrap_or(&data.rows), &output)?;
+        results::write_features(&fit, at.as_ref().unwrap_or(&data.rows), &output)?;
     }
-    context.report(|| results.text(), || results.object())?;
-    Ok(Outcome::from_converged(fit.report.converged))
+    directions.present(context)
 }
 
 fn score_of<'a>(model: &'a Trained, context: &Context) -> Result<&'a dyn Score> {

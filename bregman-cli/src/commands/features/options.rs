@@ -72,7 +72,8 @@ impl fmt::Display for ScoreName {
         match self {
             Self::Gaussian => write!(f, "gaussian"),
             Self::Mixture(components) => write!(f, "mixture:{components}"),
-            Self::Model(path) => write!(f, "{}", path.display()),
+            // A result file holds no path.
+            Self::Model(_) => write!(f, "model"),
         }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, ensure};
 use bregman_core::{Additive, Folds, Samples};
 use bregman_estimators::{Boosting, Fit};
 
-use super::{estimator, training};
+use super::estimator;
 use crate::context::{Context, UsageError};
 use crate::model::{FitOptions, FitReport, MethodName, Penalty};
 
@@ -57,7 +57,7 @@ pub fn fit<M: Additive + 'static>(
         .seed(context.seed);
     let boosting = held_out.into_iter().fold(boosting, Boosting::held_out);
     let boosted = boosting.fit(start, &training)?;
-    let mut report = training::report(boosted.fit(), data, names);
+    let mut report = FitReport::new(boosted.fit(), data, names);
     report
         .details
         .insert("stages".into(), boosted.stages().len().into());

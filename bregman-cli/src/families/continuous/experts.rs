@@ -36,10 +36,6 @@ pub fn fit(
     let experts = *options.experts.get_or_insert(d);
     options.gaussian_term |= kind == Expert::Softplus;
     ensure!(
-        !options.errors,
-        UsageError("--errors needs a network, which a product of experts is not".into())
-    );
-    ensure!(
         experts >= d || options.gaussian_term,
         UsageError(format!(
             "{} cannot make a distribution on {}; use at least {d}, or add --gaussian-term",
@@ -73,10 +69,7 @@ pub fn fit(
             .map(|(_, fit, report)| (fit, report))?,
     };
     let meta = Meta::new(ModelName::Experts, variables, &options, report, context)?;
-    let fitted = Saved {
-        model: fit.model().clone(),
-        log_normalizer: fit.log_normalizer(),
-    };
+    let fitted = Saved(fit.model().clone());
     Ok(Trained::new(meta, Box::new(fitted)))
 }
 
@@ -86,10 +79,7 @@ pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
         serde_json::from_value(name).context("meta.json does not name the kind of expert")?;
     saved::load(archive, meta, |archive, scaling| {
         let d = scaling.scale().len();
-        let experts = archive
-            .shape("filters")
-            .and_then(|shape| shape.first().copied())
-            .unwrap_or(0);
+        let experts = archive.rows("filters");
         let mut model = Experts::new(kind(name), d, &archive.take("filters", &[experts, d])?)?;
         if let Some(biases) = archive.take_optional("biases", &[experts])? {
             model = model.with_biases(&biases)?;

@@ -1,6 +1,6 @@
 //! The kernel model.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use bregman_core::Domain;
 use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_models::Kernels;
@@ -8,7 +8,7 @@ use bregman_models::Kernels;
 use super::saved::{self, Family, Saved};
 use super::{quadratic, training};
 use crate::archive::{Archive, Arrays};
-use crate::context::{Context, UsageError};
+use crate::context::Context;
 use crate::model::{FitOptions, Fitted, Meta, ModelName, Penalty, Trained};
 use crate::output::number;
 use crate::table::{Table, TableOptions};
@@ -22,10 +22,6 @@ pub fn fit(
     reading: &TableOptions,
     context: &Context,
 ) -> Result<Trained> {
-    ensure!(
-        !options.errors,
-        UsageError("--errors needs a network, which the kernel model is not".into())
-    );
     if options.l1.is_none() {
         options.l2.get_or_insert(Penalty::CrossValidated);
     }
@@ -44,17 +40,13 @@ pub fn fit(
     }
     let (_, fit, report) = training::fit(start, (&data, &variables.names), &mut options, context)?;
     let meta = Meta::new(ModelName::Kernel, variables, &options, report, context)?;
-    let fitted = Saved {
-        model: fit.model().clone(),
-        log_normalizer: fit.log_normalizer(),
-    };
+    let fitted = Saved(fit.model().clone());
     Ok(Trained::new(meta, Box::new(fitted)))
 }
 
 pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
     saved::load(archive, meta, |archive, scaling| {
-        let (d, shape) = (scaling.scale().len(), archive.shape("centres"));
-        let kernels = shape.and_then(|shape| shape.first().copied()).unwrap_or(0);
+        let (d, kernels) = (scaling.scale().len(), archive.rows("centres"));
         Ok(Kernels::new(
             &quadratic::take_form(archive, scaling)?,
             &archive.take("centres", &[kernels, d])?,

@@ -60,10 +60,7 @@ where
         ModelName::Gaussian
     };
     let meta = Meta::new(name, variables, &options, report, context)?;
-    let fitted = Box::new(Saved {
-        model: fit.model().clone(),
-        log_normalizer: fit.log_normalizer(),
-    });
+    let fitted = Box::new(Saved(fit.model().clone()));
     Ok(Trained {
         errors,
         stability,

@@ -31,11 +31,7 @@ pub trait Family: Differentiable + Sample + Normalize + Clone + 'static {
     }
 }
 
-pub struct Saved<M> {
-    pub model: M,
-    /// The estimate that came with the fit, if the method gives one.
-    pub log_normalizer: Option<f64>,
-}
+pub struct Saved<M>(pub M);
 
 /// Loads the model that `build` makes from the file's scaling and its other arrays.
 pub fn load<M: Family>(
@@ -48,14 +44,10 @@ pub fn load<M: Family>(
         meta.variables.levels.is_empty(),
         "meta.json gives levels to real variables"
     );
+    // The mean follows from the other arrays, and is stored for the file's readers.
+    archive.take_optional("mean", &[d])?;
     let scaling = Scaling::new(archive.take("centre", &[d])?, archive.take("scale", &[d])?)?;
-    let log_normalizer = archive
-        .take_optional("log_normalizer", &[])?
-        .map(|scalar| scalar[0]);
-    Ok(Box::new(Saved {
-        model: build(archive, scaling)?,
-        log_normalizer,
-    }))
+    Ok(Box::new(Saved(build(archive, scaling)?)))
 }
 
 /// The pairs that a symmetric d×d matrix joins.
@@ -67,31 +59,28 @@ pub fn edges(weights: &[f64]) -> Vec<Edge> {
 
 impl<M: Family> Fitted for Saved<M> {
     fn title(&self) -> String {
-        self.model.title()
+        self.0.title()
     }
 
     fn arrays(&self) -> Arrays<'_> {
-        let (scaling, mut arrays) = (self.model.scaling(), Arrays::default());
-        self.model.add_arrays(&mut arrays);
+        let (scaling, mut arrays) = (self.0.scaling(), Arrays::default());
+        self.0.add_arrays(&mut arrays);
         for (name, values) in [("centre", scaling.centre()), ("scale", scaling.scale())] {
             arrays.add(name, &[values.len()], values.to_vec());
-        }
-        if let Some(value) = self.log_normalizer {
-            arrays.add("log_normalizer", &[], vec![value]);
         }
         arrays
     }
 
     fn edge_meaning(&self) -> Option<&'static str> {
-        self.model.network().map(|_| "partial correlations")
+        self.0.network().map(|_| "partial correlations")
     }
 
     fn edges(&self) -> Vec<Edge> {
-        edges(&self.model.network().unwrap_or_default())
+        edges(&self.0.network().unwrap_or_default())
     }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
-        let (model, log_densities) = (&self.model, self.model.log_densities(data)?);
+        let (model, log_densities) = (&self.0, self.0.log_densities(data)?);
         // The model's own warning has already said that it is no distribution.
         let proper = model.improper_column().is_none();
         let log_normalizer = proper
@@ -127,11 +116,11 @@ impl<M: Family> Fitted for Saved<M> {
     }
 
     fn sample(&self, rows: usize, context: &Context) -> Result<Draws> {
-        Ok(self.model.sample(rows, context.seed)?)
+        Ok(self.0.sample(rows, context.seed)?)
     }
 
     fn score(&self) -> Option<&dyn Score> {
-        self.model.tensors()
+        self.0.tensors()
     }
 
     fn read(
@@ -146,7 +135,7 @@ impl<M: Family> Fitted for Saved<M> {
             .into_real(&context.memory)?
             .complete(options.missing, context)?;
         let lines = (0..data.rows()).map(|row| data.line(row)).collect();
-        let (_, samples) = training::into_samples(data, &self.model.domain())?;
+        let (_, samples) = training::into_samples(data, &self.0.domain())?;
         Ok(Observations::new(samples, lines))
     }
 }

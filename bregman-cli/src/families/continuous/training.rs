@@ -23,10 +23,7 @@ pub fn check_memory(
 ) -> Result<()> {
     let (rows, d) = (table.rows(), table.names().len());
     let threads = rayon::current_num_threads() as f64;
-    let noisy = matches!(
-        options.method,
-        Some(MethodName::Nce | MethodName::DensityMatching)
-    );
+    let noisy = options.method.is_some_and(MethodName::draws_noise);
     // The solver's history and a gradient for each thread, then the moments and their factors.
     let numbers =
         (24.0 + 8.0 * threads) * parameters + if noisy { 100.0 } else { 12.0 } * (d as f64).powi(2);
@@ -73,17 +70,7 @@ pub fn fit<M: Differentiable + Clone + 'static>(
     let estimator = estimator(options, &start, (data, names), context.seed)?;
     let mut recipe = Recipe::new(estimator, options, Penalty::NONE)?;
     let fit = recipe.fit(start, data, context)?;
-    let mut report = report(&fit, data, names);
+    let mut report = FitReport::new(&fit, data, names);
     recipe.describe(&mut report);
     Ok((recipe, fit, report))
-}
-
-/// The report of a fit, with its estimate of ln Z if it has one.
-pub fn report<M>(fit: &Fit<M>, data: &Samples, names: &[String]) -> FitReport {
-    let mut report = FitReport::new(fit.report(), data, names);
-    let estimate = fit
-        .log_normalizer()
-        .map(|value| ("log_normalizer".into(), value.into()));
-    report.details.extend(estimate);
-    report
 }

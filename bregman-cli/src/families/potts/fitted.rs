@@ -25,17 +25,14 @@ pub struct FittedPotts {
     model: Potts,
     /// Present if the model is of an alignment.
     sites: Option<Sites>,
-    /// The estimate that came with the fit, if the method gives one.
-    log_normalizer: Option<f64>,
     scores: OnceCell<CouplingScores>,
 }
 
 impl FittedPotts {
-    pub fn new(model: Potts, sites: Option<Sites>, log_normalizer: Option<f64>) -> Self {
+    pub fn new(model: Potts, sites: Option<Sites>) -> Self {
         Self {
             model,
             sites,
-            log_normalizer,
             scores: OnceCell::new(),
         }
     }
@@ -93,9 +90,6 @@ impl Fitted for FittedPotts {
     fn arrays(&self) -> Arrays<'_> {
         let mut arrays = Arrays::default();
         arrays::add(&self.model, &mut arrays);
-        if let Some(value) = self.log_normalizer {
-            arrays.add("log_normalizer", &[], vec![value]);
-        }
         arrays
     }
 

@@ -32,7 +32,7 @@ pub fn fit(
     let data = table
         .into_categorical()?
         .complete(reading.missing, context)?;
-    let (variables, data) = data.into_discrete_samples()?;
+    let (variables, data) = data.without_unused_levels().into_discrete_samples()?;
     check(&data, &options, context)?;
     train(variables, None, &data, options, context)
 }
@@ -47,6 +47,7 @@ pub fn fit_alignment(
     if let Some(model) = options.model.filter(|&model| model != ModelName::Potts) {
         return Err(UsageError(format!("an alignment needs --model potts, not {model}")).into());
     }
+    options.check_model(ModelName::Potts)?;
     check(&alignment.samples, &options, context)?;
     alignment.weigh(weighing, context)?;
     let (variables, sites) = (alignment.variables.clone(), alignment.sites.clone());
@@ -66,19 +67,13 @@ fn check(data: &Samples, options: &FitOptions, context: &Context) -> Result<()> 
         let reason = "a Potts edge is the norm of a block, which has no standard error";
         return Err(UsageError(format!("--errors: {reason}")).into());
     }
-    if options.nodewise.is_some() {
-        return Err(UsageError("--nodewise needs --model boltzmann".into()).into());
-    }
     let levels = data.domain().levels();
     let sum = |power| levels.iter().map(|&q| (q as f64).powi(power)).sum::<f64>();
     let parameters = sum(1) + (sum(1) * sum(1) - sum(2)) / 2.0;
     let threads = rayon::current_num_threads() as f64;
     // In doubles: the model, five working vectors, and five steps of history in half the width.
     let (mut vectors, mut rows) = (11.0, data.len() as f64);
-    if matches!(
-        options.method,
-        Some(MethodName::Nce | MethodName::DensityMatching)
-    ) {
+    if options.method.is_some_and(MethodName::draws_noise) {
         // Gradients of the rows' shards wait to be added along a tree.
         vectors += 2.0 + 7.0 * threads;
         rows += options.nu.unwrap_or(10.0) * data.total_weight() / 4.0;
@@ -109,7 +104,7 @@ fn train(
     let start = || Potts::zeros(&data.domain().levels());
     let fit = recipe.fit(start()?, data, context)?;
 
-    let mut report = FitReport::new(fit.report(), data, &variables.names);
+    let mut report = FitReport::new(&fit, data, &variables.names);
     recipe.describe(&mut report);
     let stability = Stability::measure(
         options.bootstrap,
@@ -118,14 +113,12 @@ fn train(
         context,
         |rows, seed| {
             let model = recipe.repeat(start()?, rows, seed)?.into_converged()?;
-            Ok(FittedPotts::new(model, sites.clone(), None).edges())
+            Ok(FittedPotts::new(model, sites.clone()).edges())
         },
     )?;
-    let log_normalizer = fit.log_normalizer();
-    (report.details).extend(log_normalizer.map(|value| ("log_normalizer".into(), value.into())));
     let mut meta = Meta::new(ModelName::Potts, variables, &options, report, context)?;
     meta.alignment.clone_from(&sites);
-    let fitted = FittedPotts::new(fit.model().clone(), sites, log_normalizer);
+    let fitted = FittedPotts::new(fit.model().clone(), sites);
     Ok(Trained {
         stability,
         ..Trained::new(meta, Box::new(fitted))
@@ -139,11 +132,5 @@ pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
         "meta.json gives the variables no levels"
     );
     let model = arrays::take(archive, &levels)?;
-    let log_normalizer = archive.take_optional("log_normalizer", &[])?;
-    let log_normalizer = log_normalizer.map(|scalar| scalar[0]);
-    Ok(Box::new(FittedPotts::new(
-        model,
-        meta.alignment.clone(),
-        log_normalizer,
-    )))
+    Ok(Box::new(FittedPotts::new(model, meta.alignment.clone())))
 }
