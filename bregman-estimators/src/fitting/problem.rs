@@ -40,7 +40,13 @@ impl<M: Model + Clone> Problem<M> {
     /// Moves the point to the minimum at these strengths.
     pub fn solve(&mut self, solver: &Solver, strengths: Strengths) -> Result<Solution, Error> {
         if let Some(pilot) = self.pilot.take() {
+            let start = self.point.clone();
             self.follow(pilot, solver, strengths);
+            match self.solve(solver, strengths) {
+                // On separable data a pilot runs far out, where another loss may overflow.
+                Err(Error::NotFiniteAtStart { .. }) => self.point = start,
+                solved => return solved,
+            }
         }
         let mut solver = solver.clone();
         solver.by_objective = self.model.has_kinks();
