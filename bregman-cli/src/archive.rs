@@ -86,7 +86,11 @@ impl Archive {
         );
         let mut zip = ZipArchive::new(Cursor::new(read_all(input, memory)?)).context(DAMAGED)?;
         let meta = read_meta(&mut zip)?;
-        let expanded = zip.decompressed_size().unwrap_or(0) as f64;
+        // `decompressed_size` gives up on an archive that was written as a stream, as ours are.
+        let mut expanded = 0.0;
+        for index in 0..zip.len() {
+            expanded += zip.by_index_raw(index).context(DAMAGED)?.size() as f64;
+        }
         memory.check(2.0 * expanded, "loading the file")?;
         let mut arrays = BTreeMap::new();
         for index in 0..zip.len() {

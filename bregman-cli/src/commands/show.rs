@@ -31,8 +31,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         views.refuse_for(archive.kind())?;
         return decomposition::show(archive, context).with_context(name);
     }
-    views.present(
-        &families::from_archive(archive).with_context(name)?,
-        context,
-    )
+    let model = families::from_archive(archive).with_context(name)?;
+    (context.memory).check(model.listing_bytes(), "listing the edges")?;
+    views.present(&model, context)
 }

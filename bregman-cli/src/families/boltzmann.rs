@@ -4,7 +4,7 @@ mod gaps;
 
 use anyhow::{Result, ensure};
 use bregman_core::{Model, Samples};
-use bregman_models::{Boltzmann, Draws, Sample};
+use bregman_models::{Boltzmann, Draws, Normalize, Sample};
 
 use super::discrete;
 use crate::archive::{Archive, Arrays};
@@ -128,7 +128,9 @@ impl Fitted for Boltzmann {
     }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
-        discrete::evaluate(self, data, context)
+        Evaluation::check_memory(self, matrices(), data, context)?;
+        let normalizer = self.log_normalizer(context.seed)?;
+        discrete::evaluate(self, Some(normalizer), data, context)
     }
 
     fn sample(&self, rows: usize, context: &Context) -> Result<Draws> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bregman_core::{Contrast, Discrete, Domain, Noise, Samples, SiteLoss};
 use bregman_estimators::{DensityMatching, Estimator, NoiseContrastive};
-use bregman_models::{LogNormalizer, Normalize};
+use bregman_models::LogNormalizer;
 use bregman_noise::{Bernoulli, Categorical, Component, Mixture};
 
 use crate::context::{Context, UsageError};
@@ -94,18 +94,8 @@ pub fn mixture<C: Component>(
     Ok(mixture)
 }
 
-/// The pseudolikelihood loss, and the likelihood by enumeration or annealing.
-pub fn evaluate<M: Discrete + Normalize + Clone + 'static>(
-    model: &M,
-    data: &Samples,
-    context: &Context,
-) -> Result<Evaluation> {
-    let normalizer = model.log_normalizer(context.seed)?;
-    evaluate_with(model, Some(normalizer), data, context)
-}
-
-/// The same with a normaliser that is already found, or not to be had.
-pub fn evaluate_with<M: Discrete + Clone + 'static>(
+/// The pseudolikelihood loss and the densities, with a normaliser if one is to be had.
+pub fn evaluate<M: Discrete + Clone + 'static>(
     model: &M,
     log_normalizer: Option<LogNormalizer>,
     data: &Samples,

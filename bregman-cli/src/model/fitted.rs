@@ -1,5 +1,5 @@
 use anyhow::{Result, ensure};
-use bregman_core::Samples;
+use bregman_core::{Model, Samples};
 use bregman_models::{Draws, LogNormalizer};
 use bregman_scores::Score;
 
@@ -14,6 +14,7 @@ use crate::input::Input;
 use crate::output::Destination;
 use crate::plot::Figure;
 use crate::table::{TableOptions, Variables};
+use crate::wording::count;
 
 /// A fitted model of any family, as the commands see it.
 pub trait Fitted {
@@ -80,6 +81,24 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
+    /// Refuses to score `data` if that is past the limit, with this many vectors of parameters.
+    pub fn check_memory(
+        model: &impl Model,
+        vectors: f64,
+        data: &Samples,
+        context: &Context,
+    ) -> Result<()> {
+        // States are copied, in the search for equal rows.
+        let row = match data.domain().is_discrete() {
+            true => 2 * data.columns() + 100,
+            false => 8 * data.columns() + 40,
+        };
+        let bytes =
+            8.0 * vectors * model.parameters().len() as f64 + data.len() as f64 * row as f64;
+        let (rows, variables) = (count(data.len(), "row"), count(data.columns(), "variable"));
+        (context.memory).check(bytes, format_args!("evaluating {rows} of {variables}"))
+    }
+
     pub fn warn_if_unreliable(log_normalizer: Option<LogNormalizer>, context: &Context) {
         if let Some(normalizer) = log_normalizer.filter(|found| !found.is_reliable()) {
             context.warn(format_args!(
@@ -138,6 +157,16 @@ impl Trained {
             stability.add_to(&mut arrays);
         }
         arrays.save(output, &self.meta)
+    }
+
+    /// The peak of showing its edges: the weights, two lists of edges, and their annotations.
+    pub fn listing_bytes(&self) -> f64 {
+        if !self.meta.model.is_network() {
+            return 0.0;
+        }
+        let annotated = self.errors.is_some() || self.stability.is_some();
+        let pairs = 0.5 * (self.meta.variables.names.len() as f64).powi(2);
+        pairs * if annotated { 320.0 } else { 96.0 }
     }
 
     pub(super) fn annotations(&self) -> Result<Annotations> {

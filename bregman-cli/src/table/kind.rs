@@ -13,6 +13,9 @@ const STRAY_LEVELS: usize = 6;
 /// The share of a column that two values must fill for the others to look like mistakes.
 const STRAY_SHARE: f64 = 0.95;
 
+/// What a spreadsheet writes around a formatted number.
+const UNITS: [char; 6] = ['%', '$', '€', '£', ' ', '\u{a0}'];
+
 /// What a table's columns are, taken together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -66,6 +69,23 @@ impl Table {
                 "{}, or choose a --model: the table mixes numbers and text",
                 self.stray_text(first_textual)
             );
+        }
+        if levels.len() == 1 {
+            bail!(
+                "{} has a single column of text; save it with commas, semicolons, tabs or spaces \
+                 between its cells, or pass --model potts",
+                self.source()
+            );
+        }
+        let is_amount = |(_, value): (usize, Value)| match value {
+            Value::Text(text) => {
+                Value::parse(text.trim_matches(UNITS)).is_some_and(Value::is_number)
+            }
+            Value::Number(_) => true,
+        };
+        let has_amounts = |&&j: &&usize| size(j) > STRAY_LEVELS && self.column(j).all(is_amount);
+        if let Some(&column) = textual.iter().find(has_amounts) {
+            bail!("{}, or pass --model potts", self.stray_text(column));
         }
         Ok(Kind::Categorical)
     }

@@ -209,3 +209,23 @@ fn impossible_options_are_usage_errors() {
             .says(named);
     }
 }
+
+#[test]
+fn numbers_that_are_not_data_never_enter_a_model_unnoticed() {
+    let table = |header: &str, line: fn(usize, f64) -> String| {
+        let rows = (1..20).map(|row| line(row, (row * row % 23) as f64 + 0.5) + "\n");
+        Scratch::with("t", format!("{header}\n{}", String::from_iter(rows)))
+    };
+    let years = table("2019,2020", |row, x| format!("{row}.25,{x}"));
+    years.run("fit t").refuses("--header yes");
+    assert_eq!(years.run("fit t --header yes --json").json()["rows"], 19);
+
+    let ids = table("ID,a,b", |row, x| format!("{},{row},{x}", 1000 + row * row));
+    let fitted = ids.run("fit t --json").says("row labels").json();
+    assert_eq!(fitted["names"], serde_json::json!(["a", "b"]));
+
+    let amounts = table("a,b", |row, x| format!("{}%,${x}", row % 9));
+    amounts.run("fit t").refuses("\"1%\" is not a number");
+    let bars = table("a|b", |row, _| format!("{}|{}", row % 2, row % 3));
+    bars.run("fit t").refuses("single column of text");
+}

@@ -80,3 +80,17 @@ fn a_cap_on_the_process_is_the_default_limit() {
         .shell("ulimit -v 2000000; $0 fit t --threads 2")
         .refuses("2.0 GB available");
 }
+
+#[test]
+fn using_a_model_is_held_to_the_limit_too() {
+    let values = Vec::from_iter((0..30_000).map(|at| f64::from(at * at).sin()));
+    let scratch = Scratch::with("x.npy", npy_f64(&[300, 100], &values));
+    scratch.run("fit x.npy -o m.npz").succeeds();
+    for (line, job) in [
+        ("show m.npz --max-memory 120kB", "loading the file"),
+        ("show m.npz --max-memory 300kB", "listing the edges"),
+        ("eval m.npz x.npy --max-memory 500kB", "evaluating 300 rows"),
+    ] {
+        scratch.run(line).refuses(job);
+    }
+}

@@ -80,6 +80,8 @@ impl<M: Family> Fitted for Saved<M> {
     }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
+        // The moments of the rows, the precision, and their factors.
+        Evaluation::check_memory(&self.0, 24.0, data, context)?;
         let (model, log_densities) = (&self.0, self.0.log_densities(data)?);
         // The model's own warning has already said that it is no distribution.
         let proper = model.improper_column().is_none();

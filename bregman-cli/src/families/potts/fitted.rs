@@ -46,13 +46,6 @@ impl FittedPotts {
         self.scores().norms[i * self.model.sites() + j]
     }
 
-    /// Refuses a `job` that needs this many more vectors like the parameters.
-    fn check_memory(&self, vectors: f64, job: &str, context: &Context) -> Result<()> {
-        let bytes = 8.0 * (1.0 + vectors) * self.model.parameters().len() as f64;
-        let sites = count(self.model.sites(), "site");
-        (context.memory).check(bytes, format_args!("{job} a model of {sites}"))
-    }
-
     /// ln Z, unless the model is too large to anneal in reasonable time.
     fn normalizer(&self, context: &Context) -> Result<Option<LogNormalizer>> {
         let _bar = context.progress("estimating ln Z", None);
@@ -129,12 +122,14 @@ impl Fitted for FittedPotts {
     }
 
     fn evaluate(&self, data: &Samples, context: &Context) -> Result<Evaluation> {
-        self.check_memory(3.0, "evaluating", context)?;
-        discrete::evaluate_with(&self.model, self.normalizer(context)?, data, context)
+        Evaluation::check_memory(&self.model, 4.0, data, context)?;
+        discrete::evaluate(&self.model, self.normalizer(context)?, data, context)
     }
 
     fn sample(&self, rows: usize, context: &Context) -> Result<Draws> {
-        self.check_memory(2.0, "drawing from", context)?;
+        let bytes = 8.0 * 3.0 * self.model.parameters().len() as f64;
+        let sites = count(self.model.sites(), "site");
+        (context.memory).check(bytes, format_args!("drawing from a model of {sites}"))?;
         let _bar = context.progress("drawing", None);
         Ok(self.model.sample(rows, context.seed)?)
     }

@@ -11,6 +11,9 @@ use crate::wording::quoted;
 /// This many columns are enough to judge a row by.
 const COLUMNS_JUDGED: usize = 64;
 
+/// Fewer rows than this can all differ in form from the first by chance.
+const ROWS_TO_TELL_NAMES: usize = 8;
+
 /// What the later rows of a preview say about each column.
 pub struct Body {
     columns: Vec<Content>,
@@ -98,7 +101,13 @@ impl Body {
         let first = &rows[0];
         Ok(match self.verdict(rows) {
             Verdict::Names => true,
-            Verdict::Values => self.is_numbering(rows),
+            Verdict::Values if self.is_numbering(rows) => true,
+            Verdict::Values if self.is_integers_over_fractions(rows) => bail!(
+                "line {} could be names or data: it alone has only whole numbers; pass --header \
+                 yes or --header no",
+                first.line
+            ),
+            Verdict::Values => false,
             Verdict::Mixed(index) if all_distinct(first) => bail!(
                 "line {} could be names or data: column {} has {}, but other cells are values; \
                  pass --header yes or --header no",
@@ -142,6 +151,21 @@ impl Body {
                 Verdict::Names => true,
                 Verdict::Unknown => is_foreign(rows, 0),
                 _ => self.columns[0] != Content::Other && rows[0].filled_len() == 1,
+            })
+    }
+
+    /// Whether the first of `rows` may name the columns by numbers, such as years or wavelengths.
+    fn is_integers_over_fractions(&self, rows: &[Record]) -> bool {
+        let (first, below) = (&rows[0], &rows[1..]);
+        let has_mark = |cell: &str| cell.contains(['.', ',']);
+        self.columns.len() > 1
+            && below.len() >= ROWS_TO_TELL_NAMES
+            && first.cells().all(|cell| cell.parse::<u64>().is_ok())
+            && all_distinct(first)
+            && below.iter().all(|row| row.cells().any(has_mark))
+            && (0..self.columns.len()).all(|index| {
+                let marked = below.iter().filter(|row| has_mark(row.cell(index)));
+                2 * marked.count() > below.len() && is_foreign(rows, index)
             })
     }
 

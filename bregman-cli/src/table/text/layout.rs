@@ -187,10 +187,12 @@ fn has_labels(header: Option<&Record>, short_header: bool, rows: &[Record]) -> b
     let is_text = |cell| matches!(Value::parse(cell), Some(Value::Text(_)));
     let counts_from = |start: usize| labels().zip(start..).all(|(cell, n)| cell.parse() == Ok(n));
     let numbered = counts_from(0) || counts_from(1);
+    let numbers: Result<Vec<u64>, _> = labels().map(str::parse).collect();
+    let rising = numbers.is_ok_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
     match header.map(|header| header.cell(0).to_lowercase()) {
         Some(_) if short_header => distinct,
         Some(name) if name.is_empty() || name == "unnamed: 0" => distinct || different > 2,
-        Some(name) if numbered => enough && LABEL_NAMES.contains(&name.as_str()),
+        Some(name) if rising => enough && LABEL_NAMES.contains(&name.as_str()),
         None if numbered => enough,
         _ => enough && distinct && labels().all(is_text),
     }
