@@ -5,10 +5,11 @@
 //! inner products, so that each sweep over the parameters serves all the steps at once.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use bregman_core::Preconditioner;
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::vectorised;
+use bregman_core::math::{Math, vectorised};
 use rayon::prelude::*;
 
 use super::sweep::{BLOCK, block, update};
@@ -60,22 +61,31 @@ impl History {
         let blocks = (pair.step.par_chunks_mut(BLOCK)).zip(pair.change.par_chunks_mut(BLOCK));
         let record = |(index, (step, change)): (usize, (&mut [f32], &mut [f32]))| {
             let [direction, old, new] = [direction, old, new].map(|all| block(all, index));
-            vectorised(
-                #[inline(always)]
-                |_| {
-                    for (step, entry) in step.iter_mut().zip(direction) {
-                        *step = (length * entry) as f32;
-                    }
-                    for ((change, old), new) in change.iter_mut().zip(old).zip(new) {
-                        *change = (new - old) as f32;
-                    }
-                },
-            );
-            let earlier = self.pairs.iter().map(|pair| block(&pair.step, index));
-            let steps = [&*step].into_iter().chain(earlier);
-            steps
-                .flat_map(|step| [mixed_dot(step, old), mixed_dot(step, new)])
-                .collect()
+            let mut slopes = vec![[0.0; 2]; 1 + self.pairs.len()];
+            for strip in strips(new.len()) {
+                let [direction, old, new] = [direction, old, new].map(|all| &all[strip.clone()]);
+                let (step, change) = (&mut step[strip.clone()], &mut change[strip.clone()]);
+                vectorised(
+                    #[inline(always)]
+                    |math| {
+                        for k in 0..new.len() {
+                            step[k] = (length * direction[k]) as f32;
+                            change[k] = (new[k] - old[k]) as f32;
+                        }
+                        for (age, [before, after]) in slopes.iter_mut().enumerate() {
+                            let step = match age.checked_sub(1) {
+                                Some(earlier) => {
+                                    &block(&self.pairs[earlier].step, index)[strip.clone()]
+                                }
+                                None => &*step,
+                            };
+                            *before += mixed_dot(math, step, old);
+                            *after += mixed_dot(math, step, new);
+                        }
+                    },
+                );
+            }
+            slopes.into_flattened()
         };
         let slopes = add_up(blocks.enumerate().map(record));
         let slopes = slopes.as_chunks::<2>().0;
@@ -121,9 +131,12 @@ impl History {
             alphas[j] = (alphas[j] - dot(&alphas[..j], &later)) / product(j, j);
         }
         update(out, |index, out| {
-            out.copy_from_slice(block(gradient, index));
-            for (pair, alpha) in self.pairs.iter().zip(&alphas) {
-                add_narrow(out, 1.0, -alpha, block(&pair.change, index));
+            for strip in strips(out.len()) {
+                let out = &mut out[strip.clone()];
+                out.copy_from_slice(&block(gradient, index)[strip.clone()]);
+                for (pair, alpha) in self.pairs.iter().zip(&alphas) {
+                    add_narrow(out, 1.0, -alpha, &block(&pair.change, index)[strip.clone()]);
+                }
             }
             0.0
         });
@@ -134,22 +147,34 @@ impl History {
             weights[i] = alphas[i] - (scale * weights[i] + earlier) / product(i, i);
         }
         update(out, |index, out| {
-            let mut keep = scale;
-            for (pair, &weight) in self.pairs.iter().zip(&weights) {
-                add_narrow(out, keep, weight, block(&pair.step, index));
-                keep = 1.0;
-            }
-            dot(out, block(gradient, index))
+            let combine = |strip: Range<usize>| {
+                let (out, mut keep) = (&mut out[strip.clone()], scale);
+                for (pair, &weight) in self.pairs.iter().zip(&weights) {
+                    add_narrow(out, keep, weight, &block(&pair.step, index)[strip.clone()]);
+                    keep = 1.0;
+                }
+                dot(out, &block(gradient, index)[strip])
+            };
+            strips(block(gradient, index).len()).map(combine).sum()
         })
     }
 
     /// The inner products of `vector` with the latest `count` changes.
     fn change_dots(&self, count: usize, vector: &[f64]) -> Vec<f64> {
         add_up(vector.par_chunks(BLOCK).enumerate().map(|(index, vector)| {
-            let pairs = self.pairs.iter().take(count);
-            pairs
-                .map(|pair| mixed_dot(block(&pair.change, index), vector))
-                .collect()
+            let mut dots = vec![0.0; count];
+            vectorised(
+                #[inline(always)]
+                |math| {
+                    for strip in strips(vector.len()) {
+                        for (dot, pair) in dots.iter_mut().zip(&self.pairs) {
+                            let change = &block(&pair.change, index)[strip.clone()];
+                            *dot += mixed_dot(math, change, &vector[strip.clone()]);
+                        }
+                    }
+                },
+            );
+            dots
         }))
     }
 }
@@ -176,24 +201,30 @@ fn add_narrow(wide: &mut [f64], keep: f64, weight: f64, narrow: &[f32]) {
     );
 }
 
-fn mixed_dot(narrow: &[f32], wide: &[f64]) -> f64 {
-    const LANES: usize = 32;
+#[inline(always)]
+fn mixed_dot(math: Math, narrow: &[f32], wide: &[f64]) -> f64 {
+    const LANES: usize = 16;
     let ((narrow, narrow_rest), (wide, wide_rest)) =
         (narrow.as_chunks::<LANES>(), wide.as_chunks::<LANES>());
-    let mut sums = vectorised(
-        #[inline(always)]
-        |math| {
-            let mut sums = [0.0; LANES];
-            for (narrow, wide) in narrow.iter().zip(wide) {
-                for lane in 0..LANES {
-                    sums[lane] = math.mul_add(narrow[lane].into(), wide[lane], sums[lane]);
-                }
-            }
-            sums
-        },
-    );
-    for (sum, (&narrow, wide)) in sums.iter_mut().zip(narrow_rest.iter().zip(wide_rest)) {
-        *sum += f64::from(narrow) * wide;
+    let mut sums = [0.0; LANES];
+    for (narrow, wide) in narrow.iter().zip(wide) {
+        for lane in 0..LANES {
+            sums[lane] = math.mul_add(narrow[lane].into(), wide[lane], sums[lane]);
+        }
     }
-    sums.iter().sum()
+    let mut total = 0.0;
+    for (&narrow, wide) in narrow_rest.iter().zip(wide_rest) {
+        total += f64::from(narrow) * wide;
+    }
+    for lane in 0..LANES / 2 {
+        total += sums[lane] + sums[lane + LANES / 2];
+    }
+    total
+}
+
+/// Short runs of a block. Taking every vector run by run keeps all their prefetches in flight.
+#[inline(always)]
+fn strips(len: usize) -> impl Iterator<Item = Range<usize>> {
+    const STRIP: usize = 128;
+    (0..len.div_ceil(STRIP)).map(move |strip| strip * STRIP..len.min((strip + 1) * STRIP))
 }
