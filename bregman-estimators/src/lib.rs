@@ -33,6 +33,7 @@ mod fitting;
 mod imputation;
 mod methods;
 mod nodewise;
+mod objectives;
 mod ratio;
 mod selection;
 mod solver;
@@ -45,10 +46,9 @@ pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit, Report};
 pub use imputation::{Imputation, Imputed};
-pub use methods::{
-    Denoising, DensityMatching, Method, NoiseContrastive, Perturbed, ScoreMatching, Spread,
-};
+pub use methods::{Denoising, DensityMatching, Method, NoiseContrastive, Perturbed, ScoreMatching};
 pub use nodewise::{NodeWise, Rule};
+pub use objectives::Spread;
 pub use ratio::{DensityRatio, RatioFit};
 pub use selection::{Candidate, Path, Selection, Tuning};
 pub use solver::{Progress, Solution, Solver, Stop};

@@ -3,6 +3,7 @@
 mod options;
 mod outcome;
 mod run;
+mod stage;
 
 pub use options::Boosting;
 pub use outcome::{Boosted, BoostingStage};

@@ -4,6 +4,7 @@ use bregman_core::generator::Logistic;
 use bregman_core::{Generator, Noise, Samples};
 
 use crate::Solver;
+use crate::objectives::NoiseContrast;
 
 /// Noise-contrastive estimation of a sum of experts, a few at a time (Eq. 15).
 ///
@@ -24,11 +25,9 @@ use crate::Solver;
 /// assert_eq!(boosted.stages().len(), 3);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Boosting {
-    pub(super) noise: Arc<dyn Noise>,
-    pub(super) nu: f64,
-    pub(super) generator: Arc<dyn Generator>,
+    pub(super) contrast: NoiseContrast,
     pub(super) step: usize,
     pub(super) refit: bool,
     pub(super) held_out: Option<Samples>,
@@ -41,9 +40,7 @@ impl Boosting {
     /// One frozen expert at a time, with the logistic generator, ν = 10, no penalty and the seed 0.
     pub fn new(noise: impl Noise + 'static) -> Self {
         Self {
-            noise: Arc::new(noise),
-            nu: 10.0,
-            generator: Arc::new(Logistic),
+            contrast: NoiseContrast::new(noise, Logistic),
             step: 1,
             refit: false,
             held_out: None,
@@ -54,16 +51,15 @@ impl Boosting {
     }
 
     /// Sets the generator, which needs the [boosting form](bregman_core::generator::Properties).
-    pub fn generator(self, generator: impl Generator + 'static) -> Self {
-        Self {
-            generator: Arc::new(generator),
-            ..self
-        }
+    pub fn generator(mut self, generator: impl Generator + 'static) -> Self {
+        self.contrast.generator = Arc::new(generator);
+        self
     }
 
     /// Sets ν, the number of noise rows drawn per unit of row weight.
-    pub fn nu(self, nu: f64) -> Self {
-        Self { nu, ..self }
+    pub fn nu(mut self, nu: f64) -> Self {
+        self.contrast.nu = nu;
+        self
     }
 
     /// Sets the number of experts that a stage adds. The last stage may add fewer.

@@ -5,8 +5,8 @@ use bregman_core::{Additive, Layout, Objective, Role, Samples, Warning};
 
 use super::options::Boosting;
 use super::outcome::{Boosted, BoostingStage};
+use super::stage::Stage;
 use crate::fitting::verdict;
-use crate::methods::Stage;
 use crate::{Error, Estimator, Fit, Stop};
 
 impl Boosting {
@@ -24,10 +24,8 @@ impl Boosting {
     ) -> Result<Boosted<M>, Error> {
         let step = check::at_least("the number of experts in a stage", self.step, 1)?;
         let count = check::at_least("the number of experts", experts(&model.layout()), 1)?;
-        let against_noise = |rows, seed| {
-            let noise = (self.noise.clone(), self.nu);
-            Stage::new(self.generator.clone(), noise, &model, rows, seed)
-        };
+        let against_noise =
+            |rows, seed| Stage::new(&self.contrast, Box::new(model.clone()), rows, seed);
         let mut training = against_noise(data, self.seed)?;
         let mut judge = None;
         if let Some(rows) = &self.held_out {

@@ -1,13 +1,9 @@
 use bregman_core::kernel::check;
-use bregman_core::{
-    Differentiable, Domain, Objective, Order, RowBuffer, Samples, Weighting, stream,
-};
-use rand_distr::{Distribution, StandardNormal};
+use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting};
 
 use super::method::Method;
-use super::score_rows::{Block, RowLoss, ScoreRows, check_smooth};
-use super::spread::Spread;
 use crate::Error;
+use crate::objectives::{Reconstruction, ScoreRows, Spread, check_smooth};
 
 const METHOD: &str = "denoising";
 
@@ -92,7 +88,8 @@ impl<M: Differentiable + Clone + 'static> Method<M> for Denoising {
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {
         self.check(model, data)?;
         let loss = Box::new(Reconstruction {
-            method: *self,
+            sigma: self.sigma,
+            pairs: self.pairs,
             seed,
         });
         Ok(Box::new(ScoreRows::new(
@@ -111,56 +108,8 @@ impl<M: Differentiable + Clone + 'static> Method<M> for Denoising {
         point: &[f64],
         spread: &mut Spread,
     ) -> Result<(), Error> {
-        spread.add_objectives(data, seed, point, |row, seed| {
+        spread.add_rows(data, seed, point, |row, seed| {
             self.objective(model, row, seed)
         })
-    }
-}
-
-/// The loss ½‖g‖² + g·ε/σ² at noisy copies of the rows.
-struct Reconstruction {
-    method: Denoising,
-    seed: u64,
-}
-
-impl RowLoss for Reconstruction {
-    fn order(&self) -> Order {
-        Order::First
-    }
-
-    fn add_block(&self, block: &Block<'_>, gradient: &mut [f64]) -> f64 {
-        let (Denoising { sigma, pairs }, d) = (self.method, block.rows.columns());
-        let units = block.scaling.scale().repeat(block.rows.len());
-        let share = |share: &f64| std::iter::repeat_n(0.5 * share / pairs as f64, d);
-        let shares: Vec<f64> = block.shares.iter().flat_map(share).collect();
-        let [mut normals, mut scratch] = [(); 2].map(|()| vec![0.0; units.len()]);
-        let mut noisy = RowBuffer::zeros(&Domain::Real(d), 0);
-        let (mut rng, mut value) = (stream(self.seed, METHOD, block.start as u64), 0.0);
-        for _ in 0..pairs {
-            normals.fill_with(|| StandardNormal.sample(&mut rng));
-            for step in [sigma, -sigma] {
-                noisy.assign(block.rows);
-                for ((x, normal), unit) in noisy.reals_mut().iter_mut().zip(&normals).zip(&units) {
-                    *x += step * unit * normal;
-                }
-                let mut loss = |score: &mut [f64], _: &mut [f64]| {
-                    for (((slot, normal), unit), share) in
-                        score.iter_mut().zip(&normals).zip(&units).zip(&shares)
-                    {
-                        let (g, pull) = (*slot * unit, normal * step.recip());
-                        value += share * g * (0.5 * g + pull);
-                        *slot = share * unit * (g + pull);
-                    }
-                };
-                block.model.backpropagate_derivatives(
-                    noisy.rows(),
-                    Order::First,
-                    &mut scratch,
-                    &mut loss,
-                    gradient,
-                );
-            }
-        }
-        value
     }
 }

@@ -5,10 +5,10 @@ use bregman_core::kernel::check;
 use bregman_core::{Generator, Model, Noise, Objective, Samples};
 
 use super::method::Method;
-use super::noise_rows::NoiseSource;
-use super::spread::Spread;
-use super::two_sample::{Form, TwoSample, check_generator};
 use crate::Error;
+use crate::objectives::{Form, NoiseContrast, Spread, TwoSample};
+
+const METHOD: &str = "density matching";
 
 /// Matches the density itself, with its integral taken by importance sampling (Eq. 11).
 ///
@@ -17,10 +17,9 @@ use crate::Error;
 /// against a level ρ: by default the geometric mean of p_n over the data.
 ///
 /// On a continuous domain a power generator with β ≤ ½ has infinite variance.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct DensityMatching {
-    source: NoiseSource,
-    generator: Arc<dyn Generator>,
+    contrast: NoiseContrast,
     log_level: Option<f64>,
     weighted: bool,
 }
@@ -28,32 +27,28 @@ pub struct DensityMatching {
 impl DensityMatching {
     /// The Kullback-Leibler generator, with 10 noise rows per unit of row weight.
     pub fn new(noise: impl Noise + 'static) -> Self {
-        let (source, generator) = (NoiseSource::new(noise), Arc::new(KullbackLeibler));
         Self {
-            source,
-            generator,
+            contrast: NoiseContrast::new(noise, KullbackLeibler),
             log_level: None,
             weighted: false,
         }
     }
 
     /// Sets the generator.
-    pub fn generator(self, generator: impl Generator + 'static) -> Self {
-        Self {
-            generator: Arc::new(generator),
-            ..self
-        }
+    pub fn generator(mut self, generator: impl Generator + 'static) -> Self {
+        self.contrast.generator = Arc::new(generator);
+        self
     }
 
     /// Sets the number of noise rows drawn per unit of row weight.
     pub fn nu(mut self, nu: f64) -> Self {
-        self.source.nu = nu;
+        self.contrast.nu = nu;
         self
     }
 
     /// Uses these draws from the noise instead of new ones.
     pub fn noise_rows(mut self, rows: Samples) -> Self {
-        self.source.given = Some(rows);
+        self.contrast.given = Some(rows);
         self
     }
 
@@ -81,39 +76,32 @@ impl DensityMatching {
         data: &Samples,
         seed: u64,
     ) -> Result<TwoSample, Error> {
-        const METHOD: &str = "density matching";
-        check_generator(METHOD, &*self.generator)?;
-        let integrable = self.generator.properties().s0_vanishes_at_zero;
+        let objective = self.contrast.objective(METHOD, model, data, seed)?;
+        let generator = &objective.generator;
+        let integrable = generator.properties().s0_vanishes_at_zero;
         if !(integrable || self.weighted || data.domain().is_discrete()) {
             return Err(Error::Unsuitable {
                 method: METHOD,
-                piece: format!("the {} generator on continuous data", self.generator.name()),
+                piece: format!("the {} generator on continuous data", generator.name()),
                 reason: "its S0 does not vanish at 0, so the integral diverges; try the KL generator",
             });
         }
-        let (data, noise, _) = self.source.contrast(&model.domain(), data, seed)?;
         let log_level = match self.log_level {
             Some(log_level) => check::finite("the log level", log_level)?,
-            None => data.samples.mean(&data.log_noise)?,
+            None => objective.data.samples.mean(&objective.data.log_noise)?,
         };
         let form = if self.weighted {
             Form::WeightedDensity { log_level }
         } else {
             Form::Density { log_level }
         };
-        Ok(TwoSample {
-            model,
-            generator: self.generator.clone(),
-            form,
-            data,
-            noise,
-        })
+        Ok(TwoSample { form, ..objective })
     }
 }
 
 impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
     fn name(&self) -> String {
-        format!("density matching ({})", self.generator.name())
+        format!("{METHOD} ({})", self.contrast.generator.name())
     }
 
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {

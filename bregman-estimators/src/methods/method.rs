@@ -1,7 +1,7 @@
 use bregman_core::{Objective, Samples};
 
-use super::spread::Spread;
 use crate::error::{Error, NoErrors};
+use crate::objectives::Spread;
 
 /// A way to score models of type `M` against data. An [`Estimator`](crate::Estimator) minimises it.
 pub trait Method<M>: Send + Sync {

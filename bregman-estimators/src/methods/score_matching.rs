@@ -5,10 +5,8 @@ use bregman_core::kernel::check;
 use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting};
 
 use super::method::Method;
-use super::score_loss::ScoreLoss;
-use super::score_rows::{ScoreRows, check_smooth};
-use super::spread::Spread;
 use crate::Error;
+use crate::objectives::{ScoreLoss, ScoreRows, Spread, check_smooth};
 
 const METHOD: &str = "score matching";
 
@@ -146,7 +144,7 @@ impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
         spread: &mut Spread,
     ) -> Result<(), Error> {
         let weighting = self.checked(model, data)?;
-        spread.add_objectives(data, seed, point, |row, _| {
+        spread.add_rows(data, seed, point, |row, _| {
             Ok(self.by_rows(Box::new(model.clone()), row, weighting))
         })
     }

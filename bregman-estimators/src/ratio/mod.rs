@@ -1,6 +1,7 @@
 //! The ratio of two densities that are known only by their samples (Eq. 12).
 
 mod basis;
+mod between_samples;
 mod diagnostics;
 mod fit;
 mod held_out;

@@ -7,13 +7,13 @@ use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::{Domain, Generator, Ridge, Samples, Warning, stream};
 
 use super::basis::Polynomial;
+use super::between_samples::BetweenSamples;
 use super::diagnostics::Diagnostics;
 use super::fit::RatioFit;
 use super::held_out::HeldOut;
 use super::log_ratio::LogRatio;
 use super::scaling::{pooled, standardised};
 use super::search::Search;
-use crate::methods::BetweenSamples;
 use crate::{Error, Method, Report, Solver};
 
 /// Estimates the ratio of two densities from a sample of each (Eq. 12).

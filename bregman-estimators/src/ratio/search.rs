@@ -8,9 +8,9 @@ use bregman_core::kernel::simd::add_scaled;
 use bregman_core::{Generator, Ridge, Samples};
 
 use super::basis::{Basis, Polynomial};
+use super::between_samples::BetweenSamples;
 use super::held_out::{HeldOut, Trial};
 use super::log_ratio::LogRatio;
-use crate::methods::BetweenSamples;
 use crate::{Error, Estimator, Solution, Solver, Stop};
 
 /// Ridges are 10^(step/2) times the curvature of the loss in the constant.

@@ -8,7 +8,7 @@ use super::estimate::Estimate;
 use super::hessian::Probe;
 use super::support;
 use crate::error::NoErrors;
-use crate::methods::Spread;
+use crate::objectives::Spread;
 use crate::{Error, Estimator, Fit};
 
 /// The furthest that a fit may lie from the minimum, in standard errors.

@@ -16,65 +16,6 @@ const KEPT_BYTES: usize = 32 << 20;
 const MOST_ROWS: f64 = 4e9;
 const MOST_COUNTED_STATES: usize = 1 << 20;
 
-/// Where the noise rows come from.
-#[derive(Clone)]
-pub(super) struct NoiseSource {
-    pub noise: Arc<dyn Noise>,
-    /// Noise rows per unit of row weight, unless they are given.
-    pub nu: f64,
-    pub given: Option<Samples>,
-}
-
-impl NoiseSource {
-    pub fn new(noise: impl Noise + 'static) -> Self {
-        Self {
-            noise: Arc::new(noise),
-            nu: 10.0,
-            given: None,
-        }
-    }
-
-    /// The distinct data rows, the noise rows and their ν, for a model on `domain`.
-    pub fn contrast(
-        &self,
-        domain: &Domain,
-        data: &Samples,
-        seed: u64,
-    ) -> Result<(Listed, NoiseRows, f64), Error> {
-        check::domain("data", domain, data.domain())?;
-        check::domain("noise", domain, &self.noise.domain())?;
-        let (noise, nu) = self.rows(data, seed)?;
-        Ok((Listed::new(&*self.noise, data.merged())?, noise, nu))
-    }
-
-    fn rows(&self, data: &Samples, seed: u64) -> Result<(NoiseRows, f64), Error> {
-        if let Some(given) = &self.given {
-            let nu = given.total_weight() / data.total_weight();
-            return Ok((NoiseRows::listed(&*self.noise, given.merged())?, nu));
-        }
-        let nu = check::positive("nu", self.nu)?;
-        let count = (nu * data.total_weight()).round();
-        let listable = states::count(
-            &self.noise.domain(),
-            MOST_COUNTED_STATES.min(count as usize),
-        );
-        let most = if listable.is_some() { 1e18 } else { MOST_ROWS };
-        check::within(
-            "the number of noise rows (nu times the total row weight)",
-            count,
-            1.0..=most,
-        )?;
-        let rows = match listable {
-            Some(states) => NoiseRows::listed(
-                &*self.noise,
-                count_states(&*self.noise, states, count, seed)?,
-            )?,
-            None => NoiseRows::Drawn(Drawn::new(self.noise.clone(), count as usize, seed)),
-        };
-        Ok((rows, nu))
-    }
-}
-
 /// With fewer states than rows, draws how often each state occurs instead of the rows.
 fn count_states(noise: &dyn Noise, states: usize, rows: f64, seed: u64) -> Result<Samples, Error> {
     let domain = noise.domain();
@@ -181,8 +122,21 @@ pub(crate) enum NoiseRows {
 }
 
 impl NoiseRows {
-    fn listed(noise: &dyn Noise, samples: Samples) -> Result<Self, Error> {
+    pub fn listed(noise: &dyn Noise, samples: Samples) -> Result<Self, Error> {
         Listed::new(noise, samples).map(Self::Listed)
+    }
+
+    /// This many draws from the noise, to the nearest whole number.
+    pub fn draw(noise: &Arc<dyn Noise>, count: f64, seed: u64) -> Result<Self, Error> {
+        let count = count.round();
+        let listable = states::count(&noise.domain(), MOST_COUNTED_STATES.min(count as usize));
+        let most = if listable.is_some() { 1e18 } else { MOST_ROWS };
+        let name = "the number of noise rows (nu times the total row weight)";
+        check::within(name, count, 1.0..=most)?;
+        match listable {
+            Some(states) => Self::listed(&**noise, count_states(&**noise, states, count, seed)?),
+            None => Ok(Self::Drawn(Drawn::new(noise.clone(), count as usize, seed))),
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -2,13 +2,11 @@ use std::sync::Arc;
 
 use bregman_core::{Generator, Model, Objective, Samples};
 
-use super::method::Method;
-use super::noise_rows::{Listed, NoiseRows};
-use super::two_sample::{Form, TwoSample, check_generator};
-use crate::Error;
+use crate::objectives::{Form, Listed, NoiseRows, TwoSample, check_generator};
+use crate::{Error, Method};
 
 /// Eq. 12: the model's ln p, plus the constant c, is the log ratio of the data to `denominator`.
-pub(crate) struct BetweenSamples {
+pub(super) struct BetweenSamples {
     denominator: Samples,
     generator: Arc<dyn Generator>,
 }

@@ -5,19 +5,17 @@ use std::sync::Arc;
 use bregman_core::kernel::check;
 use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::{Generator, Model, Noise, Objective, RowBuffer, Samples};
+use bregman_core::{Generator, Model, Objective, RowBuffer, Samples};
 
-use super::method::Method;
-use super::noise_rows::{Listed, NoiseRows, NoiseSource};
-use super::two_sample::{Form, TwoSample, check_generator};
-use crate::Error;
+use crate::objectives::{Form, Listed, NoiseContrast, NoiseRows, TwoSample};
+use crate::{Error, Method};
 
 /// Noise-contrastive estimation on rows that are drawn once, against a reference that absorbs
 /// each frozen expert: the new experts model what is left of the ratio.
 #[derive(Clone)]
-pub(crate) struct Stage {
+pub(super) struct Stage {
     generator: Arc<dyn Generator>,
-    nu: f64,
+    form: Form,
     /// The data and the noise, each with ln p_n less the frozen experts at its rows.
     sides: [(Samples, Vec<f64>); 2],
 }
@@ -25,12 +23,12 @@ pub(crate) struct Stage {
 impl Stage {
     /// The first stage, with nothing frozen.
     pub fn new(
-        generator: Arc<dyn Generator>,
-        (noise, nu): (Arc<dyn Noise>, f64),
-        model: &dyn Model,
+        contrast: &NoiseContrast,
+        model: Box<dyn Model>,
         data: &Samples,
         seed: u64,
     ) -> Result<Self, Error> {
+        let generator = contrast.generator.clone();
         if !generator.properties().boosting {
             return Err(Error::Unsuitable {
                 method: "boosting",
@@ -39,14 +37,10 @@ impl Stage {
                          exponential or Brier generator",
             });
         }
-        check_generator("boosting", &*generator)?;
-        let source = NoiseSource {
-            noise,
-            nu,
-            given: None,
-        };
-        let (data, noise, nu) = source.contrast(&model.domain(), data, seed)?;
         let domain = model.domain();
+        let TwoSample {
+            form, data, noise, ..
+        } = contrast.objective("boosting", model, data, seed)?;
         check::allocation::<f64>("noise rows", &[noise.len(), domain.columns() + 2])?;
         let (mut rows, mut weights, mut log_noise) = (RowBuffer::zeros(&domain, 0), vec![], vec![]);
         for range in shards::blocks(0..noise.len()) {
@@ -59,7 +53,7 @@ impl Stage {
         let noise = Samples::new(domain, rows)?.with_weights(weights)?;
         Ok(Self {
             generator,
-            nu,
+            form,
             sides: [(data.samples, data.log_noise), (noise, log_noise)],
         })
     }
@@ -80,7 +74,7 @@ impl Stage {
         TwoSample {
             model,
             generator: self.generator.clone(),
-            form: Form::Ratio { nu: self.nu },
+            form: self.form,
             data,
             noise: NoiseRows::Listed(noise),
         }

@@ -18,7 +18,7 @@ const MOST_SOLVED_PARAMETERS: usize = 2000;
 const RUN_AWAY: f64 = 100.0;
 
 /// Some rows, each with its share of the total weight.
-pub(super) struct Block<'a> {
+pub(crate) struct Block<'a> {
     pub model: &'a dyn Differentiable,
     pub scaling: &'a Scaling,
     pub rows: Rows<'a>,
@@ -27,7 +27,7 @@ pub(super) struct Block<'a> {
     pub shares: &'a [f64],
 }
 
-pub(super) trait RowLoss: Send + Sync {
+pub(crate) trait RowLoss: Send + Sync {
     /// The second derivatives that the loss reads.
     fn order(&self) -> Order;
 
@@ -41,7 +41,7 @@ pub(super) trait RowLoss: Send + Sync {
 }
 
 /// Refuses a model whose score has jumps.
-pub(super) fn check_smooth(method: &'static str, model: &dyn Differentiable) -> Result<(), Error> {
+pub(crate) fn check_smooth(method: &'static str, model: &dyn Differentiable) -> Result<(), Error> {
     if !model.has_kinks() {
         return Ok(());
     }
@@ -53,7 +53,7 @@ pub(super) fn check_smooth(method: &'static str, model: &dyn Differentiable) -> 
     })
 }
 
-pub(super) struct ScoreRows {
+pub(crate) struct ScoreRows {
     model: Box<dyn Differentiable>,
     scaling: Scaling,
     data: Samples,

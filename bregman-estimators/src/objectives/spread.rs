@@ -39,42 +39,30 @@ impl Spread {
 
     /// Adds a sample over which the objective takes the weighted mean of a loss.
     ///
-    /// `gradient(index, row, out)` writes the gradient of that loss at the `index`th distinct
-    /// row, which it is given as a sample of weight 1, to a slice of zeros.
+    /// `objective(row, seed)` builds the objective of one row alone, whose gradient is taken at
+    /// `point`. Each distinct row is given with a weight of 1, and a seed of its own.
     ///
     /// # Errors
-    /// The first that `gradient` returns.
+    /// If `point` does not have the fit's length or an objective's, or `objective` fails.
     pub fn add_rows(
-        &mut self,
-        data: &Samples,
-        gradient: impl Fn(usize, &Samples, &mut [f64]) -> Result<(), Error> + Sync,
-    ) -> Result<(), Error> {
-        let (data, dimension) = (data.merged(), self.dimension);
-        self.add_blocks(data.len(), |range, weights, gradients| {
-            weights.copy_from_slice(&data.weights()[range.clone()]);
-            for (index, out) in range.zip(gradients.chunks_mut(dimension)) {
-                let mut cells = RowBuffer::zeros(data.domain(), 0);
-                cells.assign(data.rows().block(index..index + 1));
-                gradient(index, &Samples::new(data.domain().clone(), cells)?, out)?;
-            }
-            Ok(())
-        })
-    }
-
-    /// As [`add_rows`](Self::add_rows), where a row's loss is the objective of that row alone.
-    ///
-    /// `objective(row, seed)` builds it, and is given another seed for each row.
-    pub(crate) fn add_objectives(
         &mut self,
         data: &Samples,
         seed: u64,
         point: &[f64],
         objective: impl Fn(&Samples, u64) -> Result<Box<dyn Objective>, Error> + Sync,
     ) -> Result<(), Error> {
-        self.add_rows(data, |index, row, gradient| {
-            let mut objective = objective(row, seed.wrapping_add(index as u64))?;
-            check::length("parameters", objective.dimension(), point.len())?;
-            objective.evaluate(point, gradient);
+        check::length("parameters", self.dimension, point.len())?;
+        let data = data.merged();
+        self.add_blocks(data.len(), |range, weights, gradients| {
+            weights.copy_from_slice(&data.weights()[range.clone()]);
+            for (index, gradient) in range.zip(gradients.chunks_mut(point.len())) {
+                let mut cells = RowBuffer::zeros(data.domain(), 0);
+                cells.assign(data.rows().block(index..index + 1));
+                let row = Samples::new(data.domain().clone(), cells)?;
+                let mut objective = objective(&row, seed.wrapping_add(index as u64))?;
+                check::length("parameters", objective.dimension(), point.len())?;
+                objective.evaluate(point, gradient);
+            }
             Ok(())
         })
     }

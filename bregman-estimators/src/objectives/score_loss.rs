@@ -17,7 +17,7 @@ use super::score_rows::{Block, RowLoss};
 /// r′ is infinite where h is 0, but r′·∇Ψ has a limit, which this floor on h reaches to 1e-12.
 const LEAST_WEIGHT: f64 = 1e-12;
 
-pub(super) struct ScoreLoss {
+pub(crate) struct ScoreLoss {
     pub generator: Arc<dyn ScoreGenerator>,
     pub weighting: Weighting,
 }

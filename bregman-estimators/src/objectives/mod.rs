@@ -1,0 +1,22 @@
+//! The functions that the methods minimise: their values, gradients and preconditioners.
+
+mod gauss_newton;
+mod noise_contrast;
+mod noise_rows;
+mod perturbed_rows;
+mod plain_sites;
+mod reconstruction;
+mod score_loss;
+mod score_rows;
+mod spread;
+mod two_sample;
+
+pub(crate) use noise_contrast::NoiseContrast;
+pub(crate) use noise_rows::{Listed, NoiseRows};
+pub(crate) use perturbed_rows::PerturbedRows;
+pub(crate) use plain_sites::PlainSites;
+pub(crate) use reconstruction::Reconstruction;
+pub(crate) use score_loss::ScoreLoss;
+pub(crate) use score_rows::{ScoreRows, check_smooth};
+pub use spread::Spread;
+pub(crate) use two_sample::{Form, TwoSample, check_generator};
