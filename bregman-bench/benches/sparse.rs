@@ -4,7 +4,7 @@ use anyhow::Result;
 use bregman_bench::relative::Relative;
 use bregman_core::Model;
 use bregman_estimators::{
-    Bootstrap, Error, Estimator, Fit, NodeWise, Rule, Selection, SiteLoss, Tuning,
+    Bootstrap, Error, Estimator, Fit, NodeWise, Rule, Selected, SiteLoss, Tuning,
 };
 use bregman_models::{Boltzmann, Sample};
 use criterion::Criterion;
@@ -74,7 +74,7 @@ fn main() -> Result<()> {
             let search = || {
                 joint
                     .select_l1(start(), data, tuning)
-                    .map(Selection::into_fit)
+                    .map(Selected::into_fit)
             };
             fits.add(&format!("joint, l1 {name}"), search, describe);
             let search = || nodewise.select_l1(start(), data, tuning);

@@ -1,3 +1,5 @@
+use crate::{Report, Stop};
+
 /// Why a fit could not be started, or its result is refused.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -44,7 +46,13 @@ pub enum Error {
     #[error("{report}")]
     NotConverged {
         /// What the fit reported.
-        report: String,
+        report: Box<Report>,
+    },
+    /// A closure of the caller's returned an error.
+    #[error("{message}")]
+    Callback {
+        /// What it said.
+        message: String,
     },
     /// Standard errors were asked of a fit that has none.
     #[error("there are no standard errors: {0}")]
@@ -78,7 +86,7 @@ pub enum NoErrors {
     #[error("the fit has {stop}")]
     NotConverged {
         /// Why it stopped.
-        stop: String,
+        stop: Stop,
     },
     /// The fit is not the minimum of this estimator's objective on these data.
     #[error(

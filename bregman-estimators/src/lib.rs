@@ -12,8 +12,21 @@
 //! | [`ScoreMatching`] (Eq. 21, 22) | two derivatives in x | no |
 //! | [`Denoising`] | one derivative in x | no |
 //!
+//! | to | call |
+//! | --- | --- |
+//! | choose a penalty | [`Estimator::select_l1`], [`Estimator::select_l2`], [`Estimator::l1_path`] |
+//! | regress each binary column on the others | [`NodeWise`] |
+//! | get errors and intervals | [`Estimator::uncertainty`], [`Bootstrap`] |
+//! | fit rows with missing cells | [`Imputation`] |
+//! | rank estimators on held-out rows | [`Comparison`] |
+//! | add experts a few at a time (Eq. 15) | [`Boosting`] |
+//! | estimate the ratio of two densities (Eq. 12) | [`DensityRatio`] |
+//!
+//! The data and the traits of a model come from [`bregman_core`], which is re-exported. Ready-made
+//! models are in `bregman-models`, and noises and perturbations in `bregman-noise`.
+//!
 //! ```
-//! use bregman_core::Samples;
+//! use bregman_estimators::bregman_core::Samples;
 //! use bregman_estimators::{Estimator, SiteLoss};
 //! use bregman_models::Boltzmann;
 //!
@@ -35,21 +48,27 @@ mod methods;
 mod nodewise;
 mod objectives;
 mod ratio;
+mod report;
 mod selection;
 mod solver;
 mod uncertainty;
 
 pub use boosting::{Boosted, Boosting, BoostingStage};
 pub use bootstrap::{Bootstrap, Resampled, Variation};
-pub use bregman_core::SiteLoss;
+pub use bregman_core::{self, SiteLoss};
 pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
-pub use fitting::{Estimator, Fit, Report};
+pub use fitting::{Estimator, Fit};
 pub use imputation::{Imputation, Imputed};
 pub use methods::{Denoising, DensityMatching, Method, NoiseContrastive, Perturbed, ScoreMatching};
 pub use nodewise::{NodeWise, Rule};
 pub use objectives::Spread;
 pub use ratio::{DensityRatio, RatioFit};
-pub use selection::{Candidate, Path, Selection, Tuning};
-pub use solver::{Progress, Solution, Solver, Stop};
+pub use report::{Report, Stop};
+pub use selection::{Candidate, L1Path, Selected, Tuning};
+pub use solver::{Progress, Solution, Solver};
 pub use uncertainty::{Adjustment, Estimate, Uncertainty};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -30,7 +30,7 @@ impl<M> Boosted<M> {
         &self.fit
     }
 
-    /// The same, by value.
+    /// The fit alone.
     pub fn into_fit(self) -> Fit<M> {
         self.fit
     }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::resample::Resampler;
 use super::tally::{Tally, Variation};
 use crate::Error;
+use crate::uncertainty::check_level;
 
 type Observer = dyn Fn(usize) -> ControlFlow<()> + Send + Sync;
 
@@ -120,12 +121,7 @@ impl Bootstrap {
     fn run_any(&self, data: &Samples, refit: &Refit<'_>) -> Result<Resampled, Error> {
         check::at_least("the number of resamples", self.resamples, 2)?;
         let (level, total) = (self.level, data.total_weight());
-        check::value(
-            "the level",
-            level,
-            "between 0 and 1",
-            level > 0.0 && level < 1.0,
-        )?;
+        check_level(level)?;
         check::value(
             "the total row weight",
             total,

@@ -10,7 +10,13 @@ use crate::{Error, Estimate, Estimator, Tuning};
 /// The folds of the cross-validation, and the inverse of the share of rows that is held out.
 const FOLDS: usize = 5;
 
-type Score<'a, M> = dyn Fn(&M, &Samples) -> Result<Vec<f64>, String> + 'a;
+type Score<'a, M> = dyn Fn(&M, &Samples) -> Result<Vec<f64>, Error> + 'a;
+
+fn from_callback(error: impl Display) -> Error {
+    Error::Callback {
+        message: format!("{error:#}"),
+    }
+}
 
 /// Ranks estimators of one model by a common score on held-out rows.
 ///
@@ -67,7 +73,7 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
             model,
             train: train.merged(),
             test: test.merged(),
-            score: Box::new(move |model, rows| score(model, rows).map_err(|e| format!("{e:#}"))),
+            score: Box::new(move |model, rows| score(model, rows).map_err(from_callback)),
             entries: Vec::new(),
         })
     }
@@ -102,11 +108,11 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
     ) {
         let started = Instant::now();
         let tuned = build(&self.train)
-            .map_err(|e| format!("{e:#}"))
+            .map_err(from_callback)
             .and_then(|estimator| {
                 let tuning = Tuning::cross_validation(FOLDS);
                 let chosen = estimator.select_l2(self.model.clone(), &self.train, &tuning);
-                Ok((estimator, chosen.map_err(|e| e.to_string())?))
+                Ok((estimator, chosen?))
             });
         let tuning_time = started.elapsed();
         let marked = tuned.and_then(|(estimator, chosen)| {
@@ -132,18 +138,17 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
         ));
     }
 
-    fn mark(&self, estimator: Estimator<M>, l2: f64) -> Result<(Marks, Vec<f64>), String> {
+    fn mark(&self, estimator: Estimator<M>, l2: f64) -> Result<(Marks, Vec<f64>), Error> {
         let started = Instant::now();
-        let fit = estimator.l2(l2).fit(self.model.clone(), &self.train);
+        let fit = estimator.l2(l2).fit(self.model.clone(), &self.train)?;
         let fit_time = started.elapsed();
-        let fit = fit.map_err(|e| e.to_string())?;
         if !fit.converged() {
-            return Err(fit.report.stop.to_string());
+            return Err(fit.into_error());
         }
         let scores = (self.score)(&fit.model, &self.test)?;
-        check::all_finite("scores of the held-out rows", &scores).map_err(|e| e.to_string())?;
+        check::all_finite("scores of the held-out rows", &scores)?;
         let marks = Marks {
-            score: Estimate::of_mean(&self.test, &scores).map_err(|e| e.to_string())?,
+            score: Estimate::of_mean(&self.test, &scores)?,
             difference: Estimate::new(0.0, 0.0),
             l2,
             report: fit.report,

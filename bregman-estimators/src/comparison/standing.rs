@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::{Estimate, Report};
+use crate::{Error, Estimate, Report};
 
 /// One estimator's row in a [`Comparison`](crate::Comparison).
 #[derive(Debug, Clone, PartialEq)]
@@ -9,7 +9,7 @@ pub struct Standing {
     /// The name that it was entered under.
     pub name: String,
     /// How it did, or why it has no score.
-    pub outcome: Result<Marks, String>,
+    pub outcome: Result<Marks, Error>,
     /// The time that building it and choosing its penalty took.
     pub tuning_time: Duration,
 }

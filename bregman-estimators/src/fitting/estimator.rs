@@ -7,9 +7,9 @@ use bregman_core::{Model, Objective, Ridge, Samples};
 use super::fit::Fit;
 use super::penalised::Penalised;
 use super::problem::{Problem, Strengths};
-use crate::Error;
 use crate::methods::Method;
-use crate::solver::{Solver, Stop};
+use crate::solver::Solver;
+use crate::{Error, Stop};
 
 /// A [`Method`] with a penalty and a [`Solver`], ready to fit models of type `M`.
 ///

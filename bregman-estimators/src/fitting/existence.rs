@@ -9,8 +9,8 @@ use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Layout, Objective, Preconditioner, Ridge, Role, Warning};
 
 use super::penalised::Penalised;
-use crate::Error;
-use crate::solver::{Solution, Solver, Stop};
+use crate::solver::{Solution, Solver};
+use crate::{Error, Stop};
 
 const TETHERS: [f64; 4] = [1e-6, 1e-8, 1e-10, 1e-12];
 

@@ -1,47 +1,6 @@
 use std::fmt;
 
-use bregman_core::Warning;
-
-use crate::Error;
-use crate::solver::Stop;
-
-/// What a fit did, and how it ended.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Report {
-    /// The method's name.
-    pub method: String,
-    /// Why the fit stopped.
-    pub stop: Stop,
-    /// The evaluations of the objective.
-    pub passes: usize,
-    /// The penalised objective, per unit of row weight.
-    pub objective: f64,
-    /// The largest absolute entry of its gradient, or of its least subgradient under L1.
-    pub gradient_norm: f64,
-    /// What the user should know.
-    pub warnings: Vec<Warning>,
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            method,
-            stop,
-            passes,
-            objective,
-            gradient_norm,
-            warnings,
-        } = self;
-        write!(
-            f,
-            "{method} {stop} ({passes} passes, objective {objective:.6}, gradient {gradient_norm:.1e})"
-        )?;
-        warnings
-            .iter()
-            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
-    }
-}
+use crate::{Error, Report};
 
 /// A model at the point where its fit stopped, which is an estimate only if the fit converged.
 #[derive(Debug, Clone, PartialEq)]
@@ -77,6 +36,13 @@ impl<M> Fit<M> {
         self.report.stop.is_converged()
     }
 
+    /// The error of a caller that needed this fit to converge.
+    pub(crate) fn into_error(self) -> Error {
+        Error::NotConverged {
+            report: Box::new(self.report),
+        }
+    }
+
     /// The model.
     ///
     /// # Errors
@@ -85,9 +51,7 @@ impl<M> Fit<M> {
         if self.converged() {
             return Ok(self.model);
         }
-        Err(Error::NotConverged {
-            report: self.report.to_string(),
-        })
+        Err(self.into_error())
     }
 }
 

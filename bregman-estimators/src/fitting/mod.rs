@@ -7,6 +7,5 @@ mod penalised;
 mod problem;
 
 pub use estimator::Estimator;
-pub use fit::{Fit, Report};
-pub(crate) use problem::verdict;
-pub(crate) use problem::{Problem, Strengths};
+pub use fit::Fit;
+pub(crate) use problem::{Problem, Strengths, verdict};

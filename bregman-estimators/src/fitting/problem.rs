@@ -1,10 +1,10 @@
 use bregman_core::{Model, Objective, Preparation, Warning};
 
 use super::existence;
-use super::fit::{Fit, Report};
+use super::fit::Fit;
 use super::penalised::Penalised;
-use crate::Error;
-use crate::solver::{Descent, Lasso, Solution, Solver, Stop};
+use crate::solver::{Descent, Lasso, Solution, Solver};
+use crate::{Error, Report, Stop};
 
 /// The passes between two looks for a run-away.
 const LEG: usize = 100;

@@ -2,6 +2,8 @@
 
 mod chains;
 mod drift;
+mod outcome;
 mod rounds;
 
-pub use rounds::{Imputation, Imputed};
+pub use outcome::Imputed;
+pub use rounds::Imputation;

@@ -3,6 +3,7 @@ use bregman_core::{Discrete, Domain, Samples, Warning};
 
 use super::chains::{CHAINS_WANTED, Chains};
 use super::drift::Drift;
+use super::outcome::Imputed;
 use crate::{Error, Fit, Stop};
 
 /// The last fit pools this many rounds of draws.
@@ -40,15 +41,6 @@ pub struct Imputation {
     draws: usize,
     max_rounds: usize,
     seed: u64,
-}
-
-/// The outcome of an [`Imputation`].
-#[derive(Debug, Clone, PartialEq)]
-#[must_use = "the fit may not have converged"]
-pub struct Imputed<M> {
-    fit: Fit<M>,
-    rounds: usize,
-    completion: Samples,
 }
 
 impl Default for Imputation {
@@ -102,7 +94,7 @@ impl Imputation {
     ///
     /// # Errors
     /// If a setting is out of range, the data's columns do not have one more state than the
-    /// model's, some column has no cell present, or `refit` fails.
+    /// model's, some column has no cell present, or `refit` fails or returns a model of another shape.
     pub fn fit<M: Discrete + Clone>(
         &self,
         model: M,
@@ -115,7 +107,14 @@ impl Imputation {
         check::discrete("model", &domain)?;
         let with_gaps = Domain::Categorical(domain.levels().iter().map(|q| q + 1).collect());
         check::domain("rows with gaps", &with_gaps, data.domain())?;
-        let mut chains = Chains::new(domain, data, self.draws, self.seed)?;
+        let size = model.parameters().len();
+        let mut refit = |start, rows: &Samples| {
+            let fit = refit(start, rows)?;
+            check::domain("refitted model", &domain, &fit.model.domain())?;
+            check::length("refitted parameters", size, fit.model.parameters().len())?;
+            Ok::<_, Error>(fit)
+        };
+        let mut chains = Chains::new(domain.clone(), data, self.draws, self.seed)?;
 
         let mut fit = refit(model, &chains.table()?)?;
         let (mut drift, mut rounds, mut passes) = (Drift::default(), 1, fit.report.passes);
@@ -150,27 +149,5 @@ impl Imputation {
             rounds,
             completion: chains.completion()?,
         })
-    }
-}
-
-impl<M> Imputed<M> {
-    /// The last fit. Its passes are those of all the rounds, and its objective is on the draws.
-    pub fn fit(&self) -> &Fit<M> {
-        &self.fit
-    }
-
-    /// The fit alone.
-    pub fn into_fit(self) -> Fit<M> {
-        self.fit
-    }
-
-    /// The number of fits that were made.
-    pub fn rounds(&self) -> usize {
-        self.rounds
-    }
-
-    /// The distinct rows of the table with each gap filled by one draw from the model.
-    pub fn completion(&self) -> &Samples {
-        &self.completion
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::design::Margins;
 use super::ensemble::{Converge, Ensemble, Setting};
-use crate::solver::Stop;
+use crate::Stop;
 
 /// How many strengths may follow a regression's best before its search ends.
 const PATIENCE: usize = 8;

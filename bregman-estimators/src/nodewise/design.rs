@@ -71,10 +71,10 @@ impl Correlations {
             &mut products,
             |range, products| {
                 let mut centred = Vec::with_capacity(BLOCK_ROWS * n);
-                for first in range.clone().step_by(BLOCK_ROWS) {
-                    let rows = data.rows().block(first..range.end.min(first + BLOCK_ROWS));
+                for block in shards::blocks(range) {
+                    let rows = data.rows().block(block.clone());
                     centred.clear();
-                    for (row, weight) in rows.state_rows().zip(&data.weights()[first..]) {
+                    for (row, weight) in rows.state_rows().zip(&data.weights()[block]) {
                         let root = (weight / data.total_weight()).sqrt();
                         let cells = row.iter().zip(&means);
                         centred

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::design::{Correlations, Margins};
 use super::regression::{Costs, Regression};
 use super::surrogate::Surrogate;
-use crate::solver::{Progress, Solver, Stop};
+use crate::Stop;
+use crate::solver::{Progress, Solver};
 
 /// The rounds from one measurement of the curvature to the next.
 const CURVATURE_PERIOD: usize = 5;

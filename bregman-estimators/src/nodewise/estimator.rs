@@ -6,10 +6,10 @@ use super::design::{Correlations, Margins};
 use super::ebic::Ebic;
 use super::ensemble::{Converge, Ensemble, Setting};
 use super::regression::{Costs, Regression};
-use crate::Error;
-use crate::fitting::{Fit, Report};
+use crate::fitting::Fit;
 use crate::selection::{Criterion, Tuning};
-use crate::solver::{Solver, Stop};
+use crate::solver::Solver;
+use crate::{Error, Report, Stop};
 
 /// When the two slopes of a pair make an edge. Its weight is their mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

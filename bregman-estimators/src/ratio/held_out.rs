@@ -52,8 +52,7 @@ pub(super) struct HeldOut {
 impl HeldOut {
     pub fn new(samples: &[Samples; 2], folds: usize, seed: u64) -> Result<Self, Error> {
         let deal = |samples: &Samples, folds: usize| -> Result<Vec<Samples>, Error> {
-            let folds = Folds::new(samples, folds, seed)?;
-            Ok(folds.splits().map(|(_, test)| test).collect())
+            Ok(Folds::new(samples, folds, seed)?.parts().collect())
         };
         let (top, bottom) = rayon::join(|| deal(&samples[0], folds), || deal(&samples[1], folds));
         let (top, bottom) = (top?, bottom?);

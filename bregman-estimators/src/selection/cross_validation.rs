@@ -1,11 +1,11 @@
+use bregman_core::kernel::check;
 use bregman_core::{Folds, Model, Objective, Samples, Warning};
 use rayon::prelude::*;
 
 use super::outcome::Candidate;
 use super::walk::{Axis, Grid, Search, Walk, is_usable};
-use crate::Error;
 use crate::fitting::Estimator;
-use crate::solver::Stop;
+use crate::{Error, Stop};
 
 /// A walk on the rows outside one fold, and the loss on those inside it.
 struct Fold<M> {
@@ -62,11 +62,7 @@ impl<M: Model + Clone> Fold<M> {
         }
         let point = &self.walk.problem.point;
         let value = self.held_out.evaluate(point, &mut vec![0.0; point.len()]);
-        if value.is_finite() {
-            Ok(value)
-        } else {
-            Err(Miss::Failed(Error::NotFiniteAtStart { value }))
-        }
+        check::finite("the held-out loss", value).map_err(|error| Miss::Failed(error.into()))
     }
 }
 

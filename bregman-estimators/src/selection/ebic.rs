@@ -3,9 +3,8 @@ use bregman_core::{Model, Samples};
 use super::dispersion;
 use super::outcome::{Candidate, best};
 use super::walk::{Grid, Search, Walk, is_usable};
-use crate::Error;
 use crate::fitting::Estimator;
-use crate::solver::Stop;
+use crate::{Error, Stop};
 
 /// The dispersion is measured again when the loss has changed by this share.
 const STALE: f64 = 0.05;

@@ -9,7 +9,7 @@ mod select;
 mod tuning;
 mod walk;
 
-pub use outcome::{Candidate, Selection};
-pub use path::Path;
+pub use outcome::{Candidate, Selected};
+pub use path::L1Path;
 pub(crate) use tuning::Criterion;
 pub use tuning::Tuning;

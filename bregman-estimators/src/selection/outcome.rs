@@ -1,4 +1,6 @@
-use crate::fitting::Fit;
+use std::fmt;
+
+use crate::Fit;
 
 /// A penalty that was tried.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -13,13 +15,13 @@ pub struct Candidate {
 /// The penalty that the data chose, and the fit to all the rows with it.
 #[derive(Debug, Clone, PartialEq)]
 #[must_use = "the fit may not have converged"]
-pub struct Selection<M> {
+pub struct Selected<M> {
     pub(super) fit: Fit<M>,
     pub(super) penalty: f64,
     pub(super) candidates: Vec<Candidate>,
 }
 
-impl<M> Selection<M> {
+impl<M> Selected<M> {
     /// The chosen penalty.
     pub fn penalty(&self) -> f64 {
         self.penalty
@@ -38,6 +40,12 @@ impl<M> Selection<M> {
     /// The fit alone.
     pub fn into_fit(self) -> Fit<M> {
         self.fit
+    }
+}
+
+impl<M> fmt::Display for Selected<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fit.fmt(f)
     }
 }
 

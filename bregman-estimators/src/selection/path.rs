@@ -12,7 +12,7 @@ use crate::fitting::{Estimator, Fit};
 /// It yields each penalty with its fit, and ends after one that no later fit could start from.
 /// With more columns than rows, that is where the loss of score matching loses its lower bound.
 #[must_use = "a path fits nothing until it is iterated"]
-pub struct Path<M> {
+pub struct L1Path<M> {
     walk: Walk<M>,
     penalties: std::vec::IntoIter<f64>,
 }
@@ -24,14 +24,14 @@ impl<M: Model + Clone> Estimator<M> {
     ///
     /// # Errors
     /// As for [`fit`](Self::fit).
-    pub fn l1_path(&self, model: M, data: &Samples) -> Result<Path<M>, Error> {
+    pub fn l1_path(&self, model: M, data: &Samples) -> Result<L1Path<M>, Error> {
         let mut walk = Walk::new(self, Axis::L1, model, data)?;
         let penalties = walk.grid()?.penalties.into_iter();
-        Ok(Path { walk, penalties })
+        Ok(L1Path { walk, penalties })
     }
 }
 
-impl<M> Path<M> {
+impl<M> L1Path<M> {
     /// Follows these penalties instead, in their order. Falling ones are fastest.
     ///
     /// # Errors
@@ -45,7 +45,7 @@ impl<M> Path<M> {
     }
 }
 
-impl<M: Model + Clone> Iterator for Path<M> {
+impl<M: Model + Clone> Iterator for L1Path<M> {
     type Item = Result<(f64, Fit<M>), Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -58,9 +58,9 @@ impl<M: Model + Clone> Iterator for Path<M> {
     }
 }
 
-impl<M> fmt::Debug for Path<M> {
+impl<M> fmt::Debug for L1Path<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Path")
+        f.debug_struct("L1Path")
             .field("penalties", &self.penalties.as_slice())
             .finish_non_exhaustive()
     }

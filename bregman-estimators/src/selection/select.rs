@@ -1,12 +1,11 @@
 use bregman_core::{Folds, Model, Samples, Warning};
 
-use super::outcome::{Selection, best};
+use super::outcome::{Selected, best};
 use super::tuning::{Criterion, Tuning};
 use super::walk::{Axis, Grid, Walk};
 use super::{cross_validation, ebic};
-use crate::Error;
 use crate::fitting::Estimator;
-use crate::solver::Stop;
+use crate::{Error, Stop};
 
 impl<M: Model + Clone> Estimator<M> {
     /// Chooses the L1 penalty, and fits the model with it. The L2 penalty stays as it is set.
@@ -41,7 +40,7 @@ impl<M: Model + Clone> Estimator<M> {
         model: M,
         data: &Samples,
         tuning: &Tuning,
-    ) -> Result<Selection<M>, Error> {
+    ) -> Result<Selected<M>, Error> {
         self.select(Axis::L1, model, data, tuning)
     }
 
@@ -57,7 +56,7 @@ impl<M: Model + Clone> Estimator<M> {
         model: M,
         data: &Samples,
         tuning: &Tuning,
-    ) -> Result<Selection<M>, Error> {
+    ) -> Result<Selected<M>, Error> {
         if matches!(tuning.criterion, Criterion::Ebic { .. }) {
             return Err(Error::Unsuitable {
                 method: "EBIC",
@@ -74,7 +73,7 @@ impl<M: Model + Clone> Estimator<M> {
         model: M,
         data: &Samples,
         tuning: &Tuning,
-    ) -> Result<Selection<M>, Error> {
+    ) -> Result<Selected<M>, Error> {
         let given = tuning.checked_penalties()?;
         let mut walk = Walk::new(self, axis, model.clone(), data)?;
         let grid = match given {
@@ -110,7 +109,7 @@ impl<M: Model + Clone> Estimator<M> {
                 .warnings
                 .push(Warning::SearchCutShort { penalty });
         }
-        Ok(Selection {
+        Ok(Selected {
             fit,
             penalty,
             candidates: search.candidates,

@@ -3,9 +3,9 @@
 use bregman_core::{Model, Objective, Role, Samples};
 
 use super::outcome::{Candidate, best};
-use crate::Error;
 use crate::fitting::{Estimator, Problem, Strengths};
-use crate::solver::{Solution, Solver, Stop};
+use crate::solver::{Solution, Solver};
+use crate::{Error, Stop};
 
 /// Which penalty varies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,9 +136,7 @@ impl<M: Model + Clone> Walk<M> {
 
     /// The error for a solution that a search cannot do without.
     pub fn failure(&mut self, solution: Solution) -> Error {
-        Error::NotConverged {
-            report: self.problem.fit(solution).to_string(),
-        }
+        self.problem.fit(solution).into_error()
     }
 }
 

@@ -4,10 +4,10 @@ use bregman_core::{Objective, Preconditioner, Ridge};
 
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
-use super::outcome::{Progress, Solution, Stop};
+use super::outcome::{Progress, Solution};
 use super::settings::{Settling, Solver};
 use super::sweep;
-use crate::Error;
+use crate::{Error, Stop};
 
 /// An objective that has fallen by this many times its starting size has no lower bound.
 const BOTTOMLESS: f64 = 1e20;

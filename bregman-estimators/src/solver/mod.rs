@@ -8,6 +8,6 @@ mod settings;
 mod sparse;
 pub(crate) mod sweep;
 
-pub use outcome::{Progress, Solution, Stop};
+pub use outcome::{Progress, Solution};
 pub use settings::Solver;
 pub(crate) use sparse::{Descent, Lasso};

@@ -1,48 +1,4 @@
-use std::fmt;
-
-/// Why a fit stopped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stop {
-    /// The gradient fell below the tolerance or, for a model with kinks, the objective settled.
-    Converged,
-    /// The limit on passes was reached.
-    MaxPasses,
-    /// The progress callback asked to stop.
-    Cancelled,
-    /// No step lowers the objective, though the gradient is above the tolerance.
-    Stalled,
-    /// The objective falls without bound.
-    Diverged,
-    /// The objective is bounded, but only approaches its infimum as parameters grow.
-    NoFiniteEstimate,
-    /// The objective has a minimum, but the density there has no finite integral.
-    NoDistribution,
-    /// The estimate still drifted when an imputation reached its limit on rounds.
-    Unsettled,
-}
-
-impl Stop {
-    /// Whether the fit found an estimate.
-    pub fn is_converged(self) -> bool {
-        self == Self::Converged
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Converged => "converged",
-            Self::MaxPasses => "not converged: the limit on passes was reached",
-            Self::Cancelled => "not converged: cancelled",
-            Self::Stalled => "not converged: no step lowers the objective",
-            Self::Diverged => "not converged: the objective falls without bound",
-            Self::NoFiniteEstimate => "not converged: no finite estimate exists",
-            Self::NoDistribution => "not converged: the minimum is no distribution",
-            Self::Unsettled => "not converged: the imputation had not settled",
-        })
-    }
-}
+use crate::Stop;
 
 /// Where the solver stands.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bregman_core::kernel::check;
 
-use super::outcome::{Progress, Stop};
-use crate::Error;
+use super::outcome::Progress;
+use crate::{Error, Stop};
 
 type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 

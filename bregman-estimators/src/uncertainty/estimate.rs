@@ -48,8 +48,7 @@ impl Estimate {
     /// # Errors
     /// Unless the level is strictly between 0 and 1.
     pub fn interval(&self, level: f64) -> Result<(f64, f64), Error> {
-        let proper = level > 0.0 && level < 1.0;
-        check::value("the confidence level", level, "above 0 and below 1", proper)?;
+        check_level(level)?;
         let margin = critical_value(1.0 - level) * self.standard_error;
         Ok((self.value - margin, self.value + margin))
     }
@@ -58,6 +57,12 @@ impl Estimate {
     pub fn p_value(&self) -> f64 {
         libm::erfc((self.value / self.standard_error).abs() / SQRT_2)
     }
+}
+
+pub(crate) fn check_level(level: f64) -> Result<(), Error> {
+    let proper = level > 0.0 && level < 1.0;
+    check::value("the confidence level", level, "above 0 and below 1", proper)?;
+    Ok(())
 }
 
 /// The z that a standard normal exceeds in size with probability `tails`.

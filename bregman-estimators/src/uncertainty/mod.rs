@@ -7,5 +7,6 @@ mod sandwich;
 mod support;
 
 pub use estimate::Estimate;
+pub(crate) use estimate::check_level;
 pub use multiplicity::Adjustment;
 pub use sandwich::Uncertainty;

@@ -177,7 +177,7 @@ impl<M: Model + Clone> Estimator<M> {
         } else if fit.imputed {
             return Err(NoErrors::Imputed.into());
         } else if !fit.converged() {
-            let stop = fit.report().stop.to_string();
+            let stop = fit.report().stop;
             return Err(NoErrors::NotConverged { stop }.into());
         }
         let mut objective = self.objective(model, data)?;

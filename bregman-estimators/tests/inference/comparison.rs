@@ -44,12 +44,14 @@ fn standings_are_ranked_with_paired_errors_and_keep_failures() {
         comparison.enter(loss.name(), |_| Ok::<_, Error>(of(loss)));
     }
     let standings = comparison.standings();
-    assert_eq!(standings[2].outcome, Err("no noise".into()));
+    let message = "no noise".into();
+    assert_eq!(standings[2].outcome, Err(Error::Callback { message }));
     assert!(
         standings[3]
             .outcome
             .as_ref()
             .unwrap_err()
+            .to_string()
             .contains("limit on passes")
     );
 

@@ -186,6 +186,12 @@ fn failures_are_reported() {
     );
     assert!(run(Imputation::new().draws(0), &data).is_err());
     assert!(run(Imputation::new(), &full).is_err());
+    let stranger = |_, _: &Samples| {
+        let (_, other) = simulate(2, 50, 0);
+        estimator.fit(zeros(&other), &other)
+    };
+    let mismatch = Imputation::new().fit(zeros(&data), &data, stranger);
+    assert!(mismatch.unwrap_err().to_string().contains("refitted model"));
     let blank = run(Imputation::new(), &with_gaps(2, vec![0, GAP, 1, GAP]));
     assert!(blank.unwrap_err().to_string().contains("entry 2"));
 

@@ -1,10 +1,10 @@
 use approx::assert_relative_eq;
 use bregman_core::kernel::linalg::Cholesky;
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Model, Samples};
+use bregman_core::{Model, Objective, Samples};
 use bregman_estimators::{
-    DensityMatching, Error, Estimator, NoErrors, NoiseContrastive, Perturbed, SiteLoss, Solver,
-    Uncertainty,
+    DensityMatching, Error, Estimator, Method, NoErrors, NoiseContrastive, Perturbed, SiteLoss,
+    Solver, Spread, Stop, Uncertainty,
 };
 use bregman_models::{Boltzmann, ExponentialFamily, Sample};
 use bregman_noise::{Bernoulli, BitFlips};
@@ -194,7 +194,9 @@ fn fits_without_errors_are_refused() {
     let hurried = estimator.clone().solver(Solver::new().max_passes(2));
     assert!(matches!(
         refusal(uncertainty(&hurried, &data)),
-        NoErrors::NotConverged { .. }
+        NoErrors::NotConverged {
+            stop: Stop::MaxPasses
+        }
     ));
 
     assert_eq!(
@@ -255,4 +257,49 @@ fn a_feature_may_have_any_scale_but_may_not_repeat() {
             NoErrors::Singular
         );
     }
+}
+
+/// A method from outside the crate, which passes on the point that it is given, or a wrong one.
+struct Own(bool);
+
+impl Method<Boltzmann> for Own {
+    fn name(&self) -> String {
+        "my method".into()
+    }
+
+    fn objective(
+        &self,
+        model: &Boltzmann,
+        data: &Samples,
+        seed: u64,
+    ) -> Result<Box<dyn Objective>, Error> {
+        SiteLoss::Pseudolikelihood.objective(model, data, seed)
+    }
+
+    fn row_gradients(
+        &self,
+        model: &Boltzmann,
+        data: &Samples,
+        seed: u64,
+        point: &[f64],
+        spread: &mut Spread,
+    ) -> Result<(), Error> {
+        let point = if self.0 { point } else { &[] };
+        spread.add_rows(data, seed, point, |row, seed| {
+            self.objective(model, row, seed)
+        })
+    }
+}
+
+#[test]
+fn a_method_of_your_own_has_errors() {
+    let data = two_by_two([30.0, 10.0, 10.0, 30.0]);
+    let woolf = (8.0f64 / 30.0).sqrt();
+    assert_relative_eq!(
+        errors(&Estimator::new(Own(true)), &data)[2],
+        woolf,
+        max_relative = 1e-4
+    );
+    let mistaken = uncertainty(&Estimator::new(Own(false)), &data);
+    assert!(matches!(mistaken, Err(Error::Input(_))));
 }

@@ -1,13 +1,13 @@
 use std::ops::ControlFlow;
 
 use bregman_core::{Folds, Model, Samples, Warning};
-use bregman_estimators::{Error, Estimator, NoiseContrastive, Selection, SiteLoss, Solver, Tuning};
+use bregman_estimators::{Error, Estimator, NoiseContrastive, Selected, SiteLoss, Solver, Tuning};
 use bregman_models::Boltzmann;
 use bregman_noise::Bernoulli;
 
 use crate::fixtures::*;
 
-fn every_choice(data: &Samples) -> [Result<Selection<Boltzmann>, Error>; 3] {
+fn every_choice(data: &Samples) -> [Result<Selected<Boltzmann>, Error>; 3] {
     let (estimator, folds) = (pseudolikelihood(), Tuning::cross_validation(5));
     [
         estimator.select_l1(zeros(data), data, &Tuning::ebic(0.25)),

@@ -53,6 +53,10 @@ fn figures(standing: &Standing) -> [f64; 7] {
     figures
 }
 
+fn failure(standing: &Standing) -> Option<String> {
+    standing.outcome.as_ref().err().map(ToString::to_string)
+}
+
 impl Ranking {
     pub fn has_winner(&self) -> bool {
         self.standings
@@ -120,7 +124,7 @@ impl Ranking {
                     " {score:10.4} {error:8.4}{gap} {:>9} {fit:8.3} {tuning:9.2}",
                     number(l2)
                 ),
-                Err(reason) => format!("  failed: {}", printable(reason)),
+                Err(reason) => format!("  failed: {}", printable(&reason.to_string())),
             };
             text += &format!("{:17}{cells}\n", standing.name);
         }
@@ -133,7 +137,7 @@ impl Ranking {
             for (name, figure) in FIGURES.into_iter().zip(figures(standing)) {
                 row[name] = figure.into();
             }
-            row["failure"] = json!(standing.outcome.as_ref().err());
+            row["failure"] = json!(failure(standing));
             row
         };
         json!({
@@ -155,7 +159,7 @@ impl Ranking {
                 for figure in figures(standing) {
                     csv.number(figure);
                 }
-                csv.text(standing.outcome.as_ref().err().map_or("", |reason| reason));
+                csv.text(&failure(standing).unwrap_or_default());
                 csv.end_row()?;
             }
             Ok(())

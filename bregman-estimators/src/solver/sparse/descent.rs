@@ -6,10 +6,10 @@ use bregman_core::{Objective, Preconditioner, Ridge, stream};
 use super::face::Face;
 use super::lasso::{Lasso, inner, norm};
 use super::memory::Memory;
-use crate::Error;
 use crate::solver::line_search::{ROUNDING, Trial, search};
-use crate::solver::outcome::{Progress, Solution, Stop};
+use crate::solver::outcome::{Progress, Solution};
 use crate::solver::settings::{Settling, Solver};
+use crate::{Error, Stop};
 
 /// An objective that has fallen by this many times its starting size has no lower bound.
 const BOTTOMLESS: f64 = 1e12;

@@ -1,0 +1,87 @@
+//! How a fit ended.
+
+use std::fmt;
+
+use bregman_core::Warning;
+
+/// Why a fit stopped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The gradient fell below the tolerance or, for a model with kinks, the objective settled.
+    Converged,
+    /// The limit on passes was reached.
+    MaxPasses,
+    /// The progress callback asked to stop.
+    Cancelled,
+    /// No step lowers the objective, though the gradient is above the tolerance.
+    Stalled,
+    /// The objective falls without bound.
+    Diverged,
+    /// The objective is bounded, but only approaches its infimum as parameters grow.
+    NoFiniteEstimate,
+    /// The objective has a minimum, but the density there has no finite integral.
+    NoDistribution,
+    /// The estimate still drifted when an imputation reached its limit on rounds.
+    Unsettled,
+}
+
+impl Stop {
+    /// Whether the fit found an estimate.
+    pub fn is_converged(self) -> bool {
+        self == Self::Converged
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Converged => "converged",
+            Self::MaxPasses => "not converged: the limit on passes was reached",
+            Self::Cancelled => "not converged: cancelled",
+            Self::Stalled => "not converged: no step lowers the objective",
+            Self::Diverged => "not converged: the objective falls without bound",
+            Self::NoFiniteEstimate => "not converged: no finite estimate exists",
+            Self::NoDistribution => "not converged: the minimum is no distribution",
+            Self::Unsettled => "not converged: the imputation had not settled",
+        })
+    }
+}
+
+/// What a fit did, and how it ended.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The method's name.
+    pub method: String,
+    /// Why the fit stopped.
+    pub stop: Stop,
+    /// The evaluations of the objective.
+    pub passes: usize,
+    /// The penalised objective, per unit of row weight.
+    pub objective: f64,
+    /// The largest absolute entry of its gradient, or of its least subgradient under L1.
+    pub gradient_norm: f64,
+    /// What the user should know.
+    pub warnings: Vec<Warning>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            method,
+            stop,
+            passes,
+            objective,
+            gradient_norm,
+            warnings,
+        } = self;
+        write!(
+            f,
+            "{method} {stop} ({passes} passes, objective {objective:.6}, gradient {gradient_norm:.1e})"
+        )?;
+        warnings
+            .iter()
+            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+    }
+}
