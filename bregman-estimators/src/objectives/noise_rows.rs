@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::{check, states};
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, stream};
+use bregman_core::{Noise, RowBuffer, Rows, Samples, stream};
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 
