@@ -5,7 +5,7 @@ use bregman_core::{Differentiable, Domain, Samples, Warning, Weighting};
 use bregman_estimators::{Denoising, Estimator, Method, ScoreMatching, Solver, Stop};
 use bregman_models::{Expert, Experts, Gaussian, NonNegative, Normalize, Sample};
 
-use crate::support::*;
+use super::support::*;
 
 fn refuses<M: Differentiable + Clone>(
     method: impl Method<M> + 'static,

@@ -5,7 +5,8 @@ use bregman_core::{Differentiable, Domain, Model, Noise, Samples, Weighting, gra
 use bregman_estimators::{Estimator, NoiseContrastive, ScoreMatching, Solver};
 use bregman_models::{ContinuousFamily, Expert, Experts, Gaussian, NonNegative};
 
-use crate::support::*;
+use super::support::*;
+use crate::common::assert_close;
 
 const UNITS: [f64; 3] = [1e-8, 1.0, 1e8];
 

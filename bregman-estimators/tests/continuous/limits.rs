@@ -8,7 +8,8 @@ use bregman_estimators::{Denoising, Estimator, Perturbed, ScoreMatching};
 use bregman_models::{Expert, Experts, Gaussian};
 use bregman_noise::RigidMotions;
 
-use crate::support::*;
+use super::support::*;
+use crate::common::assert_close;
 
 #[test]
 fn eq_16_tends_to_score_matching_as_in_eq_19() {

@@ -4,7 +4,7 @@ use bregman_core::{Differentiable, Samples};
 use bregman_estimators::{Estimator, Fit, ScoreMatching};
 use bregman_models::{Expert, Experts, Gaussian, NonNegative, Normalize, Sample};
 
-use crate::support::*;
+use super::support::*;
 
 /// The variance of the log-ratio of two densities, which no parametrisation affects.
 fn gap(fitted: &[f64], truth: &[f64]) -> f64 {

@@ -9,7 +9,8 @@ use bregman_models::{Expert, Experts, Gaussian};
 use bregman_noise::RigidMotions;
 use serde_json::Value;
 
-use crate::support::{assert_close, evaluate};
+use super::support::evaluate;
+use crate::common::assert_close;
 
 fn problem(name: &str) -> Value {
     let all: Value =

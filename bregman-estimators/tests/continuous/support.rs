@@ -105,17 +105,3 @@ pub fn evaluate<M: Model + Clone>(
     let mut gradient = vec![f64::NAN; point.len()];
     (objective.evaluate(&point, &mut gradient), gradient)
 }
-
-#[track_caller]
-pub fn assert_close(
-    found: &[f64],
-    expected: &[f64],
-    tolerance: f64,
-    context: impl std::fmt::Debug,
-) {
-    assert_eq!(found.len(), expected.len(), "{context:?}");
-    for (k, (found, expected)) in found.iter().zip(expected).enumerate() {
-        let close = (found - expected).abs() <= tolerance * expected.abs().max(1.0);
-        assert!(close, "{context:?}: entry {k} is {found}, not {expected}");
-    }
-}

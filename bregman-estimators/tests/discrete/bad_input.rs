@@ -6,7 +6,7 @@ use bregman_estimators::{
 use bregman_models::Boltzmann;
 use bregman_noise::{Bernoulli, BitFlips};
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn impossible_options_and_mismatched_sizes_are_named() {

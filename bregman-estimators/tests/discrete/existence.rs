@@ -6,7 +6,8 @@ use bregman_estimators::{Error, Estimator, NoiseContrastive, SiteLoss, Stop};
 use bregman_models::Boltzmann;
 use bregman_noise::Bernoulli;
 
-use crate::support::*;
+use super::support::*;
+use crate::common::assert_close;
 
 /// Three bits, where state k (read with the first bit lowest) occurs `counts[k]` times.
 fn three_bits(counts: [f64; 8]) -> Samples {

@@ -1,13 +1,10 @@
 use bregman_core::{Model, Samples, Warning};
 use bregman_estimators::{Estimator, NoiseContrastive, SiteLoss, Solver};
-use bregman_models::{Boltzmann, Normalize};
+use bregman_models::Normalize;
 use bregman_noise::Bernoulli;
 
-use crate::support::*;
-
-fn zeros(data: &Samples) -> Boltzmann {
-    Boltzmann::zeros(data.columns()).unwrap()
-}
+use super::support::*;
+use crate::common::{assert_close, on_threads, zeros};
 
 #[test]
 fn every_estimator_is_consistent_and_finds_the_normaliser() {
@@ -23,10 +20,10 @@ fn every_estimator_is_consistent_and_finds_the_normaliser() {
             fit.model().parameters(),
             truth.parameters(),
             0.04,
-            &fit.to_string(),
+            fit.to_string(),
         );
         if let Some(found) = fit.log_normalizer() {
-            assert_close(&[found], &[log_z], 0.02, &fit.to_string());
+            assert_close(&[found], &[log_z], 0.02, fit.to_string());
         }
     }
 }
@@ -74,25 +71,20 @@ fn the_penalty_has_the_stated_scale() {
 
 #[test]
 fn a_seed_gives_the_same_bits_on_any_number_of_threads() {
-    let data = random_rows(70, 1200, 3);
-    let fit_all = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
+    let (wide, narrow) = (random_rows(70, 1200, 3), random_rows(14, 1200, 3));
+    let fit_each = |estimators: Vec<Estimator<_>>, data: &Samples| {
         let fit = |estimator: Estimator<_>| {
-            estimator
-                .l2(1.0)
-                .seed(7)
-                .solver(Solver::new().max_passes(7))
-                .fit(zeros(&data), &data)
-                .unwrap()
+            let estimator = estimator.l2(1.0).solver(Solver::new().max_passes(7));
+            estimator.seed(7).fit(zeros(data), data).unwrap()
         };
-        pool.install(|| {
-            every_estimator(&data)
-                .into_iter()
-                .map(fit)
-                .collect::<Vec<_>>()
+        estimators.into_iter().map(fit).collect::<Vec<_>>()
+    };
+    let fit_all = |threads| {
+        on_threads(threads, || {
+            [
+                fit_each(fast_estimators(&wide), &wide),
+                fit_each(every_estimator(&narrow), &narrow),
+            ]
         })
     };
     let one = fit_all(1);
@@ -119,7 +111,7 @@ fn a_weight_of_two_equals_a_repeated_row() {
             a.model().parameters(),
             b.model().parameters(),
             1e-7,
-            &a.to_string(),
+            a.to_string(),
         );
     }
 }
@@ -155,7 +147,7 @@ fn constant_columns_are_named_and_fitted_around() {
             &found,
             &alone.model().parameters()[3..],
             0.1,
-            &fit.to_string(),
+            fit.to_string(),
         );
     }
 }

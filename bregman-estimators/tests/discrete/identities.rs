@@ -7,7 +7,8 @@ use bregman_noise::{Bernoulli, BitFlips};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::support::*;
+use super::support::*;
+use crate::common::assert_close;
 
 fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -48,8 +49,8 @@ proptest! {
         for loss in site_losses() {
             let fast = evaluate(&Estimator::new(loss.clone()), &model, 0.0, &data);
             let plain = evaluate(&Estimator::new(loss.clone()), &plain_twin(&model), 0.0, &data);
-            assert_close(&[fast.0], &[plain.0], 1e-12, &loss.name());
-            assert_close(&fast.1, &plain.1, 1e-12, &loss.name());
+            assert_close(&[fast.0], &[plain.0], 1e-12, loss.name());
+            assert_close(&fast.1, &plain.1, 1e-12, loss.name());
         }
     }
 

@@ -9,7 +9,8 @@ use bregman_models::Boltzmann;
 use bregman_noise::{Bernoulli, BitFlips};
 use serde_json::Value;
 
-use crate::support::{assert_close, evaluate};
+use super::support::evaluate;
+use crate::common::assert_close;
 
 fn load(name: &str) -> Value {
     let path = format!("{}/../reference/{name}.json", env!("CARGO_MANIFEST_DIR"));
@@ -114,13 +115,13 @@ fn objectives_and_gradients_match() {
                 &[value],
                 &[case["value"].as_f64().unwrap()],
                 1e-12,
-                &case.to_string(),
+                case.to_string(),
             );
             assert_close(
                 &in_spins(&gradient),
                 &numbers(&case["gradient"]),
                 1e-12,
-                &case.to_string(),
+                case.to_string(),
             );
         }
     }

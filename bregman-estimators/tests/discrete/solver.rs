@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use bregman_core::Objective;
 use bregman_estimators::{Error, Solver, Stop};
 
-use crate::support::assert_close;
+use crate::common::assert_close;
 
 struct Function<F>(usize, F);
 

@@ -57,6 +57,14 @@ pub fn site_losses() -> [SiteLoss; 5] {
 }
 
 pub fn every_estimator(data: &Samples) -> Vec<Estimator<Boltzmann>> {
+    let flips = Perturbed::new(BitFlips::new(data.columns())).generator(Squared);
+    let mut all = fast_estimators(data);
+    all.push(Estimator::new(flips));
+    all
+}
+
+/// All but the general form of Eq. 16, which evaluates the model twice for each cell.
+pub fn fast_estimators(data: &Samples) -> Vec<Estimator<Boltzmann>> {
     let independent = || Bernoulli::fit(data).unwrap();
     let mut all = Vec::from(site_losses().map(Estimator::new));
     all.extend([
@@ -64,7 +72,6 @@ pub fn every_estimator(data: &Samples) -> Vec<Estimator<Boltzmann>> {
         Estimator::new(NoiseContrastive::new(independent()).generator(Exponential)),
         Estimator::new(DensityMatching::new(independent())),
         Estimator::new(DensityMatching::new(independent()).weighted_by_noise()),
-        Estimator::new(Perturbed::new(BitFlips::new(data.columns())).generator(Squared)),
     ]);
     all.extend(
         BernoulliMixture::fit(data, 2, 0).map(|noise| Estimator::new(NoiseContrastive::new(noise))),
@@ -84,13 +91,4 @@ pub fn evaluate<M: Model + Clone>(
     point.resize(objective.dimension(), c);
     let mut gradient = vec![f64::NAN; point.len()];
     (objective.evaluate(&point, &mut gradient), gradient)
-}
-
-#[track_caller]
-pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64, context: &str) {
-    assert_eq!(found.len(), expected.len(), "{context}");
-    for (k, (found, expected)) in found.iter().zip(expected).enumerate() {
-        let close = (found - expected).abs() <= tolerance * expected.abs().max(1.0);
-        assert!(close, "{context}: entry {k} is {found}, not {expected}");
-    }
 }

@@ -3,7 +3,8 @@ use bregman_core::{Model, Samples};
 use bregman_estimators::{Comparison, Error, Estimator, SiteLoss, Solver, held_out};
 use bregman_models::{Gaussian, Sample};
 
-use crate::problems::{simulate, zeros};
+use super::problems::simulate;
+use crate::common::zeros;
 
 #[test]
 fn the_pseudolikelihood_of_a_row_comes_from_its_flips() {

@@ -4,7 +4,8 @@ use bregman_core::{Model, Samples, Warning, stream};
 use bregman_estimators::{Error, Estimator, Imputation, Imputed, SiteLoss, Stop};
 use bregman_models::Boltzmann;
 
-use crate::problems::{simulate, zeros};
+use super::problems::simulate;
+use crate::common::{on_threads, zeros};
 
 const GAP: u8 = 2;
 
@@ -96,13 +97,7 @@ fn weights_count_as_rows_on_any_number_of_threads() {
     let data = hide(&simulate(7, 400, 1).1, 1, |_, _| 0.2);
     let twice = with_gaps(7, data.rows().states().repeat(2));
     let weighted = data.with_weights(vec![2.0; 400]).unwrap();
-    let on = |threads, data| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
-        pool.install(|| impute(&ridge(1.0), data))
-    };
+    let on = |threads, data| on_threads(threads, || impute(&ridge(1.0), data));
     let imputed = on(1, &weighted);
     assert_eq!(imputed, on(3, &twice));
     assert_eq!(imputed.completion().total_weight(), 800.0);

@@ -16,7 +16,3 @@ pub fn simulate(sites: usize, rows: usize, seed: u64) -> (Boltzmann, Samples) {
 pub fn precise(loss: SiteLoss) -> Estimator<Boltzmann> {
     Estimator::new(loss).solver(Solver::new().tolerance(1e-9))
 }
-
-pub fn zeros(data: &Samples) -> Boltzmann {
-    Boltzmann::zeros(data.columns()).unwrap()
-}

@@ -9,7 +9,8 @@ use bregman_estimators::{
 use bregman_models::{Boltzmann, ExponentialFamily, Sample};
 use bregman_noise::{Bernoulli, BitFlips};
 
-use crate::problems::{precise, simulate, zeros};
+use super::problems::{precise, simulate};
+use crate::common::{on_threads, zeros};
 
 fn uncertainty(estimator: &Estimator<Boltzmann>, data: &Samples) -> Result<Uncertainty, Error> {
     estimator.uncertainty(&estimator.fit(zeros(data), data)?, data)
@@ -140,13 +141,7 @@ fn weights_count_as_rows_on_any_number_of_threads() {
     let twice = Samples::binary(18, data.rows().states().repeat(2)).unwrap();
     let weighted = data.with_weights(vec![2.0; 1500]).unwrap();
     let estimator = precise(SiteLoss::Pseudolikelihood).l2(1.0);
-    let on = |threads, data| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
-        pool.install(|| errors(&estimator, data))
-    };
+    let on = |threads, data| on_threads(threads, || errors(&estimator, data));
     let bits = |errors: Vec<f64>| errors.into_iter().map(f64::to_bits).collect::<Vec<_>>();
     assert_eq!(bits(on(1, &weighted)), bits(on(3, &twice)));
 }

@@ -6,7 +6,7 @@ use bregman_estimators::{DensityMatching, Estimator, NoiseContrastive, Perturbed
 use bregman_models::{Normalize, Potts};
 use bregman_noise::{Categorical, SiteResampling};
 
-use crate::support::{assert_close, population, random_model, random_rows};
+use super::support::{assert_close, population, random_model, random_rows};
 
 #[test]
 fn eq_11_and_13_recover_the_model_and_its_normaliser() {

@@ -2,7 +2,7 @@ use bregman_core::{Model, Samples, SiteLoss, Warning};
 use bregman_estimators::{Estimator, Solver, Stop};
 use bregman_models::{Boltzmann, Potts};
 
-use crate::support::{LOSSES, assert_close, population, random_model, random_rows};
+use super::support::{LOSSES, assert_close, population, random_model, random_rows};
 
 fn tight<M: Model + Clone>(estimator: Estimator<M>) -> Estimator<M> {
     estimator.solver(Solver::new().tolerance(1e-11))

@@ -7,7 +7,8 @@ use bregman_estimators::Method;
 use bregman_models::Potts;
 use serde_json::Value;
 
-use crate::support::{LOSSES, assert_close, random_model, random_rows};
+use super::support::{LOSSES, assert_close, random_model, random_rows};
+use crate::common::on_threads;
 
 /// The model without its kernel.
 #[derive(Clone)]
@@ -142,12 +143,8 @@ fn a_pass_gives_the_same_bits_on_any_thread_count() {
     for (levels, rows) in [(vec![21; 14], 300), (vec![6; 8], 5000)] {
         let (model, data) = (random_model(&levels, 0.3, 3), random_rows(&levels, rows, 3));
         let results = [1, 3].map(|threads| {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .unwrap();
             let mut objective = model.site_objective(&data, &LOSSES[0]).unwrap();
-            pool.install(|| evaluate(&mut *objective, model.parameters()))
+            on_threads(threads, || evaluate(&mut *objective, model.parameters()))
         });
         assert_eq!(results[0], results[1]);
     }

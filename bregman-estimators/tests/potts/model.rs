@@ -1,7 +1,7 @@
 use bregman_core::{Model, Samples, model_gradient_error};
 use bregman_models::{Annealing, Gibbs, Normalize, Potts, sequence_weights};
 
-use crate::support::{assert_close, population, random_model, random_rows};
+use super::support::{assert_close, population, random_model, random_rows};
 
 #[test]
 fn the_density_is_the_sum_of_its_fields_and_couplings() {

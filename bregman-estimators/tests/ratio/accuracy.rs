@@ -6,7 +6,8 @@ use bregman_core::generator::{
 use bregman_core::{Generator, Samples, Warning};
 use bregman_estimators::{DensityRatio, RatioFit};
 
-use crate::support::{Blobs, map, relative_error};
+use super::support::{Blobs, map, relative_error};
+use crate::common::on_threads;
 
 fn fit_and_error(
     options: &DensityRatio,
@@ -136,9 +137,8 @@ fn a_weight_is_a_repeated_row_on_any_number_of_threads() {
     let counts = (0..1500).map(|row| if row < 200 { 2.0 } else { 1.0 });
     let weighted = top.with_weights(counts.collect()).unwrap();
     let fit = |top: &Samples, threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let fit = || DensityRatio::new().centres(40).fit(top, &bottom).unwrap();
-        pool.unwrap().install(fit)
+        on_threads(threads, fit)
     };
     assert_eq!(fit(&repeated, 1), fit(&weighted, 3));
 }

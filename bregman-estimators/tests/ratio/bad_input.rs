@@ -5,7 +5,7 @@ use bregman_core::rand::RngExt;
 use bregman_core::{Samples, stream};
 use bregman_estimators::{DensityRatio, Solver, Stop};
 
-use crate::support::{Blobs, map};
+use super::support::{Blobs, map};
 
 #[test]
 fn unusable_input_is_named() {

@@ -3,7 +3,8 @@ use std::sync::Mutex;
 use bregman_core::Samples;
 use bregman_estimators::{Bootstrap, Error, NodeWise, Rule, Tuning};
 
-use crate::fixtures::*;
+use super::fixtures::*;
+use crate::common::{on_threads, zeros};
 
 fn numbers() -> Samples {
     Samples::real(1, (0..200).map(|k| f64::from(k).sqrt()).collect()).unwrap()

@@ -6,10 +6,6 @@ pub fn pseudolikelihood() -> Estimator<Boltzmann> {
     Estimator::new(SiteLoss::Pseudolikelihood)
 }
 
-pub fn zeros(data: &Samples) -> Boltzmann {
-    Boltzmann::zeros(data.columns()).unwrap()
-}
-
 /// A chain of sites whose neighbours have couplings of alternating sign.
 pub fn chain(n: usize) -> Boltzmann {
     let mut couplings = vec![0.0; n * n];
@@ -97,12 +93,4 @@ pub fn mistakes(found: &[f64], truth: &[f64]) -> (usize, usize) {
             / 2
     };
     (count(found, truth), count(truth, found))
-}
-
-pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()
-        .unwrap()
-        .install(work)
 }

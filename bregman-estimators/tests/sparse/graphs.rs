@@ -4,8 +4,8 @@ use bregman_core::{Model, Samples};
 use bregman_estimators::{Estimator, ScoreMatching, Stop, Tuning};
 use bregman_models::{Gaussian, NonNegative, Sample};
 
-use crate::fixtures::{is_finite, mistakes};
-use crate::optimality::violation;
+use super::fixtures::{is_finite, mistakes};
+use super::optimality::violation;
 
 /// The precision of a chain.
 fn precision(d: usize) -> Vec<f64> {

@@ -2,7 +2,8 @@ use bregman_core::{Model, Samples, Warning};
 use bregman_estimators::{Error, Fit, NodeWise, Rule, SiteLoss, Solver, Stop, Tuning};
 use bregman_models::Boltzmann;
 
-use crate::fixtures::*;
+use super::fixtures::*;
+use crate::common::{on_threads, zeros};
 
 /// One logistic regression by plain coordinate descent on a quadratic bound. Its own slot of
 /// `point` holds the intercept. Returns the deviance.

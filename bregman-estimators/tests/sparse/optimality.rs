@@ -3,7 +3,8 @@ use bregman_estimators::{Estimator, Fit, NoiseContrastive, SiteLoss, Solver, Sto
 use bregman_models::Boltzmann;
 use bregman_noise::Bernoulli;
 
-use crate::fixtures::*;
+use super::fixtures::*;
+use crate::common::zeros;
 
 /// The largest violation of the optimality conditions, by finite differences of the smooth part.
 pub fn violation<M: Model + Clone>(

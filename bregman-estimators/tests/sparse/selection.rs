@@ -5,7 +5,8 @@ use bregman_estimators::{Error, Estimator, NoiseContrastive, Selected, SiteLoss,
 use bregman_models::Boltzmann;
 use bregman_noise::Bernoulli;
 
-use crate::fixtures::*;
+use super::fixtures::*;
+use crate::common::{on_threads, zeros};
 
 fn every_choice(data: &Samples) -> [Result<Selected<Boltzmann>, Error>; 3] {
     let (estimator, folds) = (pseudolikelihood(), Tuning::cross_validation(5));

@@ -1,0 +1,11 @@
+//! The tests of every topic, in one binary so that they are linked once and run side by side.
+
+mod boosting;
+mod common;
+mod continuous;
+mod discrete;
+mod inference;
+mod kernels;
+mod potts;
+mod ratio;
+mod sparse;
