@@ -49,9 +49,7 @@ pub fn fit(
     let (fit, rounds) = match &gaps {
         None => (recipe.fit(start.clone(), &data, context)?, 1),
         Some(gaps) => {
-            recipe.settle(start.clone(), &data, context)?;
-            let refit = |model, rows: &Samples| recipe.fit(model, rows, context);
-            let imputed = gaps.impute(start.clone(), &gaps.samples, refit)?;
+            let imputed = gaps.fit(&mut recipe, &start, &data, context)?;
             (imputed.fit().clone(), imputed.rounds())
         }
     };

@@ -94,6 +94,11 @@ impl<M: Model + Clone> Recipe<M> {
         Ok(self.run(start, rows, self.options.quiet_solver(), seed)?.0)
     }
 
+    /// Whether a joint fit still has its penalty to choose.
+    pub fn chooses_one_penalty(&self) -> bool {
+        self.nodewise.is_none() && self.search.is_some()
+    }
+
     /// Chooses the penalty on `data` once and for all, for later fits to imputed rows.
     ///
     /// Node-wise fits have no single penalty, and apply EBIC each time.

@@ -245,6 +245,24 @@ fn imputation_goes_with_a_search_and_a_bootstrap() {
 }
 
 #[test]
+fn imputed_cells_do_not_make_cross_validation_keep_chance_edges() {
+    use bregman_core::rand::RngExt;
+    let edges = |seed| {
+        let mut rng = bregman_core::stream(seed, "coins", 0);
+        let mut cell = |_| ["NA", "NA", "0", "0", "0", "1", "1", "1"][rng.random_range(0..8)];
+        let line = |_| Vec::from_iter((0..10).map(&mut cell)).join(",") + "\n";
+        let scratch = Scratch::with("coins.csv", String::from_iter((0..300).map(line)));
+        let line = "fit coins.csv --missing impute --l1 cv -o m.npz";
+        scratch.run(line).succeeds();
+        let couplings = scratch.array("m.npz", "couplings");
+        couplings.iter().filter(|&&weight| weight != 0.0).count() / 2
+    };
+    // The columns are independent, so all 4 × 45 pairs are false.
+    let kept: usize = (0..4).map(edges).sum();
+    assert!(kept <= 18, "{kept}");
+}
+
+#[test]
 fn options_that_do_not_suit_are_refused() {
     let scratch = survey_folder();
     scratch.write("reals.csv", chain_of_reals(50, 3));

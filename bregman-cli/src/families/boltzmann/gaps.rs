@@ -6,7 +6,7 @@ use bregman_estimators::{Error, Estimator, Fit, Imputation, Imputed, SiteLoss};
 use bregman_models::Boltzmann;
 
 use crate::context::{Context, UsageError};
-use crate::model::{FitOptions, FitReport};
+use crate::model::{FitOptions, FitReport, Recipe};
 use crate::table::{Dataset, Missing, Variables};
 use crate::wording::count;
 
@@ -23,7 +23,7 @@ pub struct Gaps {
 /// Complete rows, and the table with its gaps if they are to be imputed.
 ///
 /// In that case the complete rows are a first filling of the gaps. They serve to fit noise and to
-/// cross-validate a penalty, but the estimate must come from [`Gaps::impute`].
+/// cross-validate a penalty, but the estimate must come from [`Gaps::fit`].
 pub fn read(
     data: Dataset<u8>,
     missing: Missing,
@@ -65,6 +65,28 @@ pub fn read(
 }
 
 impl Gaps {
+    /// Settles the recipe's penalty, starting from the first `filling`, and fits the table.
+    pub fn fit(
+        &self,
+        recipe: &mut Recipe<Boltzmann>,
+        start: &Boltzmann,
+        filling: &Samples,
+        context: &Context,
+    ) -> Result<Imputed<Boltzmann>> {
+        let run = |recipe: &mut Recipe<Boltzmann>, filling: &Samples| {
+            recipe.settle(start.clone(), filling, context)?;
+            let refit = |model, rows: &Samples| recipe.fit(model, rows, context);
+            anyhow::Ok(self.impute(start.clone(), &self.samples, refit)?)
+        };
+        if !recipe.chooses_one_penalty() {
+            return run(recipe, filling);
+        }
+        // The first filling repeats the chance edges of a dense fit, and a search takes them for
+        // real. So the penalty is chosen again, on a filling from the fit that it led to.
+        let first = run(&mut recipe.clone(), filling)?;
+        run(recipe, first.completion())
+    }
+
     /// Fits `rows`, which are [`Self::samples`] or a resample of them.
     pub fn impute(
         &self,
