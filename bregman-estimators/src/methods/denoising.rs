@@ -17,13 +17,14 @@ const METHOD: &str = "denoising";
 /// ```
 /// use bregman_core::Samples;
 /// use bregman_estimators::{Denoising, Estimator};
-/// use bregman_models::Experts;
+/// use bregman_models::Gaussian;
 ///
-/// let data = Samples::real(1, (0..200).map(|k| f64::from(k % 2) + 1e-4 * f64::from(k)).collect())?;
-/// let method = Denoising::new(0.5);
-/// let fit = Estimator::new(method).fit(Experts::autoencoder(1, 2, 0.5, 0)?, &data)?;
-/// let cleaned = method.reconstruct(fit.model(), &Samples::real(1, vec![0.8])?)?;
-/// assert!((cleaned.rows().reals()[0] - 1.0).abs() < 0.05);
+/// // Under noise as wide as the data, a Gaussian moves each row halfway to the mean.
+/// let data = Samples::real(1, (-1000..=1000).map(f64::from).collect())?;
+/// let method = Denoising::new(1.0);
+/// let fit = Estimator::new(method).fit(Gaussian::standard(1)?, &data)?;
+/// let cleaned = method.reconstruct(fit.model(), &Samples::real(1, vec![800.0])?)?;
+/// assert!((cleaned.rows().reals()[0] - 400.0).abs() < 20.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
