@@ -12,6 +12,8 @@
 //! assert!((values[2] + 700.0).abs() < 1e-12);
 //! ```
 
+// The hidden items are for the sibling crates' own loops and, like `kernel`, are not stable.
+
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
 use crate::kernel::simd;
@@ -48,6 +50,7 @@ const TWICE_ATANH_SERIES: [f64; 10] = {
 ///
 /// Their relative error is below 1e-15.
 #[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
 pub struct Math {
     fused: bool,
 }
@@ -55,6 +58,7 @@ pub struct Math {
 /// The logistic function and its integral at x and −x, each to full relative precision.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Sigmoid {
     /// σ(x) = 1/(1 + e⁻ˣ).
     pub value: f64,
@@ -192,6 +196,7 @@ impl Math {
 /// Mark the closure and everything it calls `#[inline(always)]`, and loop with `for`: code that
 /// is not inlined gets neither vectors nor a fast [`Math::mul_add`].
 #[inline]
+#[doc(hidden)]
 pub fn vectorised<R>(work: impl FnOnce(Math) -> R) -> R {
     struct Work<F>(F);
 
@@ -209,7 +214,7 @@ pub fn vectorised<R>(work: impl FnOnce(Math) -> R) -> R {
     simd::arch().dispatch(Work(work))
 }
 
-/// Replaces each value by its [exponential](Math::exp).
+/// Replaces each value by its exponential, which is 0 below −708.
 pub fn exp(values: &mut [f64]) {
     vectorised(
         #[inline(always)]
@@ -221,7 +226,7 @@ pub fn exp(values: &mut [f64]) {
     );
 }
 
-/// Replaces each value by its [natural logarithm](Math::ln).
+/// Replaces each value by its natural logarithm: −∞ at 0, and NaN below.
 pub fn ln(values: &mut [f64]) {
     vectorised(
         #[inline(always)]

@@ -143,7 +143,7 @@ impl Warning {
             ),
             Self::SearchCutShort { penalty } => format!(
                 "the search ended at the penalty {penalty:.4}, since the next weaker one gave no \
-                 estimate; with more columns than rows, an L2 penalty lets it go further"
+                 estimate; a search for an L1 penalty goes further if there is an L2 penalty too"
             ),
             Self::NeverTogether {
                 columns: (i, j),

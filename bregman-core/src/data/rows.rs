@@ -84,9 +84,12 @@ pub struct RowBuffer {
 
 impl RowBuffer {
     /// A block of `rows` rows of zeros.
+    ///
+    /// # Panics
+    /// As a `Vec` does, if they are too many to allocate.
     pub fn zeros(domain: &Domain, rows: usize) -> Self {
         // Unlike `resize`, `vec!` leaves large buffers untouched until they are written.
-        let cells = rows * domain.columns().max(1);
+        let cells = rows.saturating_mul(domain.columns().max(1));
         if domain.is_discrete() {
             Self::from_cells(domain, vec![0; cells], Vec::new())
         } else {
