@@ -2,13 +2,16 @@
 
 use bregman_core::kernel::linalg::{Cholesky, add_product, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
-use bregman_core::{Layout, Model, Preconditioner, Ridge, RowBuffer, Samples};
+use bregman_core::{Layout, Model, Preconditioner, Ridge, Role, RowBuffer, Samples};
 
 /// Past this the cubic cost of the factorisation outweighs the passes that it saves.
 const MOST_PARAMETERS: usize = 600;
 
 /// Relative to the diagonal. It covers what a sample of the rows misses.
 const DAMPING: f64 = 1e-5;
+
+/// The least curvature of an expert's parameter, as a share of the mean over all of them.
+const EXPERT_FLOOR: f64 = 1e-2;
 
 pub(crate) struct GaussNewton {
     hessian: Vec<f64>,
@@ -104,6 +107,7 @@ impl GaussNewton {
         for (range, strength) in ridge.terms(layout) {
             range.for_each(|k| hessian[k * (dimension + 1)] += 2.0 * strength);
         }
+        floor_experts(&mut hessian, dimension, layout);
         let mean = hessian.iter().step_by(dimension + 1).sum::<f64>() / dimension as f64;
         for entry in hessian.iter_mut().step_by(dimension + 1) {
             *entry = if *entry > 0.0 {
@@ -143,6 +147,20 @@ impl Preconditioner for GaussNewton {
             .iter()
             .zip(part)
             .for_each(|(&k, entry)| vector[k] = entry);
+    }
+}
+
+/// An expert that saturates on every row has gradients near 0, whose squares understate its
+/// curvature by orders of magnitude. Without a floor it would take over every step.
+fn floor_experts(hessian: &mut [f64], dimension: usize, layout: &Layout) {
+    let experts = layout
+        .groups()
+        .filter(|group| matches!(group.role, Role::Expert(_)));
+    let parameters = experts.flat_map(|group| group.range);
+    let diagonal: Vec<usize> = parameters.map(|k| k * (dimension + 1)).collect();
+    let mean = diagonal.iter().map(|&k| hessian[k]).sum::<f64>() / diagonal.len() as f64;
+    for k in diagonal {
+        hessian[k] = hessian[k].max(EXPERT_FLOOR * mean);
     }
 }
 

@@ -92,20 +92,21 @@ fn denoising_estimates_the_smoothed_density() {
 #[test]
 fn the_autoencoder_has_tied_weights_and_its_residual_tends_to_the_score() {
     // Two unit normals at ±1.5, whose score is 1.5·tanh(1.5x) − x.
-    let normals = draw(&Gaussian::new(&[0.0], &[1.0]).unwrap(), 6000, 0);
-    let cells = normals
-        .rows()
-        .reals()
-        .iter()
-        .zip([1.5, -1.5].iter().cycle())
-        .map(|(x, mode)| x + mode);
-    let data = Samples::real(1, cells.collect()).unwrap();
+    // A weighted grid stands for the population.
+    let grid = Vec::from_iter((-120..=120).map(|k| 0.05 * f64::from(k)));
+    let density = |x: &f64| (-0.5 * x * x).exp() * (1.5 * x).cosh();
+    let weights = grid.iter().map(density).collect();
+    let data = Samples::real(1, grid)
+        .unwrap()
+        .with_weights(weights)
+        .unwrap();
     let probes = Samples::real(1, (-5..=5).map(|k| 0.5 * f64::from(k)).collect()).unwrap();
     let error = |sigma: f64| {
-        let method = Denoising::new(sigma).pairs(1);
+        let method = Denoising::new(sigma).pairs(40);
         let fit = Estimator::new(method)
             .fit(Experts::autoencoder(1, 5, sigma, 0).unwrap(), &data)
             .unwrap();
+        assert!(fit.converged(), "{fit}");
         let (model, unit) = (fit.model(), fit.model().scaling().scale()[0]);
         let noise = (sigma * unit).powi(2);
         let offset = model.scaling().centre()[0] + noise * model.gaussian().unwrap().linear()[0];
@@ -121,6 +122,9 @@ fn the_autoencoder_has_tied_weights_and_its_residual_tends_to_the_score() {
         });
         errors.sum::<f64>() / 11.0
     };
-    let errors = [0.6, 0.3].map(error);
-    assert!(errors[1] < 0.6 * errors[0], "{errors:?}");
+    let errors = [0.6, 0.3, 0.1].map(error);
+    assert!(
+        errors[1] < 0.6 * errors[0] && errors[2] < 0.65 * errors[1],
+        "{errors:?}"
+    );
 }

@@ -66,8 +66,17 @@ impl<'a> Block<'a> {
                 .for_each(|(slope, weight)| *slope *= weight);
         }
         self.add_through_inputs(&slopes, gradient);
-        if self.model.form().is_some() {
-            form::add_gradient(&self.cells, self.model.columns(), weights, gradient);
+        self.add_in_term(gradient, |whole| {
+            form::add_gradient(&self.cells, self.model.columns(), weights, whole)
+        });
+    }
+
+    /// Adds the part of a gradient in a whole quadratic form that falls on the model's parameters.
+    fn add_in_term(&self, gradient: &mut [f64], add: impl FnOnce(&mut [f64])) {
+        if let fitted @ 1.. = self.model.offset() {
+            let mut whole = vec![0.0; form::count(self.model.columns())];
+            add(&mut whole);
+            add_scaled(&mut gradient[..fitted], 1.0, &whole[..fitted]);
         }
     }
 
@@ -174,9 +183,9 @@ impl<'a> Block<'a> {
             }
         }
         self.add_through_inputs(&bends, gradient);
-        if model.form().is_some() {
-            form::add_derivative_gradient(&self.cells, d, order, (score, second), gradient);
-        }
+        self.add_in_term(gradient, |whole| {
+            form::add_derivative_gradient(&self.cells, d, order, (score, second), whole)
+        });
     }
 }
 

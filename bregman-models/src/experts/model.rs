@@ -45,7 +45,7 @@ pub struct Experts {
 pub(super) enum Term {
     Absent,
     Fitted,
-    /// Its precision is held at power·I, as an autoencoder's is.
+    /// Its precision is power·I, as an autoencoder's is, so only η is among the parameters.
     Isotropic,
 }
 
@@ -112,7 +112,7 @@ impl Experts {
         let power = check::positive("sigma", sigma)?.powi(-2);
         let mut model = Self::random(Expert::Softplus, columns, hidden, seed)?.with_power(power)?;
         model.term = Term::Isotropic;
-        model.parameters[columns..2 * columns].fill(power);
+        model.parameters.drain(columns..form::count(columns));
         Ok(model)
     }
 
@@ -157,18 +157,14 @@ impl Experts {
     ///
     /// # Errors
     /// If the term has other columns.
-    pub fn with_gaussian(mut self, gaussian: &Gaussian) -> Result<Self, Error> {
+    pub fn with_gaussian(self, gaussian: &Gaussian) -> Result<Self, Error> {
         check::length(
             "columns in the Gaussian term",
             self.columns(),
             gaussian.columns(),
         )?;
         let (scaling, biases) = (self.scaling.clone(), self.biases());
-        self = self.rebuilt(scaling, biases.as_deref(), Some(gaussian))?;
-        Ok(Self {
-            term: Term::Fitted,
-            ..self
-        })
+        self.rebuilt(scaling, biases.as_deref(), Some(gaussian))
     }
 
     /// The same distribution, with its parameters in other coordinates.
@@ -184,7 +180,8 @@ impl Experts {
         self.rebuilt(scaling, biases.as_deref(), gaussian.as_ref())
     }
 
-    /// The model with every expert raised to this power, which is not fitted.
+    /// The model with every expert raised to this power, which is not fitted. An autoencoder's
+    /// precision follows it.
     ///
     /// # Errors
     /// Unless it is positive, and above ¼ for Student's experts, whose tails are too heavy below.
@@ -197,7 +194,12 @@ impl Experts {
             "above 0.25",
             decays,
         )?;
-        Ok(Self { power, ..self })
+        let form = OnceLock::new();
+        Ok(Self {
+            power,
+            form,
+            ..self
+        })
     }
 
     /// The same filters with the other parts replaced.
@@ -225,6 +227,7 @@ impl Experts {
         }
         let (biased, form) = (biases.is_some(), OnceLock::new());
         Self {
+            term: gaussian.map_or(Term::Absent, |_| Term::Fitted),
             biased,
             scaling,
             parameters,
@@ -294,7 +297,8 @@ impl Experts {
     pub(super) fn offset(&self) -> usize {
         match self.term {
             Term::Absent => 0,
-            _ => form::count(self.columns()),
+            Term::Isotropic => self.columns(),
+            Term::Fitted => form::count(self.columns()),
         }
     }
 
@@ -307,7 +311,16 @@ impl Experts {
     }
 
     pub(super) fn form(&self) -> Option<&Form> {
-        let unpack = || Form::unpack(&self.parameters, self.columns());
+        let d = self.columns();
+        let unpack = || match self.term {
+            Term::Isotropic => {
+                let mut form = Form::standard(d);
+                form.precision.iter_mut().for_each(|k| *k *= self.power);
+                form.linear.copy_from_slice(&self.parameters[..d]);
+                form
+            }
+            _ => Form::unpack(&self.parameters, d),
+        };
         (self.term != Term::Absent).then(|| self.form.get_or_init(unpack))
     }
 }

@@ -7,14 +7,14 @@ use bregman_core::{Preparation, Samples, Scaling};
 use super::kind::Expert;
 use super::model::{Experts, Term};
 use crate::moments::{Moments, matrix_power};
-use crate::quadratic::form::{self, Form};
+use crate::quadratic::form::Form;
 
 /// Keeps the start finite when a covariance is singular.
 const FLOOR: f64 = 1e-8;
 
 impl Experts {
     pub(super) fn inspect(&mut self, data: &Samples, penalised: bool) -> Preparation {
-        let (d, mut preparation) = (self.columns(), Preparation::default());
+        let mut preparation = Preparation::default();
         if self.fresh {
             let measure = if self.biased {
                 Scaling::centred
@@ -30,9 +30,7 @@ impl Experts {
         if std::mem::take(&mut self.fresh) {
             self.whiten(&moments);
         }
-        if self.term == Term::Isotropic {
-            preparation.fixed = (d..form::count(d)).collect();
-        } else if !penalised || self.term == Term::Fitted {
+        if self.term == Term::Fitted || (self.term == Term::Absent && !penalised) {
             preparation.warnings.extend(moments.singularity());
             preparation.no_finite_estimate = !preparation.warnings.is_empty();
         }
