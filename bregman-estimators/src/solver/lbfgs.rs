@@ -1,6 +1,6 @@
 use bregman_core::kernel::check;
 use bregman_core::kernel::simd::{add_scaled, largest_magnitude};
-use bregman_core::{Objective, Preconditioner, Ridge};
+use bregman_core::{Objective, Preconditioner, Ridge, Warning};
 
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
@@ -11,6 +11,10 @@ use crate::{Error, Stop};
 
 /// An objective that has fallen by this many times its starting size has no lower bound.
 const BOTTOMLESS: f64 = 1e20;
+
+/// From this step on, each rebuild also asks whether the objective has run away. Asking can cost a
+/// pass, which most fits are spared by ending sooner.
+const WATCHED_FROM: usize = 60;
 
 /// With more parameters than this, measuring the preconditioner's scale is a large part of a step,
 /// so it is done only after each rebuild.
@@ -78,6 +82,9 @@ impl Solver {
             }
             // The curvature changes most in the first steps.
             if steps == next_rebuild {
+                if steps >= WATCHED_FROM && run.has_run_away() {
+                    return Stop::Diverged;
+                }
                 run.rebuild_preconditioner();
                 next_rebuild = 2 * steps + 4;
             }
@@ -209,6 +216,13 @@ impl<'a> Run<'a> {
             self.trial_point.copy_from_slice(self.point);
         }
         self.progress
+    }
+
+    fn has_run_away(&mut self) -> bool {
+        let warnings = self.objective.warnings(self.point);
+        warnings
+            .iter()
+            .any(|w| matches!(w, Warning::RunAway { .. }))
     }
 
     fn rebuild_preconditioner(&mut self) {

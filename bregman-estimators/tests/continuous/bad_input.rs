@@ -152,6 +152,19 @@ fn a_run_away_of_eq_21_is_a_failure() {
     }
 }
 
+#[test]
+fn a_run_away_does_not_use_up_the_passes() {
+    let start = Experts::random(Expert::LogCosh, 3, 3, 0).unwrap();
+    let fit = Estimator::new(ScoreMatching::new().generator(LogCosh))
+        .fit(start, &draw(&gaussian(), 100, 0))
+        .unwrap();
+    let report = fit.report();
+    assert!(
+        report.stop == Stop::Diverged && report.passes < 500,
+        "{fit}"
+    );
+}
+
 fn survives<M: Differentiable + Sample + Clone + 'static>(
     start: &M,
     data: &Samples,
