@@ -1,5 +1,6 @@
 use std::f64::consts::TAU;
 
+use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::{Cholesky, to_vec};
 use bregman_core::kernel::simd::dot;
 use bregman_core::math::{Math, log_sum_exp};
@@ -44,6 +45,9 @@ impl Part {
         let (mean, n) = (gaussian.mean().to_vec(), gaussian.mean().len());
         let singular = Error::DependentColumn { column: n - 1 };
         let factors = Cholesky::new(gaussian.covariance(), n).ok_or(singular)?;
+        let distances = Vec::from_iter((0..n).map(|i| mean[i] / factors.lower()[(i, i)]));
+        let near = |distance: f64| distance.abs() < 1e100;
+        check::entries("mean", &distances, "under 1e100 deviations from 0", near)?;
         let peak = weight.ln() - 0.5 * (n as f64 * TAU.ln() + factors.log_determinant());
         Ok(Self {
             weight,
@@ -66,7 +70,7 @@ impl Folded {
     /// Folds one Gaussian.
     ///
     /// # Errors
-    /// If its covariance is singular to within rounding.
+    /// If its covariance is singular to within rounding, or its mean is 1e100 deviations from 0.
     pub fn new(gaussian: &Gaussian) -> Result<Self, Error> {
         Self::of_parts(&[1.0], std::slice::from_ref(gaussian))
     }
@@ -102,12 +106,13 @@ impl Noise for Folded {
             for (part, term) in self.parts.iter().zip(&mut terms) {
                 *term = part.peak;
                 part.walk(&mut residuals, |i, mean, deviation| {
-                    // The density at −x is that at x times exp(−2·x·mean/deviation²).
-                    let mirror = -2.0 * (row[i] / deviation) * (mean / deviation);
-                    *term += Math::SCALAR.sigmoid(mirror).softplus;
+                    // The density at −x is that at x times exp(−2·x·mean/deviation²). The sum of
+                    // the two ignores the mean's sign, and with a positive mean nothing cancels.
+                    let mirror = -2.0 * (row[i] / deviation) * (mean.abs() / deviation);
+                    let residual = (row[i] - mean.abs()) / deviation;
+                    *term += Math::SCALAR.sigmoid(mirror).softplus - 0.5 * residual * residual;
                     row[i]
                 });
-                *term -= 0.5 * dot(&residuals, &residuals);
             }
             *out = log_sum_exp(&terms);
         }

@@ -127,3 +127,14 @@ fn a_given_covariance_is_checked() {
     assert_eq!(error([1.0; 4]), Error::DependentColumn { column: 1 });
     assert!(matches!(error([1.0, 0.0, 0.0, f64::NAN]), Error::Input(_)));
 }
+
+#[test]
+fn folding_forgets_the_sign_of_a_distant_mean() {
+    let row = Samples::non_negative(1, vec![1e9 + 1.0]).unwrap();
+    let expected = -0.5 - 0.5 * TAU.ln();
+    for mean in [1e9, -1e9] {
+        let folded = Folded::new(&Gaussian::new(vec![mean], vec![1.0]).unwrap());
+        let found = folded.unwrap().log_densities(&row).unwrap()[0];
+        assert!((found - expected).abs() < 1e-12, "{mean}: {found}");
+    }
+}

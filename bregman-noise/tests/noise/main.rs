@@ -1,5 +1,6 @@
 //! Noise distributions, their mixtures, and perturbations.
 
+mod arbitrary;
 mod catalogue;
 mod conformance;
 mod em;
