@@ -7,7 +7,7 @@ use bregman_core::{Differentiable, Domain, Model, Order, Rows};
 use crate::Error;
 use crate::sampling::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample};
 
-type Describe = dyn Fn(&[f64], &mut Features) + Send + Sync;
+type Describe = dyn Fn(&[f64], &mut RowFeatures) + Send + Sync;
 
 /// The model ln p(x) = θ·φ(x) of real or non-negative rows, for your feature function φ.
 ///
@@ -28,6 +28,7 @@ type Describe = dyn Fn(&[f64], &mut Features) + Send + Sync;
 /// # Ok::<(), bregman_models::Error>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias = "ExponentialFamily")]
 pub struct ContinuousFamily {
     domain: Domain,
     describe: Arc<Describe>,
@@ -36,7 +37,7 @@ pub struct ContinuousFamily {
 
 /// The features of one row, and those of their derivatives that are not zero.
 #[derive(Debug, Default)]
-pub struct Features {
+pub struct RowFeatures {
     values: Vec<f64>,
     /// The feature, the column and the derivative.
     firsts: Vec<(usize, usize, f64)>,
@@ -44,7 +45,7 @@ pub struct Features {
     seconds: Vec<(usize, usize, usize, f64)>,
 }
 
-impl Features {
+impl RowFeatures {
     /// Appends the next feature.
     pub fn push(&mut self, value: f64) -> &mut Self {
         self.values.push(value);
@@ -101,7 +102,7 @@ impl ContinuousFamily {
     pub fn new(
         domain: Domain,
         count: usize,
-        features: impl Fn(&[f64], &mut Features) + Send + Sync + 'static,
+        features: impl Fn(&[f64], &mut RowFeatures) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         let columns = check::at_least("the number of columns", domain.columns(), 1)?;
         check::domain("model", &Domain::Real(columns), &domain)?;
@@ -114,15 +115,15 @@ impl ContinuousFamily {
         })
     }
 
-    fn visit(&self, rows: Rows<'_>, mut visitor: impl FnMut(usize, &Features)) {
-        let mut features = Features::default();
+    fn visit(&self, rows: Rows<'_>, mut visitor: impl FnMut(usize, &RowFeatures)) {
+        let mut features = RowFeatures::default();
         for (index, row) in rows.real_rows().enumerate() {
             features.values.clear();
             features.firsts.clear();
             features.seconds.clear();
             (self.describe)(row, &mut features);
             if !features.fit(self.parameters.len(), row.len()) {
-                features = Features::default();
+                features = RowFeatures::default();
                 features.push(f64::NAN).first(0, f64::NAN);
             }
             visitor(index, &features);

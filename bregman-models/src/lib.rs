@@ -14,9 +14,9 @@
 
 mod boltzmann;
 mod continuous_family;
+mod discrete_family;
 mod error;
 mod experts;
-mod exponential_family;
 mod kernels;
 mod moments;
 mod pilot;
@@ -25,13 +25,18 @@ mod quadratic;
 mod sampling;
 
 pub use boltzmann::Boltzmann;
-pub use continuous_family::{ContinuousFamily, Features};
+pub use bregman_core;
+pub use continuous_family::{ContinuousFamily, RowFeatures};
+pub use discrete_family::DiscreteFamily;
 pub use error::Error;
 pub use experts::{Expert, Experts};
-pub use exponential_family::ExponentialFamily;
 pub use kernels::Kernels;
 pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
     Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Pairwise, Sample,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

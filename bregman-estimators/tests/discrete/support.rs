@@ -2,7 +2,7 @@ use bregman_core::generator::{Brier, Exponential, Squared};
 use bregman_core::rand::RngExt;
 use bregman_core::{Contrast, Domain, Model, Samples, stream};
 use bregman_estimators::{DensityMatching, Estimator, NoiseContrastive, Perturbed, SiteLoss};
-use bregman_models::{Boltzmann, ExponentialFamily, Sample};
+use bregman_models::{Boltzmann, DiscreteFamily, Sample};
 use bregman_noise::{Bernoulli, BernoulliMixture, BitFlips};
 
 pub fn random_model(sites: usize, scale: f64, seed: u64) -> Boltzmann {
@@ -33,9 +33,9 @@ pub fn random_rows(sites: usize, rows: usize, seed: u64) -> Samples {
 }
 
 /// The Boltzmann machine written as features, so that it takes none of the fast paths.
-pub fn plain_twin(model: &Boltzmann) -> ExponentialFamily {
+pub fn plain_twin(model: &Boltzmann) -> DiscreteFamily {
     let (n, count) = (model.sites(), model.parameters().len());
-    let mut twin = ExponentialFamily::new(Domain::Binary(n), count, move |x, out| {
+    let mut twin = DiscreteFamily::new(Domain::Binary(n), count, move |x, out| {
         let pairs = (0..n).flat_map(|i| (i + 1..n).map(move |j| x[i] * x[j]));
         for (slot, feature) in out.iter_mut().zip(x.iter().copied().chain(pairs)) {
             *slot = feature.into();

@@ -6,7 +6,7 @@ use bregman_estimators::{
     DensityMatching, Error, Estimator, Method, NoErrors, NoiseContrastive, Perturbed, SiteLoss,
     Solver, Spread, Stop, Uncertainty,
 };
-use bregman_models::{Boltzmann, ExponentialFamily, Sample};
+use bregman_models::{Boltzmann, DiscreteFamily, Sample};
 use bregman_noise::{Bernoulli, BitFlips};
 
 use super::problems::{precise, simulate};
@@ -215,14 +215,14 @@ fn fits_without_errors_are_refused() {
 }
 
 /// A field of each of two columns, and their product once for each of `scales`.
-fn products(scales: &'static [f64]) -> ExponentialFamily {
+fn products(scales: &'static [f64]) -> DiscreteFamily {
     let features = |x: &[u8], out: &mut [f64]| {
         out[..2].copy_from_slice(&[x[0].into(), x[1].into()]);
         for (feature, scale) in out[2..].iter_mut().zip(scales.iter()) {
             *feature = scale * f64::from(x[0] * x[1]);
         }
     };
-    ExponentialFamily::new(bregman_core::Domain::Binary(2), 2 + scales.len(), features).unwrap()
+    DiscreteFamily::new(bregman_core::Domain::Binary(2), 2 + scales.len(), features).unwrap()
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use approx::assert_abs_diff_eq;
 use bregman_core::rand::RngExt;
 use bregman_core::{Discrete, Domain, Model, Samples, model_gradient_error, stream};
-use bregman_models::{Boltzmann, ExponentialFamily};
+use bregman_models::{Boltzmann, DiscreteFamily};
 
 use crate::random_model;
 
@@ -96,7 +96,7 @@ fn gradients_match_finite_differences() {
     let data = random_rows(5, 40, 1);
     assert!(model_gradient_error(&random_model(5, 1.0, 1), &data).unwrap() < 1e-9);
     let parity = |x: &[u8], out: &mut [f64]| out[usize::from(x.iter().sum::<u8>() % 2)] = 1.5;
-    let family = ExponentialFamily::new(Domain::Binary(5), 2, parity).unwrap();
+    let family = DiscreteFamily::new(Domain::Binary(5), 2, parity).unwrap();
     assert!(model_gradient_error(&family, &data).unwrap() < 1e-9);
 }
 

@@ -15,23 +15,24 @@ type Features = dyn Fn(&[u8], &mut [f64]) + Send + Sync;
 ///
 /// ```
 /// use bregman_core::Domain;
-/// use bregman_models::ExponentialFamily;
+/// use bregman_models::DiscreteFamily;
 ///
 /// // A field shared by all sites, and a three-way interaction.
-/// let model = ExponentialFamily::new(Domain::Binary(3), 2, |x, features| {
+/// let model = DiscreteFamily::new(Domain::Binary(3), 2, |x, features| {
 ///     features[0] = f64::from(x[0] + x[1] + x[2]);
 ///     features[1] = f64::from(x[0] * x[1] * x[2]);
 /// })?;
 /// # Ok::<(), bregman_models::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct ExponentialFamily {
+#[doc(alias = "ExponentialFamily")]
+pub struct DiscreteFamily {
     domain: Domain,
     features: Arc<Features>,
     parameters: Vec<f64>,
 }
 
-impl ExponentialFamily {
+impl DiscreteFamily {
     /// The model with θ = 0, where `features` writes the `count` features of a row over zeros.
     ///
     /// # Errors
@@ -61,16 +62,16 @@ impl ExponentialFamily {
     }
 }
 
-impl fmt::Debug for ExponentialFamily {
+impl fmt::Debug for DiscreteFamily {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ExponentialFamily")
+        f.debug_struct("DiscreteFamily")
             .field("domain", &self.domain)
             .field("parameters", &self.parameters)
             .finish_non_exhaustive()
     }
 }
 
-impl Model for ExponentialFamily {
+impl Model for DiscreteFamily {
     fn domain(&self) -> Domain {
         self.domain.clone()
     }
@@ -96,4 +97,4 @@ impl Model for ExponentialFamily {
     }
 }
 
-impl Discrete for ExponentialFamily {}
+impl Discrete for DiscreteFamily {}
