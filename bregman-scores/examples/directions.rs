@@ -1,8 +1,8 @@
 //! Learns a mixture from unlabelled rows, then finds the two directions that a target depends on.
 
 use bregman_noise::{Gaussian, GaussianMixture, Noise};
+use bregman_scores::bregman_tensor::Matching;
 use bregman_scores::faer::mat;
-use bregman_scores::tensor::Matching;
 use bregman_scores::{Features, Target};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -1,8 +1,5 @@
 use std::fmt;
 
-/// The result of anything in this crate that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
-
 /// Why an input was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]

@@ -1,7 +1,7 @@
 use bregman_core::Samples;
 use bregman_core::kernel::check;
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// The label y of each row, as one or more *responses* that each get their own moment.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ impl Target {
     ///
     /// # Errors
     /// If one is not finite.
-    pub fn real(values: Vec<f64>) -> Result<Self> {
+    pub fn real(values: Vec<f64>) -> Result<Self, Error> {
         check::all_finite("target", &values)?;
         Ok(Self(Labels::Real(values)))
     }
@@ -52,7 +52,7 @@ impl Target {
         }
     }
 
-    pub(crate) fn check(&self, data: &Samples) -> Result<()> {
+    pub(crate) fn check(&self, data: &Samples) -> Result<(), Error> {
         match &self.0 {
             Labels::Real(values) => check_varies(values, data),
             Labels::Classes { labels, .. } => check_varies(labels, data),
@@ -60,7 +60,7 @@ impl Target {
     }
 }
 
-fn check_varies<T: PartialEq>(labels: &[T], data: &Samples) -> Result<()> {
+fn check_varies<T: PartialEq>(labels: &[T], data: &Samples) -> Result<(), Error> {
     check::length("target values", data.len(), labels.len())?;
     let mut counted = labels
         .iter()

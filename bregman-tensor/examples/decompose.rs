@@ -1,9 +1,9 @@
 //! Recovers five correlated directions from their third moment, by three methods.
 
 use bregman_tensor::faer::Mat;
-use bregman_tensor::{Cp, Decomposition, PowerIteration, Result, SymmetricTensor, Whitening};
+use bregman_tensor::{Cp, Decomposition, Error, PowerIteration, SymmetricTensor, Whitening};
 
-fn main() -> Result<()> {
+fn main() -> Result<(), Error> {
     // Each direction is an axis of its own plus a shared one: every pair has cosine 0.5.
     let directions = Mat::from_fn(12, 5, |i, r| f64::from(i == r || i == 11) / 2f64.sqrt());
     let truth = |order| Cp::symmetric(vec![2.0, 1.75, 1.5, 1.25, 1.0], directions.clone(), order);

@@ -2,7 +2,7 @@ use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use crate::dense::{Tensor, dense_len};
-use crate::error::{Error, Result, allocate, finite_matrix, positive, same};
+use crate::error::{Error, allocate, finite_matrix, positive, same, symmetric_order};
 use crate::khatri_rao::{KhatriRao, balanced_split, side_by_side};
 use crate::linalg::{
     add_product, frobenius, gram, hadamard, multiply_into, normalize_columns, scale_columns,
@@ -31,7 +31,7 @@ impl Cp {
     ///
     /// # Errors
     /// If anything is empty or not finite, or a factor has the wrong number of columns.
-    pub fn new(weights: Vec<f64>, factors: Vec<Mat<f64>>) -> Result<Self> {
+    pub fn new(weights: Vec<f64>, factors: Vec<Mat<f64>>) -> Result<Self, Error> {
         positive("the rank", weights.len())?;
         positive("the number of factors", factors.len())?;
         if let Some(at) = weights.iter().position(|weight| !weight.is_finite()) {
@@ -59,8 +59,9 @@ impl Cp {
     /// Σ_r λ_r u_r ⊗ … ⊗ u_r: the same factor in each of `order` modes.
     ///
     /// # Errors
-    /// As [`Cp::new`].
-    pub fn symmetric(weights: Vec<f64>, factor: Mat<f64>, order: usize) -> Result<Self> {
+    /// As [`Cp::new`], or if `order` is above 32.
+    pub fn symmetric(weights: Vec<f64>, factor: Mat<f64>, order: usize) -> Result<Self, Error> {
+        symmetric_order(order)?;
         Ok(Self {
             symmetric: true,
             ..Self::new(weights, vec![factor; order])?
@@ -139,7 +140,7 @@ impl Cp {
     ///
     /// # Errors
     /// If it cannot be allocated, or overflows.
-    pub fn to_tensor(&self) -> Result<Tensor> {
+    pub fn to_tensor(&self) -> Result<Tensor, Error> {
         let (shape, joined) = (self.shape(), self.weighted_side_by_side());
         let mut entries = allocate(dense_len(&shape), &shape)?;
         let split = balanced_split(&shape);
@@ -158,7 +159,7 @@ impl Cp {
     ///
     /// # Errors
     /// If the shapes differ.
-    pub fn distance(&self, tensor: &Tensor) -> Result<f64> {
+    pub fn distance(&self, tensor: &Tensor) -> Result<f64, Error> {
         let (shape, joined) = (self.shape(), self.weighted_side_by_side());
         same("the tensor's order", shape.len(), tensor.order())?;
         for (&expected, &found) in shape.iter().zip(tensor.shape()) {
@@ -190,7 +191,7 @@ impl Cp {
     ///
     /// # Errors
     /// If the shapes differ, or `truth` has more components.
-    pub fn matching(&self, truth: &Self) -> Result<Matching> {
+    pub fn matching(&self, truth: &Self) -> Result<Matching, Error> {
         same(
             "the order of the estimate",
             truth.factors.len(),

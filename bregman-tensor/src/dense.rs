@@ -1,7 +1,7 @@
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
-use crate::error::{Error, Result, allocate, finite_matrix, require, same};
+use crate::error::{Error, allocate, finite_matrix, require, same};
 use crate::linalg::{multiply_into, norm};
 
 /// A tensor of any order with finite entries, stored row-major (the last index runs fastest).
@@ -27,7 +27,7 @@ impl Tensor {
     ///
     /// # Errors
     /// If a mode has length 0, the count is not the shape's, or an entry is not finite.
-    pub fn new(shape: &[usize], entries: Vec<f64>) -> Result<Self> {
+    pub fn new(shape: &[usize], entries: Vec<f64>) -> Result<Self, Error> {
         let shape = shape.to_vec();
         if shape.contains(&0) {
             return Err(Error::Empty { shape });
@@ -57,7 +57,7 @@ impl Tensor {
     ///
     /// # Errors
     /// As [`Tensor::new`], or if the tensor cannot be allocated.
-    pub fn from_fn(shape: &[usize], mut entry: impl FnMut(&[usize]) -> f64) -> Result<Self> {
+    pub fn from_fn(shape: &[usize], mut entry: impl FnMut(&[usize]) -> f64) -> Result<Self, Error> {
         let mut entries = allocate(dense_len(shape), shape)?;
         let mut index = vec![0; shape.len()];
         for value in &mut entries {
@@ -104,7 +104,7 @@ impl Tensor {
     ///
     /// # Errors
     /// If there is no such mode, or the matrix does not fit it or is not finite.
-    pub fn transform(&self, mode: usize, matrix: MatRef<'_, f64>) -> Result<Self> {
+    pub fn transform(&self, mode: usize, matrix: MatRef<'_, f64>) -> Result<Self, Error> {
         require(
             mode < self.order(),
             "the mode",
@@ -143,7 +143,7 @@ impl Tensor {
     ///
     /// # Errors
     /// Unless there is one item for each mode, and each vector is finite and fits its mode.
-    pub fn contract(&self, vectors: &[Option<&[f64]>]) -> Result<Self> {
+    pub fn contract(&self, vectors: &[Option<&[f64]>]) -> Result<Self, Error> {
         same("the number of arguments", self.order(), vectors.len())?;
         let mut form: Option<Self> = None;
         for (mode, vector) in vectors.iter().enumerate().rev() {

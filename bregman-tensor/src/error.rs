@@ -1,6 +1,3 @@
-/// The result of anything in this crate that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
-
 /// Why an input was refused. Indices count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -80,7 +77,7 @@ pub enum Error {
     Eigendecomposition,
 }
 
-pub(crate) fn same(what: &'static str, expected: usize, found: usize) -> Result<()> {
+pub(crate) fn same(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
     if expected == found {
         return Ok(());
     }
@@ -96,7 +93,7 @@ pub(crate) fn require(
     name: &'static str,
     value: f64,
     requirement: &'static str,
-) -> Result<()> {
+) -> Result<(), Error> {
     if holds {
         return Ok(());
     }
@@ -107,11 +104,23 @@ pub(crate) fn require(
     })
 }
 
-pub(crate) fn positive(name: &'static str, count: usize) -> Result<()> {
+pub(crate) fn positive(name: &'static str, count: usize) -> Result<(), Error> {
     require(count > 0, name, count as f64, "at least 1")
 }
 
-pub(crate) fn finite_matrix(matrix: faer::MatRef<'_, f64>) -> Result<()> {
+/// The highest order of a symmetric tensor.
+pub(crate) const MAX_ORDER: usize = 32;
+
+pub(crate) fn symmetric_order(order: usize) -> Result<(), Error> {
+    require(
+        order <= MAX_ORDER,
+        "the tensor's order",
+        order as f64,
+        "at most 32",
+    )
+}
+
+pub(crate) fn finite_matrix(matrix: faer::MatRef<'_, f64>) -> Result<(), Error> {
     let mut cells = (0..matrix.ncols()).flat_map(|j| (0..matrix.nrows()).map(move |i| (i, j)));
     match cells.find(|&cell| !matrix[cell].is_finite()) {
         Some((i, j)) => Err(Error::NotFinite {
@@ -123,7 +132,7 @@ pub(crate) fn finite_matrix(matrix: faer::MatRef<'_, f64>) -> Result<()> {
 }
 
 /// `len` zeros, or the refusal of a tensor of this shape. `None` is a length that overflowed.
-pub(crate) fn allocate(len: Option<usize>, shape: &[usize]) -> Result<Vec<f64>> {
+pub(crate) fn allocate(len: Option<usize>, shape: &[usize]) -> Result<Vec<f64>, Error> {
     // The reservation only asks; `vec!` then gets zeroed pages without writing to them.
     len.filter(|&len| Vec::<f64>::new().try_reserve_exact(len).is_ok())
         .map(|len| vec![0.0; len])

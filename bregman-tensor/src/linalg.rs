@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// Multiply-adds that are worth a task of their own.
 const TASK: usize = 1 << 22;
@@ -125,9 +125,14 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
     let squares = sums.iter().sum::<f64>() + rest.iter().map(|x| x * x).sum::<f64>();
     // faer's guarded norm meets subnormals on ordinary input, which makes it several times slower.
     if (1e-250..f64::INFINITY).contains(&squares) {
-        squares.sqrt()
+        return squares.sqrt();
+    }
+    let norm = ColRef::from_slice(values).norm_l2();
+    // Even that one underflows, on the least subnormals.
+    if norm < f64::MIN_POSITIVE {
+        values.iter().copied().fold(0.0, f64::hypot)
     } else {
-        ColRef::from_slice(values).norm_l2()
+        norm
     }
 }
 
@@ -154,7 +159,7 @@ pub(crate) fn normalize_columns(matrix: &mut Mat<f64>) -> Vec<f64> {
 }
 
 /// Eigenvalues and eigenvectors of a symmetric matrix, largest magnitude first.
-pub(crate) fn eigenpairs(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+pub(crate) fn eigenpairs(matrix: MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>), Error> {
     let eigen = matrix
         .self_adjoint_eigen(Side::Lower)
         .map_err(|_| Error::Eigendecomposition)?;

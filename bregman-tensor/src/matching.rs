@@ -1,6 +1,6 @@
 use faer::{Mat, MatRef};
 
-use crate::error::{Result, finite_matrix, positive, require, same};
+use crate::error::{Error, finite_matrix, positive, require, same};
 use crate::linalg::{normalize_columns, product, scale_columns};
 
 /// The best one-to-one pairing of true components with estimated ones, up to sign, scale and order.
@@ -25,7 +25,7 @@ impl Matching {
     ///
     /// # Errors
     /// If the columns differ in length, are not finite, or are fewer in `estimate`.
-    pub fn of_columns(estimate: MatRef<'_, f64>, truth: MatRef<'_, f64>) -> Result<Self> {
+    pub fn of_columns(estimate: MatRef<'_, f64>, truth: MatRef<'_, f64>) -> Result<Self, Error> {
         Self::of_cosines(&cosines(estimate, truth)?)
     }
 
@@ -45,7 +45,7 @@ impl Matching {
     }
 
     /// The Hungarian method, by shortest augmenting paths. Rows are true components.
-    pub(crate) fn of_cosines(cosines: &Mat<f64>) -> Result<Self> {
+    pub(crate) fn of_cosines(cosines: &Mat<f64>) -> Result<Self, Error> {
         let (rows, columns) = cosines.shape();
         let enough = "at least the number of true ones";
         require(
@@ -105,7 +105,10 @@ impl Matching {
 }
 
 /// The cosine of each true column (a row of the result) with each estimated one; 0 for a zero column.
-pub(crate) fn cosines(estimate: MatRef<'_, f64>, truth: MatRef<'_, f64>) -> Result<Mat<f64>> {
+pub(crate) fn cosines(
+    estimate: MatRef<'_, f64>,
+    truth: MatRef<'_, f64>,
+) -> Result<Mat<f64>, Error> {
     positive("the length of a component", truth.nrows())?;
     same(
         "the length of an estimated component",

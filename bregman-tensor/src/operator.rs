@@ -1,6 +1,6 @@
 use faer::{Mat, MatRef};
 
-use crate::error::{Error, Result, positive, same};
+use crate::error::{Error, positive, same, symmetric_order};
 
 /// A symmetric tensor known by its action on vectors, which is all that power iteration and
 /// least-squares refinement need. Implement it for a tensor too large to store.
@@ -15,16 +15,20 @@ pub trait SymmetricOperator: Sync {
     ///
     /// # Errors
     /// If `vectors` has another number of rows.
-    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>>;
+    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, Error>;
 }
 
-pub(crate) fn check_operator(operator: &dyn SymmetricOperator) -> Result<()> {
+pub(crate) fn check_operator(operator: &dyn SymmetricOperator) -> Result<(), Error> {
     positive("the tensor's dimension", operator.dim())?;
+    symmetric_order(operator.order())?;
     positive("the tensor's order", operator.order())
 }
 
 /// [`SymmetricOperator::apply`], with the answer checked, since the operator may be a user's.
-pub(crate) fn images(operator: &dyn SymmetricOperator, vectors: &Mat<f64>) -> Result<Mat<f64>> {
+pub(crate) fn images(
+    operator: &dyn SymmetricOperator,
+    vectors: &Mat<f64>,
+) -> Result<Mat<f64>, Error> {
     let images = operator.apply(vectors.as_ref())?;
     same(
         "the length of an operator's images",

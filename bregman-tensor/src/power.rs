@@ -1,7 +1,7 @@
 use faer::{Mat, MatRef};
 
 use crate::cp::Cp;
-use crate::error::{Result, allocate, positive, require};
+use crate::error::{Error, allocate, positive, require};
 use crate::linalg::{
     add_product, column_dot, normalize_columns, product, random_directions, stream,
 };
@@ -74,7 +74,7 @@ impl PowerIteration {
     ///
     /// # Errors
     /// If an option is out of range, or the operator fails.
-    pub fn clustered(&self, tensor: &dyn SymmetricOperator) -> Result<Cp> {
+    pub fn clustered(&self, tensor: &dyn SymmetricOperator) -> Result<Cp, Error> {
         let starts = self.checked_starts(tensor, self.rank.saturating_mul(20))?;
         let mut candidates = random_directions(tensor.dim(), starts, &mut stream(self.seed, 0));
         let values = self.iterate(tensor, &mut candidates)?;
@@ -98,7 +98,7 @@ impl PowerIteration {
     ///
     /// # Errors
     /// If an option is out of range, or the operator fails.
-    pub fn deflated(&self, tensor: &dyn SymmetricOperator) -> Result<Cp> {
+    pub fn deflated(&self, tensor: &dyn SymmetricOperator) -> Result<Cp, Error> {
         let starts = self.checked_starts(tensor, 16)?;
         let (all, mut rest): (Vec<usize>, _) = ((0..starts).collect(), Deflated::new(tensor));
         for component in 0..self.rank {
@@ -114,7 +114,11 @@ impl PowerIteration {
         rest.into_cp()
     }
 
-    fn checked_starts(&self, tensor: &dyn SymmetricOperator, default: usize) -> Result<usize> {
+    fn checked_starts(
+        &self,
+        tensor: &dyn SymmetricOperator,
+        default: usize,
+    ) -> Result<usize, Error> {
         let starts = self.starts.unwrap_or(default);
         check_operator(tensor)?;
         positive("the rank", self.rank)?;
@@ -131,7 +135,11 @@ impl PowerIteration {
     }
 
     /// Updates the columns until the steps are spent or none moves, and returns each T(u, …, u).
-    fn iterate(&self, tensor: &dyn SymmetricOperator, vectors: &mut Mat<f64>) -> Result<Vec<f64>> {
+    fn iterate(
+        &self,
+        tensor: &dyn SymmetricOperator,
+        vectors: &mut Mat<f64>,
+    ) -> Result<Vec<f64>, Error> {
         let mut step = 0;
         loop {
             let mut next = images(tensor, vectors)?;
@@ -181,7 +189,7 @@ impl<'a> Deflated<'a> {
         self.vectors.push_col(vector.col(0));
     }
 
-    fn into_cp(self) -> Result<Cp> {
+    fn into_cp(self) -> Result<Cp, Error> {
         Ok(Cp::symmetric(self.weights, self.vectors, self.tensor.order())?.normalized())
     }
 }
@@ -195,7 +203,7 @@ impl SymmetricOperator for Deflated<'_> {
         self.tensor.order()
     }
 
-    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
         let mut images = images(self.tensor, &vectors.to_owned())?;
         let (cosines, power) = (
             product(self.vectors.transpose(), vectors),

@@ -1,7 +1,7 @@
 use faer::{Mat, MatRef};
 
 use crate::cp::Cp;
-use crate::error::{Error, Result, positive, same};
+use crate::error::{Error, positive, same};
 use crate::linalg::{eigenpairs, product, scale_columns};
 use crate::symmetric::SymmetricTensor;
 
@@ -34,7 +34,7 @@ impl Whitening {
     ///
     /// # Errors
     /// If `rank` is 0 or above the numerical rank, or the order is not 2.
-    pub fn new(matrix: &SymmetricTensor, rank: usize) -> Result<Self> {
+    pub fn new(matrix: &SymmetricTensor, rank: usize) -> Result<Self, Error> {
         positive("the rank", rank)?;
         same("the order of the tensor to whiten with", 2, matrix.order())?;
         let (values, vectors) = eigenpairs(matrix.unfolded())?;
@@ -79,7 +79,7 @@ impl Whitening {
     ///
     /// # Errors
     /// If the tensor's dimension is not the matrix's.
-    pub fn apply(&self, tensor: &SymmetricTensor) -> Result<SymmetricTensor> {
+    pub fn apply(&self, tensor: &SymmetricTensor) -> Result<SymmetricTensor, Error> {
         tensor.transform(self.matrix())
     }
 
@@ -87,7 +87,7 @@ impl Whitening {
     ///
     /// # Errors
     /// If its modes do not have length `rank`.
-    pub fn restore(&self, whitened: &Cp) -> Result<Cp> {
+    pub fn restore(&self, whitened: &Cp) -> Result<Cp, Error> {
         let mut cp = whitened.clone();
         for factor in &mut cp.factors {
             same(

@@ -1,7 +1,7 @@
 use bregman_tensor::faer::Mat;
 use bregman_tensor::{CpFit, Decomposition, PowerIteration, SymmetricTensor, Whitening};
 
-use crate::error::Result;
+use crate::error::Error;
 
 /// The joint least-squares fit of the responses' `moments`.
 ///
@@ -12,7 +12,7 @@ pub(super) fn decompose(
     second: &[SymmetricTensor],
     rank: usize,
     seed: u64,
-) -> Result<CpFit> {
+) -> Result<CpFit, Error> {
     let mut decomposition = Decomposition::new(rank).seed(seed);
     let strongest = (0..moments.len())
         .max_by(|&a, &b| moments[a].norm().total_cmp(&moments[b].norm()))

@@ -5,7 +5,7 @@ use bregman_tensor::Cp;
 use bregman_tensor::faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::moment::Frame;
 use crate::score::check_rows;
 
@@ -33,7 +33,7 @@ impl Directions {
     ///
     /// # Errors
     /// If the rows are not real, or have another length.
-    pub fn project(&self, data: &Samples) -> Result<Vec<f64>> {
+    pub fn project(&self, data: &Samples) -> Result<Vec<f64>, Error> {
         let (dim, rank) = self.vectors.shape();
         check_rows(dim, data.rows())?;
         let mut features = vec![0.0; data.len() * rank];
@@ -48,7 +48,7 @@ impl Directions {
     }
 
     /// From a joint decomposition in the frame's coordinates.
-    pub(super) fn new(joint: &Cp, frame: &Frame) -> Result<Self> {
+    pub(super) fn new(joint: &Cp, frame: &Frame) -> Result<Self, Error> {
         let (loadings, order) = (&joint.factors()[0], joint.factors().len() as i32 - 1);
         let mut vectors = frame.restore(joint.factors()[1].as_ref());
         let mut weights = loadings.clone();

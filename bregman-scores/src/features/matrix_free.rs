@@ -4,14 +4,15 @@
 //! A matrix slice needs them in proportion to d. So block power iteration on slices finds a small
 //! subspace, the moment is decomposed there, and Gauss-Newton finishes in the whole space.
 
-use bregman_core::kernel::linalg::{Cholesky, Eigen, to_vec, view};
+use bregman_core::kernel::linalg::{Eigen, to_vec, view};
 use bregman_core::stream;
 use bregman_tensor::faer::{Mat, MatRef, Scale};
-use bregman_tensor::{Cp, CpFit, Decomposition, Note, SymmetricOperator};
+use bregman_tensor::{CpFit, Decomposition, Note, SymmetricOperator};
 use rand_distr::{Distribution, StandardNormal};
 
 use super::decompose::decompose;
-use crate::error::{Error, Result, Warning};
+use super::strength::weak_directions;
+use crate::error::{Error, Warning};
 use crate::moment::MomentOperator;
 
 /// Rounds of block power iteration, each of which applies a slice twice.
@@ -19,10 +20,6 @@ const ROUNDS: usize = 6;
 
 /// The step of the difference that turns T(I, u, …, u) into the slice T(I, I, u, …, u).
 const STEP: f64 = 1e-6;
-
-/// A direction is weak unless its squared weight is this many times d times its sampling variance.
-/// The best direction of pure noise reaches about 3.
-const STRENGTH: f64 = 4.0;
 
 /// A moment in the coordinates where x has the identity covariance.
 struct White<'a>(MomentOperator<'a>);
@@ -36,7 +33,7 @@ impl SymmetricOperator for White<'_> {
         self.0.order()
     }
 
-    fn apply(&self, vectors: MatRef<'_, f64>) -> bregman_tensor::Result<Mat<f64>> {
+    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, bregman_tensor::Error> {
         let axes = self.0.frame().axes();
         Ok(axes.transpose() * self.0.apply((axes * vectors).as_ref())?)
     }
@@ -47,7 +44,7 @@ pub(super) fn fit(
     moments: &[MomentOperator<'_>],
     rank: usize,
     seed: u64,
-) -> Result<(CpFit, Option<Warning>)> {
+) -> Result<(CpFit, Option<Warning>), Error> {
     let (axes, order) = (moments[0].frame().axes(), moments[0].order());
     let basis = subspace(moments, rank, seed)?;
     let (mut cores, mut second) = (Vec::new(), Vec::new());
@@ -75,35 +72,13 @@ pub(super) fn fit(
             .filter(|note| *note == Note::StartsDisagreed),
     );
 
-    let weak = weak_directions(moments, &fit.cp);
-    Ok((
-        fit,
-        (!weak.is_empty()).then_some(Warning::WeakDirections(weak)),
-    ))
-}
-
-/// The components whose weight, over its standard error, is within the reach of noise.
-fn weak_directions(moments: &[MomentOperator<'_>], joint: &Cp) -> Vec<usize> {
-    let (loadings, directions, rank) = (&joint.factors()[0], &joint.factors()[1], joint.rank());
-    let (found, mut variances) = (moments[0].frame().axes() * directions, vec![0.0; rank]);
-    for (c, moment) in moments.iter().enumerate() {
-        for (j, variance) in moment.variances(found.as_ref()).into_iter().enumerate() {
-            variances[j] += variance * loadings[(c, j)].powi(2);
-        }
-    }
-    // Components that overlap make each other's weights less certain.
-    let mut overlaps = to_vec((directions.transpose() * directions).as_ref());
-    overlaps
-        .iter_mut()
-        .for_each(|cosine| *cosine = cosine.powi(moments[0].order() as i32));
-    let inverse = Cholesky::new(&overlaps, rank).map(|factors| factors.inverse());
-    let strong = |j: usize, inverse: &Vec<f64>| {
-        joint.weights()[j].powi(2)
-            > STRENGTH * directions.nrows() as f64 * variances[j] * inverse[j * (rank + 1)]
-    };
-    (0..rank)
-        .filter(|&j| !inverse.as_ref().is_some_and(|inverse| strong(j, inverse)))
-        .collect()
+    let found = axes * &fit.cp.factors()[1];
+    let errors: Vec<Vec<f64>> = moments
+        .iter()
+        .map(|moment| moment.standard_errors(found.as_ref()))
+        .collect();
+    let weak = weak_directions(&fit, |response, j| errors[response][j]);
+    Ok((fit, weak))
 }
 
 /// The number of directions that [`subspace`] returns at most.
@@ -113,7 +88,7 @@ pub(super) fn subspace_width(dim: usize, rank: usize, responses: usize) -> usize
 
 /// An orthonormal basis of the first moments, and of the leading eigenvectors of the second moments
 /// and of the slices T(I, I, u, …, u) along each first moment u.
-fn subspace(moments: &[MomentOperator<'_>], rank: usize, seed: u64) -> Result<Mat<f64>> {
+fn subspace(moments: &[MomentOperator<'_>], rank: usize, seed: u64) -> Result<Mat<f64>, Error> {
     let (dim, order, responses) = (moments[0].dim(), moments[0].order(), moments.len());
     let white = |c: usize, order: usize| White(moments[c].with_order(order));
     let mut rng = stream(seed, "subspace starts", 0);
@@ -158,15 +133,15 @@ fn subspace(moments: &[MomentOperator<'_>], rank: usize, seed: u64) -> Result<Ma
 }
 
 /// Applies one response's symmetric matrix to some columns.
-type Slices<'a> = dyn Fn(usize, &Mat<f64>) -> Result<Mat<f64>> + 'a;
+type Slices<'a> = dyn Fn(usize, &Mat<f64>) -> Result<Mat<f64>, Error> + 'a;
 
 /// Orthogonal iteration on the sum of the matrices' squares. The strongest columns come first.
-fn leading(slices: &Slices<'_>, responses: usize, start: Mat<f64>) -> Result<Mat<f64>> {
+fn leading(slices: &Slices<'_>, responses: usize, start: Mat<f64>) -> Result<Mat<f64>, Error> {
     let mut basis = start.qr().compute_thin_Q();
     for _ in 0..ROUNDS {
         let once = (0..responses)
             .map(|c| slices(c, &basis))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, Error>>()?;
         let scale = once
             .iter()
             .map(Mat::norm_l2)

@@ -3,12 +3,13 @@
 mod decompose;
 mod directions;
 mod matrix_free;
+mod strength;
 
 use bregman_core::Samples;
 use bregman_core::kernel::check;
 use bregman_tensor::{Decomposition, Report, SymmetricTensor};
 
-use crate::error::{Result, Warning};
+use crate::error::{Error, Warning};
 use crate::moment::{Control, CrossMoments, Moments, unit_terms};
 use crate::score::Score;
 use crate::target::Target;
@@ -37,6 +38,7 @@ pub struct Features {
 /// Directions, and the account of their fit.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[must_use = "the fit may not have converged"]
 pub struct FeatureFit {
     /// The directions found.
     pub directions: Directions,
@@ -131,7 +133,12 @@ impl Features {
     ///
     /// # Errors
     /// If the rank is 0, or as [`Moments::estimate`] and [`Moments::operators`].
-    pub fn fit(&self, score: &dyn Score, data: &Samples, target: &Target) -> Result<FeatureFit> {
+    pub fn fit(
+        &self,
+        score: &dyn Score,
+        data: &Samples,
+        target: &Target,
+    ) -> Result<FeatureFit, Error> {
         check::at_least("the rank", self.rank, 1)?;
         if !self.matrix_free {
             let fit = self.decompose(self.moments.estimate(score, data, target)?)?;
@@ -169,7 +176,7 @@ impl Features {
         score: &dyn Score,
         data: &Samples,
         target: &Target,
-    ) -> Result<FeatureFit> {
+    ) -> Result<FeatureFit, Error> {
         let sound = |fit: &FeatureFit| {
             fit.report.converged && fit.report.notes.is_empty() && fit.warnings.is_empty()
         };
@@ -199,7 +206,7 @@ impl Features {
     ///
     /// # Errors
     /// If the rank is 0, or the moments stop below this order.
-    pub fn decompose(&self, moments: CrossMoments) -> Result<FeatureFit> {
+    pub fn decompose(&self, moments: CrossMoments) -> Result<FeatureFit, Error> {
         let order = self.moments.order;
         check::within("the order", order as f64, 1.0..=moments.order() as f64)?;
         let white = |order| {
@@ -207,14 +214,16 @@ impl Features {
                 .of_order(order)
                 .iter()
                 .map(|moment| Ok(moment.transform(moments.frame.axes())?));
-            each.collect::<Result<Vec<SymmetricTensor>>>()
+            each.collect::<Result<Vec<SymmetricTensor>, Error>>()
         };
         let fit = decompose::decompose(&white(order)?, &white(2)?, self.rank, self.seed)?;
+        let weak =
+            strength::weak_directions(&fit, |response, _| moments.standard_error(response, order));
         Ok(FeatureFit {
             directions: Directions::new(&fit.cp, &moments.frame)?,
             control: moments.control(),
             report: fit.report,
-            warnings: moments.warnings().to_vec(),
+            warnings: moments.warnings().iter().cloned().chain(weak).collect(),
             moments: Some(moments),
         })
     }

@@ -4,10 +4,10 @@ use bregman_core::kernel::shards;
 use bregman_core::rand::RngExt;
 use bregman_core::{Samples, stream};
 use bregman_tensor::SymmetricTensor;
-use bregman_tensor::faer::MatRef;
+use bregman_tensor::faer::{ColRef, MatRef};
 
 use super::frame::{Frame, centred_sum};
-use crate::error::{Result, Warning};
+use crate::error::{Error, Warning};
 use crate::target::Target;
 
 /// The growth in a moment's norm that chance can explain.
@@ -15,6 +15,9 @@ const INFLATION: f64 = 1.05;
 
 /// A gap in Stein's identity counts from this many times its sampling noise.
 const SIGNIFICANT: f64 = 3.0;
+
+/// The share of y below which what a regression leaves is its own rounding and ridge.
+const RESOLUTION: f64 = 1e-8;
 
 /// What is subtracted from y to cut a moment's variance. Under the true score, none of these
 /// changes what is estimated.
@@ -44,13 +47,23 @@ pub(super) struct Response {
     pub slope: Option<Vec<f64>>,
 }
 
+/// The standard error of a sum over the rows, of mean near 0. A weight is a count, so it enters by
+/// its root.
+pub(super) fn standard_error(terms: impl Iterator<Item = f64>, data: &Samples) -> f64 {
+    let counted = terms
+        .zip(data.weights())
+        .filter(|(_, weight)| **weight > 0.0);
+    let parts: Vec<f64> = counted.map(|(term, weight)| term / weight.sqrt()).collect();
+    ColRef::from_slice(&parts).norm_l2()
+}
+
 /// A way to take moments, on which the guard can be run.
 pub(super) trait Probe {
     /// The moments of orders 1, 2, ….
-    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>>;
+    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>, Error>;
 
     /// A moment in coordinates where x has the identity covariance.
-    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor>;
+    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor, Error>;
 
     /// Whether the score's sampling noise is known in closed form.
     fn is_one_gaussian(&self) -> bool;
@@ -61,7 +74,7 @@ pub(super) fn restore_slope(
     mut moments: Vec<SymmetricTensor>,
     response: &Response,
     basis: Option<MatRef<'_, f64>>,
-) -> Result<Vec<SymmetricTensor>> {
+) -> Result<Vec<SymmetricTensor>, Error> {
     if let Some(slope) = &response.slope {
         let slope = SymmetricTensor::from_packed(slope.len(), 1, slope)?;
         let slope = basis.map_or(Ok(slope.clone()), |basis| slope.transform(basis))?;
@@ -89,7 +102,11 @@ pub(super) struct Verdict {
 }
 
 impl<'a> Controller<'a> {
-    pub(super) fn new(data: &'a Samples, target: &'a Target, control: Control) -> Result<Self> {
+    pub(super) fn new(
+        data: &'a Samples,
+        target: &'a Target,
+        control: Control,
+    ) -> Result<Self, Error> {
         let control = if control == Control::Units {
             Control::Auto
         } else {
@@ -111,14 +128,14 @@ impl<'a> Controller<'a> {
         })
     }
 
-    pub(super) fn frame_of_rows(&self) -> Result<Frame> {
+    pub(super) fn frame_of_rows(&self) -> Result<Frame, Error> {
         match &self.design {
             Some((_, frame)) => Ok(frame.clone()),
             None => Ok(Frame::of_rows(self.data)?.1),
         }
     }
 
-    pub(super) fn response(&self, number: usize, control: Control) -> Result<Response> {
+    pub(super) fn response(&self, number: usize, control: Control) -> Result<Response, Error> {
         let (data, mut coefficients) = (self.data, self.target.response(number));
         let level = if control == Control::None {
             0.0
@@ -161,16 +178,32 @@ impl<'a> Controller<'a> {
         })
     }
 
+    /// For each response, the standard error of the mean of what this control leaves of it.
+    pub(super) fn noise(&self, control: Control) -> Result<Vec<f64>, Error> {
+        let error = |number, control| {
+            let left = self.response(number, control)?.coefficients;
+            Ok::<_, Error>(standard_error(left.into_iter(), self.data))
+        };
+        let floored = |number| {
+            let floor = match control {
+                Control::Linear => RESOLUTION * error(number, Control::Mean)?,
+                _ => 0.0,
+            };
+            Ok(error(number, control)?.max(floor))
+        };
+        (0..self.target.responses()).map(floored).collect()
+    }
+
     /// Takes the moments with and without the regression. Their difference is mean(x ⊗ S_m) along
     /// the slope, less its true value, so it also shows how well the score fits.
-    pub(super) fn decide(&self, probe: &dyn Probe) -> Result<Verdict> {
+    pub(super) fn decide(&self, probe: &dyn Probe) -> Result<Verdict, Error> {
         let responses = 0..self.target.responses();
         if self.design.is_none() {
             let moments =
                 responses.map(|number| probe.moments(&self.response(number, self.control)?));
             return Ok(Verdict {
                 control: self.control,
-                moments: moments.collect::<Result<_>>()?,
+                moments: moments.collect::<Result<_, Error>>()?,
                 warnings: Vec::new(),
             });
         }

@@ -6,7 +6,7 @@ use bregman_tensor::faer::{ColRef, MatRef};
 use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
 use super::frame::Frame;
 use super::units;
-use crate::error::{Result, Warning};
+use crate::error::{Error, Warning};
 use crate::score::{GaussianScore, Score};
 use crate::target::Target;
 
@@ -18,6 +18,8 @@ pub struct CrossMoments {
     tensors: Vec<Vec<SymmetricTensor>>,
     control: Control,
     warnings: Vec<Warning>,
+    /// By response, the standard error of the mean of what the control left of y.
+    noise: Vec<f64>,
     pub(crate) frame: Frame,
 }
 
@@ -44,12 +46,18 @@ impl CrossMoments {
         &self.warnings
     }
 
+    /// The standard error of a moment along a unit direction of the frame, were x Gaussian and what
+    /// is left of y independent of it. Other scores tend to be noisier.
+    pub(crate) fn standard_error(&self, response: usize, order: usize) -> f64 {
+        self.noise[response] * ((1..=order).product::<usize>() as f64).sqrt()
+    }
+
     pub(super) fn estimate(
         score: &dyn Score,
         data: &Samples,
         controller: &Controller<'_>,
         order: usize,
-    ) -> Result<Self> {
+    ) -> Result<Self, Error> {
         let frame = match GaussianScore::of(score)? {
             Some(gaussians) => Frame::new(gaussians.covariance(), score.dim())?,
             None => controller.frame_of_rows()?,
@@ -68,6 +76,7 @@ impl CrossMoments {
             tensors: by_order(moments, order),
             control,
             warnings,
+            noise: controller.noise(control)?,
             frame,
         })
     }
@@ -79,13 +88,13 @@ impl CrossMoments {
         data: &Samples,
         target: &Target,
         directions: MatRef<'_, f64>,
-    ) -> Result<Self> {
+    ) -> Result<Self, Error> {
         // The first moments carry whatever linear trend the directions miss.
         let mut lines = directions.to_owned();
         for first in self.of_order(1).iter().filter(|first| first.norm() > 0.0) {
             lines.push_col((ColRef::from_slice(first.packed()) / first.norm()).as_ref());
         }
-        let moments = units::moments(
+        let (moments, noise) = units::moments(
             score,
             data,
             target,
@@ -97,6 +106,7 @@ impl CrossMoments {
             tensors: by_order(moments, self.order()),
             control: Control::Units,
             warnings: self.warnings.clone(),
+            noise,
             frame: self.frame.clone(),
         })
     }
@@ -122,7 +132,7 @@ struct Whole<'a> {
 }
 
 impl Probe for Whole<'_> {
-    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>> {
+    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>, Error> {
         let sums =
             self.score
                 .weighted_sums(self.data.rows(), &response.coefficients, self.order)?;
@@ -130,7 +140,7 @@ impl Probe for Whole<'_> {
         restore_slope(sums, response, None)
     }
 
-    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor> {
+    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor, Error> {
         Ok(moment.transform(self.frame.axes())?)
     }
 

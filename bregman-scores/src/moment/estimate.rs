@@ -4,7 +4,7 @@ use bregman_tensor::SymmetricTensor;
 use super::control::{Control, Controller};
 use super::dense::CrossMoments;
 use super::operator::MomentOperator;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::score::{GaussianScore, Score, check_order, check_rows, live_accumulators};
 use crate::target::Target;
 
@@ -76,7 +76,7 @@ impl Moments {
         score: &dyn Score,
         data: &Samples,
         target: &Target,
-    ) -> Result<CrossMoments> {
+    ) -> Result<CrossMoments, Error> {
         self.check(score, data, target)?;
         SymmetricTensor::zeros(score.dim(), self.order)?;
         CrossMoments::estimate(
@@ -97,7 +97,7 @@ impl Moments {
         score: &dyn Score,
         data: &'a Samples,
         target: &Target,
-    ) -> Result<Vec<MomentOperator<'a>>> {
+    ) -> Result<Vec<MomentOperator<'a>>, Error> {
         self.check(score, data, target)?;
         let gaussians = GaussianScore::of(score)?.ok_or(Error::NeedsGaussian)?;
         check_rows(gaussians.dim(), data.rows())?;
@@ -105,7 +105,7 @@ impl Moments {
         MomentOperator::each(gaussians, data, &controller, target.responses(), self.order)
     }
 
-    fn check(&self, score: &dyn Score, data: &Samples, target: &Target) -> Result<()> {
+    fn check(&self, score: &dyn Score, data: &Samples, target: &Target) -> Result<(), Error> {
         check_order(self.order)?;
         check_rows(score.dim(), data.rows())?;
         target.check(data)

@@ -4,7 +4,7 @@ use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
 use bregman_tensor::faer::{Mat, MatRef};
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// Coordinates in which x has the identity covariance. A moment's noise is about the same in all
 /// their directions, and whatever is decided in them does not depend on the columns' units.
@@ -13,7 +13,7 @@ pub(crate) struct Frame(Cholesky);
 
 impl Frame {
     /// A slight ridge lets constant and dependent columns through.
-    pub(crate) fn new(mut covariance: Vec<f64>, dim: usize) -> Result<Self> {
+    pub(crate) fn new(mut covariance: Vec<f64>, dim: usize) -> Result<Self, Error> {
         for variance in covariance.iter_mut().step_by(dim + 1) {
             *variance = if *variance > 0.0 {
                 *variance * (1.0 + 1e-10)
@@ -27,7 +27,7 @@ impl Frame {
     }
 
     /// The mean of the rows, and the frame of their covariance.
-    pub(crate) fn of_rows(data: &Samples) -> Result<(Vec<f64>, Self)> {
+    pub(crate) fn of_rows(data: &Samples) -> Result<(Vec<f64>, Self), Error> {
         let dim = data.columns();
         let shares: Vec<f64> = data
             .weights()

@@ -7,9 +7,11 @@ use bregman_tensor::faer::{Mat, MatRef};
 use bregman_tensor::{Error as TensorError, SymmetricOperator, SymmetricTensor};
 use rand_distr::{Distribution, StandardNormal};
 
-use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
+use super::control::{
+    Control, Controller, Probe, Response, Verdict, restore_slope, standard_error,
+};
 use super::frame::Frame;
-use crate::error::{Result, Warning};
+use crate::error::{Error, Warning};
 use crate::score::{GaussianScore, Score, hermite_pair};
 
 /// The random directions, beside the first response's slope, in which the guard looks at the moment.
@@ -61,7 +63,7 @@ impl<'a> MomentOperator<'a> {
         controller: &Controller<'_>,
         responses: usize,
         order: usize,
-    ) -> Result<Vec<Self>> {
+    ) -> Result<Vec<Self>, Error> {
         let (dim, mut rng) = (score.dim(), stream(0, "guard probes", 0));
         let (frame, responsibilities) = (
             Frame::new(score.covariance(), dim)?,
@@ -118,7 +120,7 @@ impl<'a> MomentOperator<'a> {
     }
 
     /// T(B, …, B) for the moment of each order up to this one's.
-    pub(crate) fn within(&self, basis: MatRef<'_, f64>) -> Result<Vec<SymmetricTensor>> {
+    pub(crate) fn within(&self, basis: MatRef<'_, f64>) -> Result<Vec<SymmetricTensor>, Error> {
         Sketch {
             shared: &self.shared,
             basis,
@@ -127,8 +129,8 @@ impl<'a> MomentOperator<'a> {
         .moments(&self.response)
     }
 
-    /// The sampling variance of T(u, …, u), for each column u.
-    pub(crate) fn variances(&self, vectors: MatRef<'_, f64>) -> Vec<f64> {
+    /// The standard error of T(u, …, u), for each column u.
+    pub(crate) fn standard_errors(&self, vectors: MatRef<'_, f64>) -> Vec<f64> {
         let Shared {
             data,
             score,
@@ -149,19 +151,14 @@ impl<'a> MomentOperator<'a> {
                     * hermite_pair(self.order, s, spreads[(j, j)]).1;
             }
         }
-        let rows = || {
-            values
-                .chunks(width)
+        let error = |j: usize| {
+            let along = values.iter().skip(j).step_by(width);
+            let terms = along
                 .zip(&self.response.coefficients)
-                .zip(data.weights())
+                .map(|(value, c)| value * c);
+            standard_error(terms, data)
         };
-        let variance = |j: usize| {
-            rows()
-                .filter(|(_, w)| **w > 0.0)
-                .map(|((values, c), w)| (c * values[j]).powi(2) / w)
-                .sum()
-        };
-        (0..width).map(variance).collect()
+        (0..width).map(error).collect()
     }
 }
 
@@ -176,7 +173,7 @@ impl SymmetricOperator for MomentOperator<'_> {
 
     /// With z = P(x − μ), S_m(I, u, …, u) = z He_(m−1)(z·u) − (m − 1) Pu He_(m−2)(z·u), for Hermite
     /// polynomials of variance uᵀPu.
-    fn apply(&self, vectors: MatRef<'_, f64>) -> bregman_tensor::Result<Mat<f64>> {
+    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, TensorError> {
         let Shared {
             data,
             score,
@@ -259,7 +256,7 @@ struct Sketch<'a> {
 }
 
 impl Probe for Sketch<'_> {
-    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>> {
+    fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>, Error> {
         let Shared {
             data,
             score,
@@ -277,7 +274,7 @@ impl Probe for Sketch<'_> {
     }
 
     /// The guard's directions are already white.
-    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor> {
+    fn whiten(&self, moment: &SymmetricTensor) -> Result<SymmetricTensor, Error> {
         Ok(moment.clone())
     }
 

@@ -13,7 +13,7 @@ use bregman_tensor::faer::MatRef;
 use rayon::prelude::*;
 
 use super::control::{Control, Controller};
-use crate::error::Result;
+use crate::error::Error;
 use crate::score::{MAX_ORDER, Score};
 use crate::target::Target;
 
@@ -27,7 +27,9 @@ pub(crate) fn unit_terms(bent: usize, straight: usize) -> usize {
         .saturating_add(straight)
 }
 
-/// The moments by response and then order. The first `bent` columns of `directions` get units.
+/// The moments by response and then order, and each response's noise.
+///
+/// The first `bent` columns of `directions` get units.
 pub(super) fn moments(
     score: &dyn Score,
     data: &Samples,
@@ -35,7 +37,7 @@ pub(super) fn moments(
     directions: MatRef<'_, f64>,
     bent: usize,
     order: usize,
-) -> Result<Vec<Vec<SymmetricTensor>>> {
+) -> Result<(Vec<Vec<SymmetricTensor>>, Vec<f64>), Error> {
     let (dim, lines) = directions.shape();
     let (design, scaling) = design(data, directions, bent)?;
     let (controller, derivatives) = (
@@ -71,11 +73,19 @@ pub(super) fn moments(
         };
         sums.iter().zip(1..).map(with_units).collect()
     };
-    (0..target.responses()).map(of_response).collect()
+    let moments = (0..target.responses()).map(of_response);
+    Ok((
+        moments.collect::<Result<_, Error>>()?,
+        controller.noise(Control::Linear)?,
+    ))
 }
 
 /// Each row's standardised projections and then its units, with the projections' scaling.
-fn design(data: &Samples, directions: MatRef<'_, f64>, bent: usize) -> Result<(Samples, Scaling)> {
+fn design(
+    data: &Samples,
+    directions: MatRef<'_, f64>,
+    bent: usize,
+) -> Result<(Samples, Scaling), Error> {
     let (dim, lines) = directions.shape();
     let weighted =
         |columns, cells| Samples::real(columns, cells)?.with_weights(data.weights().to_vec());

@@ -7,7 +7,7 @@ use bregman_tensor::SymmetricTensor;
 
 use super::power_sums::sum_blocks;
 use super::traits::{Score, check_sum};
-use crate::error::Result;
+use crate::error::Error;
 
 /// The score of any smooth density, from the derivatives of ln p, by the recursion
 /// S_m = −S_(m−1) ⊗ ∇ln p − ∇S_(m−1).
@@ -51,11 +51,11 @@ struct Recursion {
 }
 
 impl Recursion {
-    fn new(dim: usize, order: usize) -> Result<Self> {
+    fn new(dim: usize, order: usize) -> Result<Self, Error> {
         check::allocation::<[f64; 2]>("derivatives of ln p", &vec![dim; order])?;
         let shapes = (0..=order)
             .map(|k| Ok(SymmetricTensor::zeros(dim, k)?))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, Error>>()?;
         let derivatives = end_to_end((0..=order).map(|k| dim.pow(k as u32)));
         let scores = end_to_end(shapes.iter().map(|shape| shape.packed().len()));
         let mut terms = vec![Vec::new(); order];
@@ -118,7 +118,7 @@ impl<F: Fn(&[f64], usize, &mut [f64]) + Send + Sync> Score for DerivativeScore<F
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         check_sum(self.dim, rows, coefficients, order)?;
         let recursion = Recursion::new(self.dim, order)?;
         let len = recursion.scores[order].end;

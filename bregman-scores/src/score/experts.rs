@@ -19,7 +19,7 @@ use super::gaussian::is_symmetric;
 use super::hermite::with_curvature;
 use super::power_sums::{Plan, sum_blocks};
 use super::traits::{MAX_ORDER, Score, check_sum};
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// The score of a product of experts, ln p = Σ_e f(b_e·x + a_e) − ½xᵀKx + ηᵀx.
 ///
@@ -60,7 +60,7 @@ impl ExpertScore {
         filters: Vec<f64>,
         offsets: Vec<f64>,
         derivatives: impl Fn(f64) -> [f64; MAX_ORDER] + Send + Sync + 'static,
-    ) -> Result<Self> {
+    ) -> Result<Self, Error> {
         let experts = check::at_least("the number of experts", offsets.len(), 1)?;
         let dim = check::at_least("the length of a filter", filters.len() / experts, 1)?;
         check::length("entries in the filters", experts * dim, filters.len())?;
@@ -80,7 +80,7 @@ impl ExpertScore {
     ///
     /// # Errors
     /// If the sizes disagree, a number is not finite, or K is not symmetric.
-    pub fn with_gaussian(self, precision: Vec<f64>, linear: Vec<f64>) -> Result<Self> {
+    pub fn with_gaussian(self, precision: Vec<f64>, linear: Vec<f64>) -> Result<Self, Error> {
         check::length(
             "entries in the precision",
             self.precision.len(),
@@ -135,12 +135,17 @@ impl ExpertScore {
         (g, h)
     }
 
-    fn accumulate(&self, rows: Rows<'_>, coefficients: &[f64], order: usize) -> Result<Sums> {
+    fn accumulate(
+        &self,
+        rows: Rows<'_>,
+        coefficients: &[f64],
+        order: usize,
+    ) -> Result<Sums, Error> {
         let (dim, experts) = (self.dim(), self.offsets.len());
         let main = Plan::new(dim, order)?;
         let plans = (2..=order)
             .map(|k| Plan::new(dim, order - k))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, Error>>()?;
         let pairs = if order == 4 { experts * experts } else { 0 };
         let len = main.len() + experts * plans.iter().map(Plan::len).sum::<usize>() + pairs;
         let origin = vec![0.0; dim];
@@ -177,7 +182,7 @@ impl ExpertScore {
         let each = plans
             .iter()
             .map(|plan| (0..experts).map(|_| next(plan)).collect())
-            .collect::<Result<_>>()?;
+            .collect::<Result<_, Error>>()?;
         Ok(Sums {
             powers,
             each,
@@ -186,7 +191,7 @@ impl ExpertScore {
     }
 
     /// The tensor of order m − 2 that multiplies an expert's b², for each choice of two of m places.
-    fn cofactor(&self, sums: &Sums, e: usize, order: usize) -> Result<SymmetricTensor> {
+    fn cofactor(&self, sums: &Sums, e: usize, order: usize) -> Result<SymmetricTensor, Error> {
         let (dim, experts) = (self.dim(), self.offsets.len());
         let filters = view(&self.filters, dim);
         let (b, sum) = (filters.row(e), |k: usize, power: usize| {
@@ -212,14 +217,14 @@ impl ExpertScore {
     }
 
     /// The sum of one order, without the Gaussian term's curvature.
-    fn assemble(&self, sums: &Sums, order: usize) -> Result<SymmetricTensor> {
+    fn assemble(&self, sums: &Sums, order: usize) -> Result<SymmetricTensor, Error> {
         if order < 2 {
             return Ok(sums.powers[order].clone());
         }
         let (dim, experts) = (self.dim(), self.offsets.len());
         let cofactors = (0..experts)
             .map(|e| self.cofactor(sums, e, order))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, Error>>()?;
         // The experts run down the columns, so that a sum over them is an inner product.
         let table = Mat::from_fn(experts, cofactors[0].packed().len(), |e, at| {
             cofactors[e].packed()[at]
@@ -266,12 +271,12 @@ impl Score for ExpertScore {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         check_sum(self.dim(), rows, coefficients, order)?;
         let sums = self.accumulate(rows, coefficients, order)?;
         let tensors = (0..=order)
             .map(|order| self.assemble(&sums, order))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, Error>>()?;
         with_curvature(&tensors, view(&self.precision, self.dim()))
     }
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::hermite::with_curvature;
 use super::power_sums::power_sums;
 use super::traits::{Score, check_sum};
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// The score of a Gaussian, whose S_m is a Hermite tensor, or of a mixture of Gaussians, whose S_m
 /// is the mean of its components' under their responsibilities.
@@ -42,7 +42,7 @@ impl GaussianScore {
     ///
     /// # Errors
     /// As [`GaussianScore::mixture`].
-    pub fn new(mean: &[f64], covariance: &[f64]) -> Result<Self> {
+    pub fn new(mean: &[f64], covariance: &[f64]) -> Result<Self, Error> {
         Self::mixture(&[1.0], mean, covariance)
     }
 
@@ -51,7 +51,7 @@ impl GaussianScore {
     /// # Errors
     /// If the sizes disagree, a number is not finite, a weight is negative or all are 0, or a
     /// covariance is not symmetric and positive definite.
-    pub fn mixture(weights: &[f64], means: &[f64], covariances: &[f64]) -> Result<Self> {
+    pub fn mixture(weights: &[f64], means: &[f64], covariances: &[f64]) -> Result<Self, Error> {
         check::entries("weights", weights, "finite and not negative", |w| {
             w.is_finite() && w >= 0.0
         })?;
@@ -84,12 +84,12 @@ impl GaussianScore {
                     })
                 });
         Ok(Self {
-            components: components.collect::<Result<_>>()?,
+            components: components.collect::<Result<_, Error>>()?,
         })
     }
 
     /// The closed form of any score that has one.
-    pub(crate) fn of(score: &dyn Score) -> Result<Option<Self>> {
+    pub(crate) fn of(score: &dyn Score) -> Result<Option<Self>, Error> {
         score
             .gaussians()
             .map(|[weights, means, covariances]| Self::mixture(&weights, &means, &covariances))
@@ -161,7 +161,7 @@ impl GaussianScore {
         coefficients: &[f64],
         order: usize,
         basis: Option<MatRef<'_, f64>>,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         let mut total: Option<Vec<SymmetricTensor>> = None;
         for (k, part) in self.components.iter().enumerate() {
             let shares = shares.iter().skip(k).step_by(self.components.len());
@@ -177,7 +177,7 @@ impl GaussianScore {
                     .iter()
                     .zip(&sums)
                     .map(|(a, b)| Ok(a.add_scaled(1.0, b)?))
-                    .collect::<Result<_>>()?,
+                    .collect::<Result<_, Error>>()?,
             });
         }
         Ok(total.unwrap_or_default())
@@ -218,7 +218,7 @@ impl Component {
         coefficients: &[f64],
         order: usize,
         basis: Option<MatRef<'_, f64>>,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         let precision = view(&self.precision, self.mean.len());
         if let Some(basis) = basis {
             let (scaled, origin) = (precision * basis, vec![0.0; basis.ncols()]);
@@ -233,7 +233,7 @@ impl Component {
         // S_1 is linear in x − μ, so the precision is applied once, to the sums.
         let sums = power_sums(rows.reals(), &self.mean, coefficients, order)?;
         let sums = sums.into_iter().map(|sum| Ok(sum.transform(precision)?));
-        with_curvature(&sums.collect::<Result<Vec<_>>>()?, precision)
+        with_curvature(&sums.collect::<Result<Vec<_>, Error>>()?, precision)
     }
 }
 
@@ -256,7 +256,7 @@ impl Score for GaussianScore {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         check_sum(self.dim(), rows, coefficients, order)?;
         self.sums(
             rows,

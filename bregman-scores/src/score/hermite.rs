@@ -4,14 +4,14 @@ use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::MatRef;
 
 use super::traits::MAX_ORDER;
-use crate::error::Result;
+use crate::error::Error;
 
 /// From sums of orders 0, 1, … that leave P out, the true sums of orders 1, 2, …: every way to pair
 /// off some of an entry's indices adds a factor −P for each pair.
 pub(super) fn with_curvature(
     sums: &[SymmetricTensor],
     precision: MatRef<'_, f64>,
-) -> Result<Vec<SymmetricTensor>> {
+) -> Result<Vec<SymmetricTensor>, Error> {
     let tensor = |order: usize| {
         let entry = |index: &[usize]| pairings(sums, precision, index, 0, &mut [0; MAX_ORDER], 0);
         Ok(SymmetricTensor::from_fn(precision.nrows(), order, entry)?)

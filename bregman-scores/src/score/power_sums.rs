@@ -10,7 +10,7 @@ use bregman_core::kernel::simd::{Aligned, add_scaled, arch};
 use bregman_tensor::SymmetricTensor;
 use pulp::{Simd, WithSimd};
 
-use crate::error::Result;
+use crate::error::Error;
 
 /// Rows at a time: a panel and the columns that stream past it must share the first-level cache.
 pub(super) const ROWS: usize = 256;
@@ -64,7 +64,7 @@ pub(super) fn power_sums(
     centre: &[f64],
     coefficients: &[f64],
     order: usize,
-) -> Result<Vec<SymmetricTensor>> {
+) -> Result<Vec<SymmetricTensor>, Error> {
     let (dim, plan) = (centre.len(), Plan::new(centre.len(), order)?);
     let sums = sum_blocks(coefficients.len(), dim, plan.len(), |range, block, sums| {
         block.load(&cells[range.start * dim..range.end * dim], centre);
@@ -123,7 +123,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(dim: usize, order: usize) -> Result<Self> {
+    pub(super) fn new(dim: usize, order: usize) -> Result<Self, Error> {
         let len = SymmetricTensor::zeros(dim + 1, order)?.packed().len();
         let mut stems = Vec::new();
         SymmetricTensor::from_fn(dim + 1, order.saturating_sub(1), |stem| {
@@ -165,7 +165,7 @@ impl Plan {
     }
 
     /// The sums as tensors of orders 0, 1, ….
-    pub(super) fn tensors(&self, mut sums: &[f64]) -> Result<Vec<SymmetricTensor>> {
+    pub(super) fn tensors(&self, mut sums: &[f64]) -> Result<Vec<SymmetricTensor>, Error> {
         let tensors = (0..=self.order).map(|order| {
             let len = SymmetricTensor::packed_len(self.dim, order).unwrap_or_default();
             let packed;

@@ -2,7 +2,7 @@ use bregman_core::kernel::check;
 use bregman_core::{Rows, Samples};
 use bregman_tensor::SymmetricTensor;
 
-use crate::error::Result;
+use crate::error::Error;
 
 /// The highest order of a score tensor.
 pub const MAX_ORDER: usize = 4;
@@ -24,10 +24,11 @@ pub trait Score: Send + Sync {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>>;
+    ) -> Result<Vec<SymmetricTensor>, Error>;
 
     /// The weights, means and covariances (end to end) of the Gaussians that p is a mixture of,
-    /// if it is one. They unlock work without the tensor.
+    /// if it is one. They unlock work without the tensor. Users have `GaussianScore` for this.
+    #[doc(hidden)]
     fn gaussians(&self) -> Option<[Vec<f64>; 3]> {
         None
     }
@@ -36,7 +37,7 @@ pub trait Score: Send + Sync {
     ///
     /// # Errors
     /// As [`weighted_sums`](Self::weighted_sums).
-    fn at(&self, x: &[f64], order: usize) -> Result<SymmetricTensor> {
+    fn at(&self, x: &[f64], order: usize) -> Result<SymmetricTensor, Error> {
         let point = Samples::real(x.len(), x.to_vec())?;
         let mut tensors = self.weighted_sums(point.rows(), &[1.0], order)?;
         check::length("score tensors", order, tensors.len())?;
@@ -44,12 +45,12 @@ pub trait Score: Send + Sync {
     }
 }
 
-pub(crate) fn check_order(order: usize) -> Result<usize> {
+pub(crate) fn check_order(order: usize) -> Result<usize, Error> {
     check::within("the order", order as f64, 1.0..=MAX_ORDER as f64)?;
     Ok(order)
 }
 
-pub(crate) fn check_rows(dim: usize, rows: Rows<'_>) -> Result<()> {
+pub(crate) fn check_rows(dim: usize, rows: Rows<'_>) -> Result<(), Error> {
     check::length("columns", dim, rows.columns())?;
     Ok(check::length(
         "real cells",
@@ -64,7 +65,7 @@ pub(super) fn check_sum(
     rows: Rows<'_>,
     coefficients: &[f64],
     order: usize,
-) -> Result<()> {
+) -> Result<(), Error> {
     check_order(order)?;
     check_rows(dim, rows)?;
     Ok(check::length(

@@ -1,6 +1,6 @@
 use bregman_scores::faer::Mat;
-use bregman_scores::tensor::{Matching, SymmetricTensor};
 use bregman_scores::{Control, FeatureFit, Features, GaussianScore, Samples, Target, Warning};
+use bregman_tensor::{Matching, SymmetricTensor};
 
 use crate::support::{equiangular, identity, normal_rows, relative_gap, respond, standard_score};
 
@@ -196,4 +196,29 @@ fn fitted_units_bring_every_moment_nearer_its_true_value() {
             gap(&linear)
         );
     }
+}
+
+#[test]
+fn the_dense_fit_doubts_a_target_whose_moment_is_zero() {
+    let (data, truth) = (normal_rows(6000, 6, 8), equiangular(6, 1, 0.0));
+    let noise = normal_rows(6000, 1, 9).rows().reals().to_vec();
+    let warnings = |y: Vec<f64>, order| {
+        let features = Features::new(1).order(order);
+        features
+            .fit(&standard_score(6), &data, &Target::real(y).unwrap())
+            .unwrap()
+            .warnings
+    };
+    let weak = [Warning::WeakDirections(vec![0])];
+    for scale in [1e-200, 1.0, 1e200] {
+        let scaled = noise.iter().map(|y| scale * y).collect();
+        assert_eq!(warnings(scaled, 3), weak, "noise times {scale}");
+        assert_eq!(
+            warnings(respond(&data, &truth, |t| scale * (2.0 * t[0]).tanh()), 3),
+            []
+        );
+    }
+    let line = respond(&data, &truth, |t| t[0]);
+    assert_eq!(warnings(line.clone(), 3), weak);
+    assert_eq!(warnings(line, 1), []);
 }

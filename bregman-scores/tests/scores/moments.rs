@@ -1,8 +1,8 @@
 use bregman_scores::faer::Mat;
-use bregman_scores::tensor::SymmetricOperator;
 use bregman_scores::{
     Control, Error, ExpertScore, Features, GaussianScore, Moments, Samples, Target, Warning,
 };
+use bregman_tensor::SymmetricOperator;
 
 use crate::reference::{model, numbers};
 use crate::support::{equiangular, log_cosh, normal_rows, relative_gap, respond, standard_score};

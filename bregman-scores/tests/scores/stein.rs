@@ -1,7 +1,7 @@
 //! E[G S_m] = E[∇^m G] by quadrature: a grid of rows, weighted by the density.
 
-use bregman_scores::tensor::SymmetricTensor;
 use bregman_scores::{Control, ExpertScore, GaussianScore, Moments, Samples, Score, Target};
+use bregman_tensor::SymmetricTensor;
 
 use crate::support::{log_cosh, relative_gap};
 

@@ -1,8 +1,8 @@
 use bregman_core::rand::RngExt;
 use bregman_core::stream;
 use bregman_scores::faer::Mat;
-use bregman_scores::tensor::SymmetricTensor;
 use bregman_scores::{GaussianScore, Samples};
+use bregman_tensor::SymmetricTensor;
 use rand_distr::StandardNormal;
 
 pub fn normal_rows(rows: usize, dim: usize, seed: u64) -> Samples {

@@ -6,7 +6,7 @@ use super::search::Found;
 use super::solver::Run;
 use super::subspace::NEGLIGIBLE;
 use crate::cp::Cp;
-use crate::error::Result;
+use crate::error::Error;
 use crate::linalg::{eigenpairs, gram, product};
 
 /// A model that is the best by construction. Its loss is left for the caller to measure.
@@ -31,7 +31,7 @@ pub(super) fn zero(shape: &[usize]) -> Found {
 }
 
 /// The leading singular triples of `matrix / norm`.
-pub(super) fn singular(matrix: MatRef<'_, f64>, norm: f64, rank: usize) -> Result<Found> {
+pub(super) fn singular(matrix: MatRef<'_, f64>, norm: f64, rank: usize) -> Result<Found, Error> {
     let wide = matrix.nrows() < matrix.ncols();
     let tall = if wide { matrix.transpose() } else { matrix };
     let (energies, vectors) = eigenpairs(gram(tall).as_ref())?;
@@ -53,7 +53,7 @@ pub(super) fn singular(matrix: MatRef<'_, f64>, norm: f64, rank: usize) -> Resul
 }
 
 /// The eigenpairs of largest magnitude of the symmetric `matrix / norm`, as a stack of one.
-pub(super) fn spectral(matrix: MatRef<'_, f64>, norm: f64, rank: usize) -> Result<Found> {
+pub(super) fn spectral(matrix: MatRef<'_, f64>, norm: f64, rank: usize) -> Result<Found, Error> {
     let (values, vectors) = eigenpairs(matrix)?;
     let scaled = values.iter().take(rank).map(|value| value / norm);
     let weights: Vec<f64> = scaled.filter(|weight| weight.abs() > NEGLIGIBLE).collect();

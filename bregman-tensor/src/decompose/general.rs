@@ -12,11 +12,11 @@ use super::search::{EXACT, Found, ROUND, search};
 use super::solver::{COLD, WARM, minimize};
 use super::subspace::{diagonalize, leading_subspace, lengthened};
 use crate::dense::Tensor;
-use crate::error::Result;
+use crate::error::Error;
 use crate::khatri_rao::side_by_side;
 use crate::linalg::{multiply_into, product, random_directions, stream};
 
-pub(super) fn fit(options: &Options, tensor: &Tensor) -> Result<Outcome> {
+pub(super) fn fit(options: &Options, tensor: &Tensor) -> Result<Outcome, Error> {
     let (shape, norm) = (tensor.shape(), tensor.norm());
     if norm == 0.0 {
         return Ok(Outcome {
@@ -54,7 +54,7 @@ pub(super) fn fit(options: &Options, tensor: &Tensor) -> Result<Outcome> {
     })
 }
 
-fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found> {
+fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Error> {
     let (core, bases) = compress(tensor, options.rank, &mut stream(options.seed, 0))?;
     let longest = core.shape().iter().copied().max().unwrap_or(1);
     // One component for each of the core's longest fibres is always enough.
@@ -102,7 +102,11 @@ fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found> {
 /// The sequentially truncated higher-order SVD: a small core, and an orthonormal basis for each mode.
 ///
 /// Each step projects the last mode and writes it first, so every step reads contiguous rows.
-fn compress(tensor: &Tensor, rank: usize, rng: &mut ChaCha8Rng) -> Result<(Tensor, Vec<Mat<f64>>)> {
+fn compress(
+    tensor: &Tensor,
+    rank: usize,
+    rng: &mut ChaCha8Rng,
+) -> Result<(Tensor, Vec<Mat<f64>>), Error> {
     let (mut core, mut bases) = (Vec::new(), Vec::new());
     for &length in tensor.shape().iter().rev() {
         let entries = if bases.is_empty() {
@@ -139,7 +143,7 @@ fn algebraic_start(
     loss: &GeneralLoss<'_>,
     rank: usize,
     rng: &mut ChaCha8Rng,
-) -> Result<Option<Mat<f64>>> {
+) -> Result<Option<Mat<f64>>, Error> {
     let shape = core.shape();
     let mut modes: Vec<usize> = (0..shape.len()).collect();
     modes.sort_by_key(|&mode| shape[mode]);

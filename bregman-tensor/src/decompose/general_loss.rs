@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::solver::{LeastSquares, Point};
 use crate::cp::Cp;
 use crate::dense::Tensor;
-use crate::error::Result;
+use crate::error::Error;
 use crate::khatri_rao::{KhatriRao, balanced_split, offsets};
 use crate::linalg::{add_product, combine, gram, hadamard, multiply_into, product, ridge_inverse};
 
@@ -150,7 +150,7 @@ impl<'a> GeneralLoss<'a> {
 impl LeastSquares for GeneralLoss<'_> {
     type Cache = Grams;
 
-    fn evaluate(&self, mut parameters: Mat<f64>) -> Result<Point<Grams>> {
+    fn evaluate(&self, mut parameters: Mat<f64>) -> Result<Point<Grams>, Error> {
         self.balance(&mut parameters);
         let (cache, mut descent) = (self.grams(&parameters), self.projections(&parameters));
         let first = self.mode(&parameters, 0);

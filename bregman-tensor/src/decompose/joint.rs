@@ -15,7 +15,7 @@ use super::solver::{COLD, WARM, minimize};
 use super::subspace::{diagonalize, leading_subspace, lengthened};
 use super::symmetric_loss::SymmetricLoss;
 use crate::cp::Cp;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::linalg::{normalize_columns, product, random_directions, stream};
 use crate::operator::{SymmetricOperator, images};
 use crate::power::PowerIteration;
@@ -25,7 +25,7 @@ pub(super) fn fit(
     options: &Options,
     tensors: &[SymmetricTensor],
     guesses: &[Mat<f64>],
-) -> Result<Outcome> {
+) -> Result<Outcome, Error> {
     let (dim, order, norm) = (tensors[0].dim(), tensors[0].order(), total_norm(tensors));
     if norm == 0.0 {
         let found = closed_form::zero(&[vec![tensors.len()], vec![dim; order]].concat());
@@ -44,7 +44,11 @@ pub(super) fn fit(
             let packed: Vec<f64> = tensor.packed().iter().map(|x| x / norm).collect();
             SymmetricTensor::from_packed(dim, order, &packed)
         });
-        let outcome = fit(options, &scaled.collect::<Result<Vec<_>>>()?, guesses)?;
+        let outcome = fit(
+            options,
+            &scaled.collect::<Result<Vec<_>, Error>>()?,
+            guesses,
+        )?;
         return Ok(Outcome {
             norm: norm * outcome.norm,
             ..outcome
@@ -77,7 +81,7 @@ pub(super) fn refine(
     options: &Options,
     tensors: &[&dyn SymmetricOperator],
     start: MatRef<'_, f64>,
-) -> Result<Outcome> {
+) -> Result<Outcome, Error> {
     let mut start = start.to_owned();
     normalize_columns(&mut start);
     let size = |total: f64, &tensor| Ok(total.hypot(images(tensor, &start)?.norm_l2()));
@@ -131,7 +135,7 @@ fn compress_and_search(
     tensors: &[SymmetricTensor],
     norm: f64,
     guesses: &[Mat<f64>],
-) -> Result<Found> {
+) -> Result<Found, Error> {
     let unfoldings: Vec<_> = tensors.iter().map(SymmetricTensor::unfolded).collect();
     let basis = leading_subspace(
         &unfoldings,
@@ -141,7 +145,7 @@ fn compress_and_search(
     let cores = tensors
         .iter()
         .map(|tensor| tensor.transform(basis.as_ref()))
-        .collect::<Result<Vec<_>>>()?;
+        .collect::<Result<Vec<_>, Error>>()?;
     let core_norm = total_norm(&cores);
     // That many powers span every symmetric tensor.
     let rank = options.rank.min(cores[0].packed().len());
@@ -171,7 +175,7 @@ fn compress_and_search(
         .par_iter()
         .map(|guess| minimize(&full, guess.clone(), COLD, options.limits));
     Ok(runs
-        .collect::<Result<Vec<_>>>()?
+        .collect::<Result<Vec<_>, Error>>()?
         .into_iter()
         .map(Found::one)
         .fold(found, Found::merge))
@@ -184,7 +188,7 @@ fn start(
     rank: usize,
     number: usize,
     rng: &mut ChaCha8Rng,
-) -> Result<(Mat<f64>, f64)> {
+) -> Result<(Mat<f64>, f64), Error> {
     let dim = cores[0].dim();
     if number < ROUND && rank <= dim {
         let (first, second) = (
@@ -211,7 +215,7 @@ fn start(
     ))
 }
 
-fn random_mix(tensors: &[SymmetricTensor], rng: &mut ChaCha8Rng) -> Result<SymmetricTensor> {
+fn random_mix(tensors: &[SymmetricTensor], rng: &mut ChaCha8Rng) -> Result<SymmetricTensor, Error> {
     let shares = random_directions(tensors.len(), 1, rng);
     let zero = SymmetricTensor::zeros(tensors[0].dim(), tensors[0].order())?;
     tensors
@@ -225,7 +229,7 @@ fn random_slice(
     tensors: &[SymmetricTensor],
     size: usize,
     rng: &mut ChaCha8Rng,
-) -> Result<Mat<f64>> {
+) -> Result<Mat<f64>, Error> {
     let (mix, vector) = (
         random_mix(tensors, rng)?,
         random_directions(tensors[0].dim(), 1, rng),

@@ -14,7 +14,7 @@ mod symmetric_loss;
 use faer::{Mat, MatRef};
 
 use crate::dense::Tensor;
-use crate::error::{Result, finite_matrix, positive, same};
+use crate::error::{Error, finite_matrix, positive, same};
 use crate::operator::{SymmetricOperator, check_operator};
 use crate::symmetric::SymmetricTensor;
 use options::Options;
@@ -108,7 +108,7 @@ impl Decomposition {
     ///
     /// # Errors
     /// If an option is out of range, or the tensor is a scalar.
-    pub fn fit(&self, tensor: &Tensor) -> Result<CpFit> {
+    pub fn fit(&self, tensor: &Tensor) -> Result<CpFit, Error> {
         self.options.check(tensor.shape())?;
         general::fit(&self.options, tensor)?.into_fit(self.options.rank)
     }
@@ -117,7 +117,7 @@ impl Decomposition {
     ///
     /// # Errors
     /// As [`fit`](Self::fit), or if a guess has the wrong shape.
-    pub fn fit_symmetric(&self, tensor: &SymmetricTensor) -> Result<CpFit> {
+    pub fn fit_symmetric(&self, tensor: &SymmetricTensor) -> Result<CpFit, Error> {
         let mut fit = self.fit_joint(std::slice::from_ref(tensor))?;
         let signs = fit.cp.factors.remove(0);
         fit.cp
@@ -136,7 +136,7 @@ impl Decomposition {
     ///
     /// # Errors
     /// As [`fit_symmetric`](Self::fit_symmetric), or if there are no tensors or their shapes differ.
-    pub fn fit_joint(&self, tensors: &[SymmetricTensor]) -> Result<CpFit> {
+    pub fn fit_joint(&self, tensors: &[SymmetricTensor]) -> Result<CpFit, Error> {
         let operators: Vec<_> = tensors
             .iter()
             .map(|tensor| tensor as &dyn SymmetricOperator)
@@ -154,7 +154,7 @@ impl Decomposition {
         &self,
         tensors: &[&dyn SymmetricOperator],
         start: MatRef<'_, f64>,
-    ) -> Result<CpFit> {
+    ) -> Result<CpFit, Error> {
         self.check_joint(tensors, [start])?;
         joint::refine(&self.options, tensors, start)?.into_fit(self.options.rank)
     }
@@ -163,7 +163,7 @@ impl Decomposition {
         &self,
         tensors: &[&dyn SymmetricOperator],
         starts: impl IntoIterator<Item = MatRef<'a, f64>>,
-    ) -> Result<()> {
+    ) -> Result<(), Error> {
         positive("the number of tensors", tensors.len())?;
         let (dim, order) = (tensors[0].dim(), tensors[0].order());
         check_operator(tensors[0])?;

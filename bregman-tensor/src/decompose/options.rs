@@ -1,5 +1,5 @@
 use super::solver::Limits;
-use crate::error::{Result, allocate, positive, require};
+use crate::error::{Error, allocate, positive, require};
 
 /// Norms whose fourth powers, and the reciprocals of those, are far from overflow.
 pub(super) const SAFE_NORMS: std::ops::Range<f64> = 1e-60..1e60;
@@ -16,7 +16,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub(super) fn check(&self, shape: &[usize]) -> Result<()> {
+    pub(super) fn check(&self, shape: &[usize]) -> Result<(), Error> {
         let Limits {
             tolerance,
             iterations,

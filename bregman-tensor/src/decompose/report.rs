@@ -3,11 +3,12 @@ use std::fmt;
 use super::diagnose::{diverging, surplus};
 use super::search::{EXACT, Found};
 use crate::cp::Cp;
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// A fitted CP model and the account of its fit.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[must_use = "the fit may not have converged"]
 pub struct CpFit {
     /// The model, [normalised](Cp::normalized), with as many components as were asked for.
     pub cp: Cp,
@@ -117,7 +118,7 @@ pub(super) struct Outcome {
 
 impl Outcome {
     /// Scales the weights back, pads the model to `rank` with zero weights, and diagnoses it.
-    pub(super) fn into_fit(self, rank: usize) -> Result<CpFit> {
+    pub(super) fn into_fit(self, rank: usize) -> Result<CpFit, Error> {
         let Found {
             best,
             starts,

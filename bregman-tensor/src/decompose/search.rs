@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::diagnose::diverging;
 use super::solver::Run;
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// A squared relative error that is rounding, in `f32` data too.
 pub(super) const EXACT: f64 = 1e-13;
@@ -66,8 +66,8 @@ pub(super) fn search(
     rank: usize,
     floor: Option<usize>,
     max_starts: usize,
-    run: impl Fn(usize, usize) -> Result<Run> + Sync,
-) -> Result<Found> {
+    run: impl Fn(usize, usize) -> Result<Run, Error> + Sync,
+) -> Result<Found, Error> {
     let Some(mut low) = floor.filter(|&floor| floor < rank) else {
         return restart(rank, max_starts, &run);
     };
@@ -94,14 +94,14 @@ pub(super) fn search(
 fn restart(
     rank: usize,
     max_starts: usize,
-    run: &(impl Fn(usize, usize) -> Result<Run> + Sync),
-) -> Result<Found> {
+    run: &(impl Fn(usize, usize) -> Result<Run, Error> + Sync),
+) -> Result<Found, Error> {
     let mut found: Option<Found> = None;
     for first in (0..max_starts).step_by(ROUND) {
         let round = (first..max_starts.min(first + ROUND)).into_par_iter();
         let mut runs = round
             .map(|start| run(rank, start))
-            .collect::<Result<Vec<Run>>>()?;
+            .collect::<Result<Vec<Run>, Error>>()?;
         runs.retain(|run| run.loss.is_finite());
         runs.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
         found = found

@@ -6,7 +6,7 @@
 use faer::Mat;
 
 use crate::cp::Cp;
-use crate::error::Result;
+use crate::error::Error;
 use crate::linalg::{combine, dot};
 
 const INNER_ITERATIONS: usize = 40;
@@ -31,7 +31,7 @@ pub(super) trait LeastSquares: Sync {
     type Cache;
 
     /// May replace the parameters by others that stand for the same model.
-    fn evaluate(&self, parameters: Mat<f64>) -> Result<Point<Self::Cache>>;
+    fn evaluate(&self, parameters: Mat<f64>) -> Result<Point<Self::Cache>, Error>;
 
     /// The damped Gauss-Newton matrix times `step`.
     fn curvature(&self, at: &Point<Self::Cache>, damping: f64, step: &Mat<f64>) -> Mat<f64>;
@@ -68,7 +68,7 @@ pub(super) fn minimize<P: LeastSquares>(
     start: Mat<f64>,
     mut damping: f64,
     limits: Limits,
-) -> Result<Run> {
+) -> Result<Run, Error> {
     let mut at = problem.evaluate(start)?;
     let (mut iterations, mut growth, mut converged) = (0, 2.0, false);
     while iterations < limits.iterations && !converged {

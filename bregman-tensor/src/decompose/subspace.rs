@@ -4,7 +4,7 @@ use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef};
 use rand::rngs::ChaCha8Rng;
 
-use crate::error::Result;
+use crate::error::Error;
 use crate::linalg::{combine, eigenpairs, gram, normalize_columns, product, random_directions};
 
 /// Directions kept beyond the rank, since noise mixes the weakest true ones with the next.
@@ -21,7 +21,7 @@ pub(super) fn leading_subspace(
     blocks: &[MatRef<'_, f64>],
     rank: usize,
     rng: &mut ChaCha8Rng,
-) -> Result<Mat<f64>> {
+) -> Result<Mat<f64>, Error> {
     let (length, width) = (blocks[0].nrows(), rank + SPARE);
     let significant = |energies: &[f64]| {
         energies

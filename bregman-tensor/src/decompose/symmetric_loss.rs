@@ -7,7 +7,7 @@ use faer::{Mat, Scale};
 
 use super::solver::{LeastSquares, Point};
 use crate::cp::Cp;
-use crate::error::Result;
+use crate::error::Error;
 use crate::linalg::{
     add_product, column_dot, combine, dot, gram, hadamard, normalize_columns, product,
     ridge_inverse, scale_columns,
@@ -42,7 +42,7 @@ pub(super) struct Weights {
 impl LeastSquares for SymmetricLoss<'_> {
     type Cache = Weights;
 
-    fn evaluate(&self, mut directions: Mat<f64>) -> Result<Point<Weights>> {
+    fn evaluate(&self, mut directions: Mat<f64>) -> Result<Point<Weights>, Error> {
         normalize_columns(&mut directions);
         let (order, rank) = (self.tensors[0].order() as i32, directions.ncols());
         let m = f64::from(order);
@@ -50,7 +50,7 @@ impl LeastSquares for SymmetricLoss<'_> {
             .tensors
             .iter()
             .map(|&tensor| Ok(images(tensor, &directions)? / self.norm));
-        let images = images.collect::<Result<Vec<Mat<f64>>>>()?;
+        let images = images.collect::<Result<Vec<Mat<f64>>, Error>>()?;
         let values = Mat::from_fn(rank, images.len(), |r, c| {
             column_dot(&images[c], &directions, r)
         });

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::SymmetricTensor;
 use super::layout::{for_each_index, multiplicity};
 use crate::dense::{Tensor, advance, dense_len, unravel};
-use crate::error::{Error, Result, allocate};
+use crate::error::{Error, allocate};
 
 /// The asymmetry that rounding to `f32` can explain, relative to the largest entry.
 const ASYMMETRY: f64 = 1e-6;
@@ -20,7 +20,7 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// If it is not, naming the entry that breaks the symmetry most.
-    pub fn from_dense(dense: &Tensor) -> Result<Self> {
+    pub fn from_dense(dense: &Tensor) -> Result<Self, Error> {
         let (dim, entries) = (side(dense)?, dense.as_slice());
         // With its indices descending, the packed order reads runs of neighbouring entries.
         let descending = |index: &[usize]| entries[index.iter().rfold(0, |at, i| at * dim + i)];
@@ -43,7 +43,7 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// If the modes differ in length.
-    pub fn symmetrize(dense: &Tensor) -> Result<Self> {
+    pub fn symmetrize(dense: &Tensor) -> Result<Self, Error> {
         let (mut tensor, entries) = (Self::zeros(side(dense)?, dense.order())?, dense.as_slice());
         let mut sums = std::mem::take(&mut tensor.packed);
         tensor.for_each_dense(|at, position| sums[position] += entries[at]);
@@ -60,7 +60,7 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// If the dense tensor cannot be allocated.
-    pub fn to_dense(&self) -> Result<Tensor> {
+    pub fn to_dense(&self) -> Result<Tensor, Error> {
         let shape = vec![self.dim; self.order];
         let mut entries = allocate(dense_len(&shape), &shape)?;
         self.for_each_dense(|at, position| entries[at] = self.packed[position]);
@@ -109,7 +109,7 @@ impl SymmetricTensor {
 }
 
 /// The length that all the modes share.
-fn side(dense: &Tensor) -> Result<usize> {
+fn side(dense: &Tensor) -> Result<usize, Error> {
     let (shape, dim) = (dense.shape(), dense.shape().first().copied().unwrap_or(1));
     if shape.iter().any(|&n| n != dim) {
         return Err(Error::NotCubical {

@@ -7,12 +7,10 @@ use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use crate::dense::{Tensor, dense_len};
-use crate::error::{Error, Result, allocate, finite_matrix, positive, require, same};
+use crate::error::{Error, MAX_ORDER, allocate, finite_matrix, positive, same, symmetric_order};
 use crate::linalg::{add_product, frobenius, multiply_into, norm, product, scale_columns};
 use crate::operator::SymmetricOperator;
 use layout::{Layout, for_each_index, multiplicity, packed_len};
-
-const MAX_ORDER: usize = 32;
 
 /// A tensor that no permutation of its indices changes, with each distinct entry stored once.
 ///
@@ -61,14 +59,9 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// If `dim` is 0, `order` is above 32, or the tensor cannot be allocated.
-    pub fn zeros(dim: usize, order: usize) -> Result<Self> {
+    pub fn zeros(dim: usize, order: usize) -> Result<Self, Error> {
         positive("the tensor's dimension", dim)?;
-        require(
-            order <= MAX_ORDER,
-            "the tensor's order",
-            order as f64,
-            "at most 32",
-        )?;
+        symmetric_order(order)?;
         let packed = allocate(packed_len(dim, order), &vec![dim; order])?;
         let layout = Layout::new(if order == 0 { 0 } else { dim }, order);
         Ok(Self {
@@ -84,7 +77,7 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// As [`SymmetricTensor::from_fn`], or if their number is wrong.
-    pub fn from_packed(dim: usize, order: usize, packed: &[f64]) -> Result<Self> {
+    pub fn from_packed(dim: usize, order: usize, packed: &[f64]) -> Result<Self, Error> {
         let mut tensor = Self::zeros(dim, order)?;
         same("the number of entries", tensor.packed.len(), packed.len())?;
         tensor.packed.copy_from_slice(packed);
@@ -99,7 +92,7 @@ impl SymmetricTensor {
         dim: usize,
         order: usize,
         mut entry: impl FnMut(&[usize]) -> f64,
-    ) -> Result<Self> {
+    ) -> Result<Self, Error> {
         let mut tensor = Self::zeros(dim, order)?;
         tensor.packed.clear();
         for_each_index(dim, order, |index| tensor.packed.push(entry(index)));
@@ -152,7 +145,7 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// If the shapes differ, or the result is not finite.
-    pub fn add_scaled(&self, scale: f64, other: &Self) -> Result<Self> {
+    pub fn add_scaled(&self, scale: f64, other: &Self) -> Result<Self, Error> {
         same("the dimension of the tensor to add", self.dim, other.dim)?;
         same("the order of the tensor to add", self.order, other.order)?;
         let sum: Vec<f64> = self
@@ -168,7 +161,7 @@ impl SymmetricTensor {
     ///
     /// # Errors
     /// If the matrix does not have [`dim`](Self::dim) rows, or is not finite.
-    pub fn transform(&self, matrix: MatRef<'_, f64>) -> Result<Self> {
+    pub fn transform(&self, matrix: MatRef<'_, f64>) -> Result<Self, Error> {
         same("the length to contract", self.dim, matrix.nrows())?;
         finite_matrix(matrix)?;
         let to = matrix.ncols();
@@ -268,7 +261,7 @@ impl SymmetricTensor {
         })
     }
 
-    fn checked(self) -> Result<Self> {
+    fn checked(self) -> Result<Self, Error> {
         let Some(bad) = self.packed.iter().position(|value| !value.is_finite()) else {
             return Ok(self);
         };
@@ -295,7 +288,7 @@ impl SymmetricOperator for SymmetricTensor {
     }
 
     /// One matrix product for all the columns.
-    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    fn apply(&self, vectors: MatRef<'_, f64>) -> Result<Mat<f64>, Error> {
         positive("the tensor's order", self.order)?;
         same("the length to contract", self.dim, vectors.nrows())?;
         Ok(product(

@@ -180,3 +180,17 @@ fn bad_tensors_are_refused_with_the_place() {
     let nan = SymmetricTensor::from_packed(2, 2, &[0.0, f64::NAN, 0.0]);
     assert!(matches!(nan, Err(Error::NotFinite { index, .. }) if index == [0, 1]));
 }
+
+#[test]
+fn the_least_subnormals_are_not_taken_for_zero() {
+    let unit = f64::from_bits(1);
+    let tensor = bregman_tensor::Tensor::new(&[2], vec![3.0 * unit, 4.0 * unit]).unwrap();
+    assert_eq!(tensor.norm(), 5.0 * unit);
+}
+
+#[test]
+fn an_absurd_order_is_refused() {
+    let factor = bregman_tensor::faer::Mat::full(2, 1, 1.0);
+    let refusal = bregman_tensor::Cp::symmetric(vec![1.0], factor, usize::MAX).unwrap_err();
+    assert!(refusal.to_string().contains("at most 32"));
+}

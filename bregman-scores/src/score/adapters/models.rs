@@ -3,7 +3,7 @@ use bregman_core::{Differentiable, Rows, Samples};
 use bregman_models::{Expert, Experts, Gaussian};
 use bregman_tensor::SymmetricTensor;
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::score::experts::ExpertScore;
 use crate::score::gaussian::GaussianScore;
 use crate::score::traits::Score;
@@ -18,7 +18,7 @@ impl Score for Gaussian {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         let score = GaussianScore::of(self)?.ok_or(Error::NotPositiveDefinite("precision"))?;
         score.weighted_sums(rows, coefficients, order)
     }
@@ -39,7 +39,7 @@ impl Score for Experts {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         let (kind, power, dim) = (self.kind(), self.power(), self.columns());
         if kind == Expert::Laplace && order > 1 {
             return Err(Error::NotSmooth("a product of Laplace experts has kinks"));

@@ -2,7 +2,7 @@ use bregman_core::Rows;
 use bregman_noise::{Gaussian, GaussianMixture};
 use bregman_tensor::SymmetricTensor;
 
-use crate::error::Result;
+use crate::error::Error;
 use crate::score::gaussian::GaussianScore;
 use crate::score::traits::Score;
 
@@ -16,7 +16,7 @@ impl Score for Gaussian {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         GaussianScore::new(self.mean(), self.covariance())?.weighted_sums(rows, coefficients, order)
     }
 
@@ -35,7 +35,7 @@ impl Score for GaussianMixture {
         rows: Rows<'_>,
         coefficients: &[f64],
         order: usize,
-    ) -> Result<Vec<SymmetricTensor>> {
+    ) -> Result<Vec<SymmetricTensor>, Error> {
         let [weights, means, covariances] = parameters(self);
         GaussianScore::mixture(&weights, &means, &covariances)?.weighted_sums(
             rows,
