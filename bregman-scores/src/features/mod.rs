@@ -3,15 +3,17 @@
 mod decompose;
 mod directions;
 mod matrix_free;
+mod polish;
 mod strength;
 
 use bregman_core::Samples;
 use bregman_core::kernel::check;
-use bregman_tensor::{Decomposition, Report, SymmetricTensor};
+use bregman_core::kernel::shards::BLOCK_ROWS;
+use bregman_tensor::{Decomposition, Report};
 
 use crate::error::{Error, Warning};
-use crate::moment::{Control, CrossMoments, Moments, unit_terms};
-use crate::score::Score;
+use crate::moment::{Control, CrossMoments, Moments, step_unknowns, unit_terms};
+use crate::score::{Score, live_accumulators};
 use crate::target::Target;
 pub use directions::Directions;
 
@@ -20,6 +22,9 @@ const SHARPENINGS: usize = 2;
 
 /// With fewer rows for each term of that control variate, it would fit their noise.
 const ROWS_PER_TERM: f64 = 20.0;
+
+/// The most unknowns of the last step against the rows, whose cost for each row is their square.
+const MAX_UNKNOWNS: f64 = 400.0;
 
 /// Finds the directions along which a target varies, by decomposing its cross-moment with a score
 /// (Janzamin, Sedghi and Anandkumar, 2014).
@@ -106,7 +111,10 @@ impl Features {
         if !self.matrix_free {
             let columns = 2.0 * unit_terms(self.rank, responses) as f64;
             let units = if self.may_sharpen(rows as f64, responses) {
-                8.0 * rows as f64 * columns
+                let unknowns = step_unknowns(dim, self.rank, responses).min(MAX_UNKNOWNS);
+                let step =
+                    (live_accumulators(0.0) + 3.0) * unknowns * (unknowns + BLOCK_ROWS as f64);
+                8.0 * (rows as f64 * columns + step)
             } else {
                 0.0
             };
@@ -142,7 +150,8 @@ impl Features {
         check::at_least("the rank", self.rank, 1)?;
         if !self.matrix_free {
             let fit = self.decompose(self.moments.estimate(score, data, target)?)?;
-            return self.sharpen(fit, score, data, target);
+            let fit = self.sharpen(fit, score, data, target)?;
+            return self.polish(fit, data, target);
         }
         check::allocation::<f64>("directions", &[self.rank, self.rank, 8])?;
         let operators = self.moments.operators(score, data, target)?;
@@ -202,6 +211,30 @@ impl Features {
         Ok(fit)
     }
 
+    /// Moves the directions of a sharpened fit by one step against the rows, if the moment agrees.
+    fn polish(
+        &self,
+        mut fit: FeatureFit,
+        data: &Samples,
+        target: &Target,
+    ) -> Result<FeatureFit, Error> {
+        let unknowns = step_unknowns(data.columns(), self.rank, target.responses());
+        if fit.control == Control::Units
+            && unknowns <= MAX_UNKNOWNS.min(data.total_weight() / ROWS_PER_TERM)
+            && let (Some(moments), Some(error)) = (&fit.moments, fit.report.relative_error)
+            && let Some((directions, error)) = polish::polish(
+                moments,
+                self.moments.order,
+                (&fit.directions, error),
+                data,
+                target,
+            )?
+        {
+            (fit.directions, fit.report.relative_error) = (directions, Some(error));
+        }
+        Ok(fit)
+    }
+
     /// Decomposes moments already formed, as when trying several ranks or orders.
     ///
     /// # Errors
@@ -209,14 +242,12 @@ impl Features {
     pub fn decompose(&self, moments: CrossMoments) -> Result<FeatureFit, Error> {
         let order = self.moments.order;
         check::within("the order", order as f64, 1.0..=moments.order() as f64)?;
-        let white = |order| {
-            let each = moments
-                .of_order(order)
-                .iter()
-                .map(|moment| Ok(moment.transform(moments.frame.axes())?));
-            each.collect::<Result<Vec<SymmetricTensor>, Error>>()
-        };
-        let fit = decompose::decompose(&white(order)?, &white(2)?, self.rank, self.seed)?;
+        let fit = decompose::decompose(
+            &moments.white(order)?,
+            &moments.white(2)?,
+            self.rank,
+            self.seed,
+        )?;
         let weak =
             strength::weak_directions(&fit, |response, _| moments.standard_error(response, order));
         Ok(FeatureFit {

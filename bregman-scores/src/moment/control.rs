@@ -29,6 +29,7 @@ pub enum Control {
     #[default]
     Auto,
     /// A fit of y along the directions that `Linear` found, whose own derivatives are added back.
+    /// The directions then take a least-squares step on y, if the moment cannot tell it from noise.
     /// It needs a sound dense fit of order 3 or 4; otherwise it acts as `Auto`.
     Units,
     /// The linear regression of y on x, whose slope is added back to the first moment.

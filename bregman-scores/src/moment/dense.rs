@@ -1,11 +1,11 @@
 use bregman_core::Samples;
 use bregman_core::kernel::check;
 use bregman_tensor::SymmetricTensor;
-use bregman_tensor::faer::{ColRef, MatRef};
+use bregman_tensor::faer::{ColRef, Mat, MatRef};
 
 use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
 use super::frame::Frame;
-use super::units;
+use super::{descent, units};
 use crate::error::{Error, Warning};
 use crate::score::{GaussianScore, Score};
 use crate::target::Target;
@@ -46,6 +46,13 @@ impl CrossMoments {
         &self.warnings
     }
 
+    /// The moments of one order in the frame's coordinates.
+    pub(crate) fn white(&self, order: usize) -> Result<Vec<SymmetricTensor>, Error> {
+        let each = self.of_order(order).iter();
+        each.map(|moment| Ok(moment.transform(self.frame.axes())?))
+            .collect()
+    }
+
     /// The standard error of a moment along a unit direction of the frame, were x Gaussian and what
     /// is left of y independent of it. Other scores tend to be noisier.
     pub(crate) fn standard_error(&self, response: usize, order: usize) -> f64 {
@@ -81,6 +88,30 @@ impl CrossMoments {
         })
     }
 
+    /// The directions after one step towards the least-squares fit of y by units along them.
+    pub(crate) fn stepped(
+        &self,
+        data: &Samples,
+        target: &Target,
+        directions: MatRef<'_, f64>,
+    ) -> Result<Mat<f64>, Error> {
+        descent::step(
+            data,
+            target,
+            self.with_trends(directions).as_ref(),
+            directions.ncols(),
+        )
+    }
+
+    /// The directions, then the first moments, which carry whatever linear trend those miss.
+    fn with_trends(&self, directions: MatRef<'_, f64>) -> Mat<f64> {
+        let mut lines = directions.to_owned();
+        for first in self.of_order(1).iter().filter(|first| first.norm() > 0.0) {
+            lines.push_col((ColRef::from_slice(first.packed()) / first.norm()).as_ref());
+        }
+        lines
+    }
+
     /// The same moments with less noise: a fit of y along these directions is the control variate.
     pub(crate) fn sharpened(
         &self,
@@ -89,11 +120,7 @@ impl CrossMoments {
         target: &Target,
         directions: MatRef<'_, f64>,
     ) -> Result<Self, Error> {
-        // The first moments carry whatever linear trend the directions miss.
-        let mut lines = directions.to_owned();
-        for first in self.of_order(1).iter().filter(|first| first.norm() > 0.0) {
-            lines.push_col((ColRef::from_slice(first.packed()) / first.norm()).as_ref());
-        }
+        let lines = self.with_trends(directions);
         let (moments, noise) = units::moments(
             score,
             data,

@@ -2,6 +2,7 @@
 
 mod control;
 mod dense;
+mod descent;
 mod estimate;
 mod frame;
 mod operator;
@@ -9,6 +10,7 @@ mod units;
 
 pub use control::Control;
 pub use dense::CrossMoments;
+pub(crate) use descent::step_unknowns;
 pub use estimate::Moments;
 pub(crate) use frame::Frame;
 pub use operator::MomentOperator;

@@ -18,8 +18,8 @@ use crate::score::{MAX_ORDER, Score};
 use crate::target::Target;
 
 /// Along each direction g is a line plus tanh(SLOPE · (t − knot)), with t in standard deviations.
-const KNOTS: [f64; 5] = [-1.5, -0.75, 0.0, 0.75, 1.5];
-const SLOPE: f64 = 1.3;
+pub(super) const KNOTS: [f64; 5] = [-1.5, -0.75, 0.0, 0.75, 1.5];
+pub(super) const SLOPE: f64 = 1.3;
 
 /// The terms of g, with this many directions that bend and this many that do not.
 pub(crate) fn unit_terms(bent: usize, straight: usize) -> usize {
@@ -81,7 +81,7 @@ pub(super) fn moments(
 }
 
 /// Each row's standardised projections and then its units, with the projections' scaling.
-fn design(
+pub(super) fn design(
     data: &Samples,
     directions: MatRef<'_, f64>,
     bent: usize,

@@ -200,19 +200,20 @@ fn fitted_units_bring_every_moment_nearer_its_true_value() {
 
 #[test]
 fn the_dense_fit_doubts_a_target_whose_moment_is_zero() {
-    let (data, truth) = (normal_rows(6000, 6, 8), equiangular(6, 1, 0.0));
+    // So small a tensor leaves too little residual for the decomposition to see that it is noise.
+    let (data, truth) = (normal_rows(6000, 4, 8), equiangular(4, 1, 0.0));
     let noise = normal_rows(6000, 1, 9).rows().reals().to_vec();
     let warnings = |y: Vec<f64>, order| {
         let features = Features::new(1).order(order);
         features
-            .fit(&standard_score(6), &data, &Target::real(y).unwrap())
+            .fit(&standard_score(4), &data, &Target::real(y).unwrap())
             .unwrap()
             .warnings
     };
     let weak = [Warning::WeakDirections(vec![0])];
     for scale in [1e-200, 1.0, 1e200] {
         let scaled = noise.iter().map(|y| scale * y).collect();
-        assert_eq!(warnings(scaled, 3), weak, "noise times {scale}");
+        assert_eq!(warnings(scaled, 3), weak, "noise times {scale:e}");
         assert_eq!(
             warnings(respond(&data, &truth, |t| scale * (2.0 * t[0]).tanh()), 3),
             []
@@ -221,4 +222,47 @@ fn the_dense_fit_doubts_a_target_whose_moment_is_zero() {
     let line = respond(&data, &truth, |t| t[0]);
     assert_eq!(warnings(line.clone(), 3), weak);
     assert_eq!(warnings(line, 1), []);
+}
+
+#[test]
+fn the_step_against_the_rows_beats_the_moment_and_reports_its_own_error() {
+    let (data, truth) = (normal_rows(40_000, 8, 10), equiangular(8, 3, 0.3));
+    let noise = normal_rows(40_000, 1, 11);
+    // The trend along the first column is outside the directions' span, and must not pull on them.
+    let y = respond(&data, &truth, sigmoid_units)
+        .into_iter()
+        .zip(noise.rows().reals())
+        .zip(data.rows().real_rows());
+    let target = Target::real(y.map(|((y, e), x)| y + 0.5 * e + x[0]).collect()).unwrap();
+    let fit = Features::new(3)
+        .fit(&standard_score(8), &data, &target)
+        .unwrap();
+    let moments = fit.moments.clone().unwrap();
+    let (vectors, weights) = (fit.directions.vectors(), fit.directions.weights());
+    let model = SymmetricTensor::from_fn(8, 3, |index| {
+        (0..3)
+            .map(|j| {
+                index
+                    .iter()
+                    .fold(weights[(0, j)], |all, &i| all * vectors[(i, j)])
+            })
+            .sum()
+    });
+    let error = relative_gap(&model.unwrap(), &moments.of_order(3)[0]);
+    assert!((error - fit.report.relative_error.unwrap()).abs() < 1e-8);
+
+    let unmoved = Features::new(3).decompose(moments).unwrap();
+    let [ours, theirs] = [&fit, &unmoved].map(|fit| 1.0 - worst_cosine(fit, &truth));
+    assert!(ours < 0.8 * theirs, "{ours} against {theirs}");
+}
+
+#[test]
+fn too_low_a_rank_still_gives_a_component_of_the_moment() {
+    // Least squares on y prefers the quadratic part, which the third moment does not see.
+    let (data, truth) = (normal_rows(40_000, 5, 12), equiangular(5, 2, 0.6));
+    let y = respond(&data, &truth, |t| (3.0 * t[0]).tanh() + 0.2 * t[1] * t[1]);
+    let fit = Features::new(1)
+        .fit(&standard_score(5), &data, &Target::real(y).unwrap())
+        .unwrap();
+    assert!(worst_cosine(&fit, &truth.subcols(0, 1).to_owned()) > 0.995);
 }
