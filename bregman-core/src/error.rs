@@ -19,7 +19,7 @@ pub enum Error {
         columns: usize,
     },
     /// A cell lies outside its column's domain.
-    #[error("row {}, column {}: {value} is not {expected}", row + 1, column + 1)]
+    #[error("row {}, column {}: {} is not {expected}", row + 1, column + 1, short(*value))]
     Cell {
         /// The cell's row.
         row: usize,
@@ -31,7 +31,7 @@ pub enum Error {
         expected: String,
     },
     /// An entry of a list is out of range.
-    #[error("entry {} of the {name} is {value}, but must be {expected}", index + 1)]
+    #[error("entry {} of the {name} is {}, but must be {expected}", index + 1, short(*value))]
     Entry {
         /// The list.
         name: &'static str,
@@ -53,7 +53,7 @@ pub enum Error {
         found: usize,
     },
     /// A number is out of range.
-    #[error("{name} is {value}, but must be {expected}")]
+    #[error("{name} is {}, but must be {expected}", short(*value))]
     Value {
         /// The option or argument.
         name: &'static str,
@@ -88,4 +88,9 @@ pub enum Error {
         /// Its size.
         bytes: f64,
     },
+}
+
+/// A number that takes an exponent rather than hundreds of digits.
+fn short(value: f64) -> String {
+    format!("{value:?}").trim_end_matches(".0").to_owned()
 }

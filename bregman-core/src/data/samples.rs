@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 
 use super::{Domain, RowBuffer, Rows};
 use crate::Error;
@@ -225,10 +226,13 @@ fn check_cells(domain: &Domain, rows: Rows<'_>) -> Result<(), Error> {
     }
 }
 
-/// Tests whole chunks without an early exit, which lets the scan vectorise.
-fn first_failure<T: Copy>(cells: &[T], passes: impl Fn(T) -> bool) -> Option<usize> {
-    const CHUNK: usize = 1024;
+/// Tests whole chunks in parallel and without an early exit, which lets the scan vectorise.
+fn first_failure<T: Copy + Sync>(cells: &[T], passes: impl Fn(T) -> bool + Sync) -> Option<usize> {
+    const CHUNK: usize = 1 << 18;
     let all_pass = |chunk: &[T]| chunk.iter().fold(true, |all, &cell| all & passes(cell));
-    let start = CHUNK * cells.chunks(CHUNK).position(|chunk| !all_pass(chunk))?;
+    let start = CHUNK
+        * cells
+            .par_chunks(CHUNK)
+            .position_first(|chunk| !all_pass(chunk))?;
     Some(start + cells[start..].iter().position(|&cell| !passes(cell))?)
 }

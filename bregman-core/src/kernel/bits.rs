@@ -108,7 +108,11 @@ impl BitBlock {
 }
 
 /// Up to 64 states as the bits of a word, the first lowest.
+#[inline]
 fn pack(states: &[u8]) -> u64 {
+    if let Ok(whole) = <&[[u8; 8]; 8]>::try_from(states.as_chunks().0) {
+        return u64::from_le_bytes(whole.each_ref().map(pack_eight));
+    }
     let (eights, rest) = states.as_chunks::<8>();
     let mut word = rest
         .iter()

@@ -3,7 +3,13 @@ use bregman_core::{Folds, Samples};
 #[test]
 fn bad_input_is_named_with_its_place() {
     let two_rows = || Samples::binary(1, vec![0, 1]).unwrap();
+    let mut long = vec![0.0; 600_000];
+    (long[300_000], long[599_999]) = (-1e300, -1.0);
     let cases = [
+        (
+            Samples::non_negative(2, long),
+            "row 150001, column 1: -1e300 is not",
+        ),
         (Samples::binary(2, vec![]), "there are no rows"),
         (Samples::binary(0, vec![1]), "there are no columns"),
         (

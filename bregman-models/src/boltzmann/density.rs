@@ -8,6 +8,7 @@ use bregman_core::kernel::bits::{BitBlock, TILE, tile_width, tiles};
 use bregman_core::kernel::float::{Float, vectors_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{Aligned, arch};
+use bregman_core::math::vectorised;
 use pulp::{Simd, WithSimd};
 
 use super::pairs;
@@ -112,9 +113,9 @@ pub(super) fn add_products<T: Float>(
         let mut products = Aligned::zeros(tile_height(sites, tile) * width);
         bits.add_transposed_product(weighted, width, &mut products);
         let products = &products[..];
-        arch().dispatch(
+        vectorised(
             #[inline(always)]
-            || {
+            |_| {
                 for (cell, parameter, len) in runs::<T>(sites, tile) {
                     for (sum, product) in sums[parameter..][..len].iter_mut().zip(&products[cell..])
                     {
