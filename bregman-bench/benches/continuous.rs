@@ -2,12 +2,13 @@
 //!
 //! In each group the first entry is the yardstick for the others.
 
+use bregman_bench::relative::Relative;
 use bregman_core::generator::vector::{LogCosh, PseudoHuber};
 use bregman_core::{Differentiable, Samples};
-use bregman_estimators::{Denoising, Estimator, NoiseContrastive, Perturbed, ScoreMatching};
+use bregman_estimators::{Denoising, Estimator, Fit, NoiseContrastive, Perturbed, ScoreMatching};
 use bregman_models::{Expert, Experts, Gaussian, Hamiltonian, NonNegative, Sample};
 use bregman_noise::Jitter;
-use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
+use criterion::Criterion;
 
 const ROWS: usize = 10_000;
 
@@ -47,72 +48,78 @@ fn estimators<M: Differentiable + Clone + 'static>(
     ]
 }
 
+fn ending<M>(fit: Fit<M>) -> String {
+    format!("{} in {} passes", fit.report().stop, fit.report().passes)
+}
+
 fn passes(criterion: &mut Criterion) {
-    let (data, mut group) = (sources(16), criterion.benchmark_group("pass of 32 experts"));
+    let (data, mut group) = (sources(16), Relative::new(criterion, "pass of 32 experts"));
     let model = Experts::random(Expert::LogCosh, 16, 32, 0).unwrap();
     for (name, estimator) in estimators(&data) {
         let mut objective = estimator.objective(&model, &data).unwrap();
         let mut point = bregman_core::Model::parameters(&model).to_vec();
         point.resize(objective.dimension(), 0.0);
         let mut gradient = point.clone();
-        group.bench_function(name, |bencher| {
-            bencher.iter(|| objective.evaluate(&point, &mut gradient))
-        });
+        group.add(
+            name,
+            || objective.evaluate(&point, &mut gradient),
+            |_| String::new(),
+        );
     }
+    group.finish();
 }
 
 fn expert_fits(criterion: &mut Criterion) {
-    let (data, mut group) = (sources(8), criterion.benchmark_group("fit of 8 experts"));
+    let (data, mut group) = (sources(8), Relative::new(criterion, "fit of 8 experts"));
     let start = Experts::random(Expert::LogCosh, 8, 8, 0).unwrap();
     for (name, estimator) in estimators(&data) {
-        group.bench_function(name, |bencher| {
-            bencher.iter(|| estimator.fit(start.clone(), &data).unwrap())
-        });
+        group.add(
+            name,
+            || estimator.fit(start.clone(), &data).unwrap(),
+            ending,
+        );
     }
+    group.finish();
 }
 
 fn graph_fits(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("fit of a graph");
+    fn fit<M: Differentiable + Clone + 'static>(model: &M, data: &Samples) -> Fit<M> {
+        Estimator::new(ScoreMatching::new())
+            .fit(model.clone(), data)
+            .unwrap()
+    }
     for columns in [30, 200] {
+        let mut group = Relative::new(criterion, &format!("graph of {columns} columns"));
         let real = sources(columns);
         let sizes = real.rows().reals().iter().map(|x| x.abs().sqrt());
         let positive = Samples::non_negative(columns, sizes.collect()).unwrap();
-        group.bench_function(BenchmarkId::new("sample covariance", columns), |bencher| {
-            bencher.iter(|| bregman_noise::Gaussian::fit(&real).unwrap().precision())
-        });
-        group.bench_function(BenchmarkId::new("Gaussian", columns), |bencher| {
-            let estimator = Estimator::new(ScoreMatching::new());
-            bencher.iter(|| {
-                estimator
-                    .fit(Gaussian::standard(columns).unwrap(), &real)
-                    .unwrap()
-            })
-        });
-        group.bench_function(BenchmarkId::new("non-negative", columns), |bencher| {
-            let estimator = Estimator::new(ScoreMatching::new());
-            bencher.iter(|| {
-                estimator
-                    .fit(NonNegative::standard(columns).unwrap(), &positive)
-                    .unwrap()
-            })
-        });
+        let inverse = || bregman_noise::Gaussian::fit(&real).unwrap().precision();
+        group.add("sample covariance", inverse, |_| String::new());
+        let gaussian = Gaussian::standard(columns).unwrap();
+        group.add("Gaussian", || fit(&gaussian, &real), ending);
+        let non_negative = NonNegative::standard(columns).unwrap();
+        group.add("non-negative", || fit(&non_negative, &positive), ending);
+        group.finish();
     }
 }
 
 fn samplers(criterion: &mut Criterion) {
     let model = Experts::new(Expert::LogCosh, 16, &chain(16)).unwrap();
-    let mut group = criterion.benchmark_group("sample of 16 experts");
-    group.bench_function("exact", |bencher| {
-        bencher.iter(|| model.sample(ROWS, 0).unwrap())
-    });
-    group.bench_function("Hamiltonian", |bencher| {
-        bencher.iter(|| Hamiltonian::new().sample(&model, ROWS, 0).unwrap())
-    });
+    let mut group = Relative::new(criterion, "sample of 16 experts");
+    group.add(
+        "exact",
+        || model.sample(ROWS, 0).unwrap(),
+        |_| String::new(),
+    );
+    let by_chains = || Hamiltonian::new().sample(&model, ROWS, 0).unwrap();
+    group.add("Hamiltonian", by_chains, |_| String::new());
+    group.finish();
 }
 
-criterion_group! {
-    name = benches;
-    config = Criterion::default().sample_size(10);
-    targets = passes, expert_fits, graph_fits, samplers
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    passes(&mut criterion);
+    expert_fits(&mut criterion);
+    graph_fits(&mut criterion);
+    samplers(&mut criterion);
 }
-criterion_main!(benches);
