@@ -22,6 +22,8 @@ const SIZES: [(usize, usize, f64); 7] = [
     (32, 4000, 30.0),
 ];
 
+const GENERAL: &str = "Eq. 16, general";
+
 fn estimators(data: &Samples, nu: f64) -> Result<[(&'static str, Estimator<Boltzmann>); 8]> {
     let noise = Bernoulli::fit(data)?;
     let all = [
@@ -40,7 +42,7 @@ fn estimators(data: &Samples, nu: f64) -> Result<[(&'static str, Estimator<Boltz
             Estimator::new(SiteLoss::Contrast(Contrast::new(Exponential, 0.5)?)),
         ),
         (
-            "Eq. 16, general",
+            GENERAL,
             Estimator::new(Perturbed::new(BitFlips::new(data.columns())).generator(Exponential)),
         ),
         (
@@ -96,6 +98,10 @@ fn main() -> Result<()> {
 
         let mut fits = Relative::new(&mut criterion, &format!("binary fit/{size}"));
         for (name, estimator) in &estimators {
+            // Past 600 parameters it has no preconditioner, and one fit takes many seconds.
+            if *name == GENERAL && sites > 32 {
+                continue;
+            }
             fits.add(
                 name,
                 || estimator.fit(start.clone(), &data),
