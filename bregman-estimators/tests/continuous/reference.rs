@@ -60,7 +60,7 @@ fn matches<M: Differentiable + Clone + 'static>(
     assert_eq!(cases.len(), 29);
     for case in cases {
         let name = case["generator"].as_str().unwrap_or("quadratic");
-        let estimator = match (case["objective"].as_str().unwrap(), name) {
+        let mut estimator = match (case["objective"].as_str().unwrap(), name) {
             ("eq11", _) => {
                 let method = DensityMatching::new(noise.clone()).log_level(0.0);
                 Estimator::new(method.generator(scalar(name)).noise_rows(rows.clone()))
@@ -84,7 +84,15 @@ fn matches<M: Differentiable + Clone + 'static>(
             // This finite sum estimates an integral that diverges.
             let refusal = estimator.objective(model, &data).err().unwrap();
             assert!(refusal.to_string().contains("diverges"));
-            continue;
+            // The sum itself is checked through the same Ψ, declared integrable.
+            let psi = |u: f64| [-u.ln(), -1.0 / u, u.powi(-2), -2.0 * u.powi(-3)];
+            let mut declared = generator::Properties::default();
+            declared.s0_vanishes_at_zero = true;
+            let generator = generator::Custom::new(name, psi)
+                .unwrap()
+                .with_properties(declared);
+            let method = DensityMatching::new(noise.clone()).noise_rows(rows.clone());
+            estimator = Estimator::new(method.log_level(0.0).generator(generator));
         }
         let (value, gradient) = evaluate(&estimator, model, c, &data);
         let (in_model, in_c) = gradient.split_at(model.parameters().len());
