@@ -21,10 +21,9 @@
 
 use std::ops::Range;
 
-use crate::Error;
 use crate::generator::Generator;
 use crate::generator::vector::{VectorGenerator, check_pair};
-use crate::kernel::check;
+use crate::{Error, check};
 
 /// Σ μ·d(f, g) (Eq. 3).
 ///

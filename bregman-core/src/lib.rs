@@ -4,24 +4,33 @@
 //! [`Perturbation`], or the score). Each piece is a small trait here, so one that you write works
 //! with all the others. Data are weighted [`Samples`].
 
+pub mod check;
 mod data;
 pub mod divergence;
+mod domain;
 mod error;
 pub mod generator;
 pub mod kernel;
 mod loss;
 pub mod math;
 mod random;
+pub mod shared;
 mod traits;
+mod verification;
 mod warning;
 
-pub use data::{Domain, Folds, RowBuffer, Rows, Samples, Scaling};
+pub use data::{Folds, RowBuffer, Rows, Samples, Scaling};
+pub use domain::Domain;
 pub use error::Error;
 pub use generator::Generator;
 pub use loss::{Contrast, SiteLoss, Weighting};
 pub use rand;
 pub use random::{Stream, stream};
-pub use traits::*;
+pub use traits::{
+    Additive, Differentiable, Discrete, Group, Layout, Model, Noise, Objective, Order,
+    Perturbation, Preconditioner, Preparation, Ridge, Role,
+};
+pub use verification::{derivative_error, gradient_error, model_gradient_error};
 pub use warning::Warning;
 
 #[cfg(doctest)]

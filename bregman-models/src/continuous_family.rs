@@ -1,8 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
-use bregman_core::{Differentiable, Domain, Model, Order, Rows};
+use bregman_core::{Differentiable, Domain, Model, Order, Rows, check};
 
 use crate::Error;
 use crate::sampling::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample};

@@ -1,9 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Discrete, Domain, Model, Rows};
+use bregman_core::{Discrete, Domain, Model, Rows, check};
 
 use crate::Error;
 

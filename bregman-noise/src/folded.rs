@@ -1,11 +1,11 @@
 use std::f64::consts::TAU;
 
-use bregman_core::kernel::check;
+use bregman_core::kernel::elementary::Math;
 use bregman_core::kernel::linalg::{Cholesky, to_vec};
 use bregman_core::kernel::simd::dot;
-use bregman_core::math::{Math, log_sum_exp};
+use bregman_core::math::log_sum_exp;
 use bregman_core::rand::RngExt;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Stream};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Stream, check};
 
 use crate::distribution::Gaussian;
 use crate::error::Error;

@@ -27,8 +27,7 @@ mod mixture;
 mod normal;
 mod perturbation;
 
-pub use bregman_core;
-pub use bregman_core::{Noise, Perturbation, Samples};
+pub use bregman_core::{self, Noise, Perturbation, Samples};
 pub use distribution::{Bernoulli, Categorical, Gaussian};
 pub use error::Error;
 pub use folded::Folded;

@@ -4,7 +4,7 @@
 use std::f64::consts::PI;
 
 use bregman_core::Stream;
-use bregman_core::math::vectorised;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::rand::Rng;
 
 const PAIRS: usize = 128;

@@ -1,5 +1,4 @@
-use bregman_core::Samples;
-use bregman_core::kernel::check;
+use bregman_core::{Samples, check};
 
 use crate::error::Error;
 

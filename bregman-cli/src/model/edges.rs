@@ -1,6 +1,7 @@
 use std::cmp::Ordering;
 
 use anyhow::Result;
+use bregman_core::kernel::pairs;
 use rayon::prelude::*;
 
 use super::record::Meta;
@@ -19,7 +20,7 @@ pub struct Edge {
 impl Edge {
     /// The non-zero entries among the weights of all pairs i < j of `n` variables, in row order.
     pub fn from_pairs(n: usize, weights: impl IntoIterator<Item = f64>) -> Vec<Self> {
-        let edges = pairs(n).zip(weights).map(|((i, j), weight)| Self {
+        let edges = pairs::all(n).zip(weights).map(|((i, j), weight)| Self {
             i,
             j,
             weight,
@@ -40,18 +41,13 @@ impl Edge {
 
     /// Its place among the pairs of `n` variables, in row order.
     pub fn position(&self, n: usize) -> usize {
-        self.i * (2 * n - self.i - 1) / 2 + (self.j - self.i - 1)
+        pairs::index(n, self.i, self.j)
     }
 
     fn stronger_first(&self, other: &Self) -> Ordering {
         let by_size = other.strength.total_cmp(&self.strength);
         by_size.then((self.i, self.j).cmp(&(other.i, other.j)))
     }
-}
-
-/// The pairs i < j of `n` variables, in row order.
-pub fn pairs(n: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..n).flat_map(move |i| (i + 1..n).map(move |j| (i, j)))
 }
 
 /// A number for each pair in row order, or NaN where there is none.

@@ -1,10 +1,11 @@
 //! The standard errors of a network's edges, for `--errors`.
 
 use anyhow::{Context as _, Result, ensure};
+use bregman_core::kernel::pairs;
 use bregman_core::{Model, Samples};
 use bregman_estimators::{Adjustment, Estimate, Estimator, Fit, Uncertainty};
 
-use super::edges::{Annotations, Edge, pairs};
+use super::edges::{Annotations, Edge};
 use crate::archive::{Archive, Arrays};
 use crate::context::Context;
 use crate::wording::{count, quoted, some_of};
@@ -94,7 +95,7 @@ impl EdgeErrors {
                 if error > 0.0 { error } else { f64::NAN },
             )
         };
-        let estimates: Vec<Estimate> = pairs(n).map(estimate).collect();
+        let estimates: Vec<Estimate> = pairs::all(n).map(estimate).collect();
         let intervals = estimates.iter().map(|estimate| estimate.interval(LEVEL));
         let (lower, upper) = intervals.collect::<Result<_, _>>()?;
         let p_values: Vec<f64> = estimates.iter().map(Estimate::p_value).collect();

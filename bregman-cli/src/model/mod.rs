@@ -13,7 +13,7 @@ mod stability;
 mod summary;
 mod views;
 
-pub use edges::{Annotations, Edge, pairs};
+pub use edges::{Annotations, Edge};
 pub use errors::EdgeErrors;
 pub use fitted::{Evaluation, Fitted, Trained};
 pub use names::{ExpertName, GeneratorName, MethodName, ModelName, NoiseName, ScoreGeneratorName};

@@ -4,9 +4,10 @@ use std::ops::ControlFlow;
 
 use anyhow::{Context as _, Result, ensure};
 use bregman_core::Samples;
+use bregman_core::kernel::pairs;
 use bregman_estimators::{Bootstrap, Variation};
 
-use super::edges::{Annotations, Edge, pairs};
+use super::edges::{Annotations, Edge};
 use super::record::FitReport;
 use crate::archive::{Archive, Arrays};
 use crate::context::Context;
@@ -105,7 +106,7 @@ impl Stability {
         }));
         let matrix = |summary: &Summary| {
             let mut matrix = vec![0.0; n * n];
-            for ((i, j), edge) in pairs(n).zip(&found.statistics) {
+            for ((i, j), edge) in pairs::all(n).zip(&found.statistics) {
                 (matrix[i * n + j], matrix[j * n + i]) = ((summary.of)(edge), (summary.of)(edge));
             }
             matrix
@@ -140,7 +141,8 @@ impl Stability {
     /// Adds each edge's interval and selection frequency.
     pub fn annotate(&self, notes: &mut Annotations) {
         let n = self.variables;
-        let by_pair = |matrix: &[f64]| Vec::from_iter(pairs(n).map(|(i, j)| matrix[i * n + j]));
+        let by_pair =
+            |matrix: &[f64]| Vec::from_iter(pairs::all(n).map(|(i, j)| matrix[i * n + j]));
         let (lower, upper) = (by_pair(&self.matrices[2]), by_pair(&self.matrices[3]));
         let holds_zero = lower
             .iter()

@@ -2,8 +2,7 @@ use rand::seq::SliceRandom;
 use rand_distr::{Binomial, Distribution};
 
 use super::Samples;
-use crate::kernel::check;
-use crate::{Error, stream};
+use crate::{Error, check, stream};
 
 /// A random partition of samples, for cross-validation.
 ///

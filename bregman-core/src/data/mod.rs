@@ -1,12 +1,10 @@
-//! Weighted rows and the domain they live on.
+//! Weighted rows, their folds and their units.
 
-mod domain;
 mod folds;
 mod rows;
 mod samples;
 mod scaling;
 
-pub use domain::Domain;
 pub use folds::Folds;
 pub use rows::{RowBuffer, Rows};
 pub use samples::Samples;

@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::slice::ChunksExact;
 
-use super::Domain;
+use crate::Domain;
 
 /// A borrowed block of rows in row-major order: states if the domain is discrete, else reals.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -3,9 +3,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
-use super::{Domain, RowBuffer, Rows};
-use crate::Error;
-use crate::kernel::check;
+use super::{RowBuffer, Rows};
+use crate::{Domain, Error, check};
 
 /// Weighted rows that are known to lie in their domain. Clones share the cells.
 ///

@@ -3,9 +3,8 @@ use std::ops::Range;
 
 use super::log_space::{LogSpace, losses};
 use super::scalar::{Generator, Properties};
-use crate::Error;
-use crate::kernel::check;
-use crate::math::Math;
+use crate::kernel::elementary::Math;
+use crate::{Error, check};
 
 /// A generator from a function that returns your own `[Ψ, Ψ′, Ψ″, Ψ‴]` at u.
 ///

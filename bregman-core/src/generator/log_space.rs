@@ -1,6 +1,6 @@
 //! Turns a generator's formulas for one log ratio into vector loops.
 
-use crate::math::{Math, vectorised};
+use crate::kernel::elementary::{Math, vectorised};
 
 /// A generator's losses at one log ratio, each as `[value, slope, curvature]`.
 ///

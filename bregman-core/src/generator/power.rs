@@ -2,9 +2,8 @@
 
 use super::log_space::{LogSpace, losses};
 use super::scalar::{Generator, Properties, forward_mathematics};
-use crate::Error;
-use crate::kernel::check;
-use crate::math::Math;
+use crate::kernel::elementary::Math;
+use crate::{Error, check};
 
 /// The properties of the generators with Ψ″(u) ∝ u^(β−2).
 fn power_properties(beta: f64) -> Properties {

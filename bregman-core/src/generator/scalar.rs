@@ -124,7 +124,8 @@ macro_rules! forward_mathematics {
         }
     };
 }
-pub(super) use {forward, forward_mathematics};
+pub(super) use forward;
+pub(super) use forward_mathematics;
 
 macro_rules! through_pointers {
     ($($pointer:ty),*) => {

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::log_space::{LogSpace, losses};
 use super::scalar::{Generator, Properties};
-use crate::math::Math;
+use crate::kernel::elementary::Math;
 
 /// Ψ(u) = −√(u(2−u)), on 0 < u < 2: with bit flips, minimum probability flow.
 ///

@@ -2,7 +2,7 @@
 
 use super::log_space::{LogSpace, losses};
 use super::scalar::{Generator, Properties};
-use crate::math::Math;
+use crate::kernel::elementary::Math;
 
 const SYMMETRIC: Properties = Properties {
     convex: false,

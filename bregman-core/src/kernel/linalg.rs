@@ -131,9 +131,3 @@ impl Cholesky {
         to_vec(self.0.inverse().as_ref())
     }
 }
-
-impl crate::Preconditioner for Cholesky {
-    fn apply(&mut self, vector: &mut [f64]) {
-        self.solve(vector);
-    }
-}

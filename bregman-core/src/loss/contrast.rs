@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
-use crate::kernel::check;
-use crate::math::vectorised;
-use crate::{Error, Generator};
+use crate::kernel::elementary::vectorised;
+use crate::{Error, Generator, check};
 
 /// Margins handled at a time, so that the intermediate values fit on the stack.
 const CHUNK: usize = 128;

@@ -1,5 +1,7 @@
 use super::Contrast;
-use crate::math::{self, Math, log_sum_exp, vectorised};
+use crate::kernel::elementary::{Math, vectorised};
+use crate::math;
+use crate::math::log_sum_exp;
 
 /// A loss on one site's conditional law π, given its observed state y.
 ///

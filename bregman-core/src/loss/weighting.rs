@@ -1,5 +1,4 @@
-use crate::Error;
-use crate::kernel::check;
+use crate::{Error, check};
 
 /// The weight h(z) = min(z, cap)^power that score matching gives to each standardised cell.
 ///

@@ -1,9 +1,8 @@
 use rayon::prelude::*;
 
 use super::{Model, Objective, Preconditioner, Ridge};
-use crate::kernel::check;
 use crate::kernel::shards::BLOCK_ROWS;
-use crate::{Error, Rows, Samples, Scaling, Weighting};
+use crate::{Error, Rows, Samples, Scaling, Weighting, check};
 
 /// Which second derivatives in x are wanted along with the score.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,21 +1,19 @@
 //! What models, noise, perturbations and objectives can do.
 
 mod additive;
-mod contrast;
-mod derivative_check;
 mod differentiable;
 mod discrete;
-mod gradient_check;
 mod layout;
 mod model;
+mod noise;
 mod objective;
+mod perturbation;
 
 pub use additive::Additive;
-pub use contrast::{Noise, Perturbation};
-pub use derivative_check::derivative_error;
 pub use differentiable::{Differentiable, Order};
 pub use discrete::Discrete;
-pub use gradient_check::{gradient_error, model_gradient_error};
 pub use layout::{Group, Layout, Role};
 pub use model::{Model, Preparation};
+pub use noise::Noise;
 pub use objective::{Objective, Preconditioner, Ridge};
+pub use perturbation::Perturbation;

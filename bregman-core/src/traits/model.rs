@@ -1,6 +1,6 @@
 use super::{Layout, Objective, Preconditioner, Ridge};
-use crate::kernel::{check, shards};
-use crate::{Domain, Error, Rows, Samples, Warning};
+use crate::kernel::shards;
+use crate::{Domain, Error, Rows, Samples, Warning, check};
 
 /// An unnormalised density p with real parameters θ.
 ///

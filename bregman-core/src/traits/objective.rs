@@ -54,6 +54,13 @@ pub trait Preconditioner: Send {
     }
 }
 
+#[cfg(feature = "faer")]
+impl Preconditioner for crate::kernel::linalg::Cholesky {
+    fn apply(&mut self, vector: &mut [f64]) {
+        self.solve(vector);
+    }
+}
+
 /// An L2 penalty per unit of row weight: `fields`·Σh² + `weights`·ΣJ².
 ///
 /// J runs over the parameters that their [`Role`](crate::Role) marks as penalised.

@@ -1,5 +1,6 @@
 use approx::assert_relative_eq;
-use bregman_core::math::{self, Math};
+use bregman_core::kernel::elementary::{Math, vectorised};
+use bregman_core::math;
 
 fn grid(from: f64, to: f64) -> Vec<f64> {
     (0..20_001)
@@ -45,7 +46,7 @@ fn ln_matches_the_standard_library() {
 #[test]
 fn sigmoid_keeps_relative_precision_in_both_tails() {
     for x in grid(-700.0, 700.0).into_iter().chain(grid(-3.0, 3.0)) {
-        let found = math::vectorised(|math| math.sigmoid(x));
+        let found = vectorised(|math| math.sigmoid(x));
         let pairs = [
             (found.value, 1.0 / (1.0 + (-x).exp())),
             (found.complement, 1.0 / (1.0 + x.exp())),

@@ -1,7 +1,6 @@
 use std::ops::Range;
 
-use bregman_core::kernel::check;
-use bregman_core::{Additive, Layout, Objective, Role, Samples, Warning};
+use bregman_core::{Additive, Layout, Objective, Role, Samples, Warning, check};
 
 use super::options::Boosting;
 use super::outcome::{Boosted, BoostingStage};

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::{Generator, Model, Objective, RowBuffer, Samples};
+use bregman_core::{Generator, Model, Objective, RowBuffer, Samples, check};
 
 use crate::objectives::{Form, Listed, NoiseContrast, NoiseRows, TwoSample};
 use crate::{Error, Method};

@@ -2,9 +2,8 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
 use bregman_core::rand::RngExt;
-use bregman_core::{Samples, stream};
+use bregman_core::{Samples, check, stream};
 use rayon::prelude::*;
 
 use super::resample::Resampler;

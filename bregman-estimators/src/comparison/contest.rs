@@ -1,8 +1,7 @@
 use std::fmt::{self, Display};
 use std::time::Instant;
 
-use bregman_core::kernel::check;
-use bregman_core::{Folds, Model, Samples};
+use bregman_core::{Folds, Model, Samples, check};
 
 use super::standing::{Marks, Standing};
 use crate::{Error, Estimate, Estimator, Tuning};

@@ -3,9 +3,9 @@
 //! Both are proper: on average the true distribution scores highest. Each is also the loss of
 //! one estimator, which it may favour slightly. Prefer the log-likelihood where it is exact.
 
-use bregman_core::kernel::{check, shards};
+use bregman_core::kernel::shards;
 use bregman_core::math::log_sum_exp;
-use bregman_core::{Differentiable, Discrete, Domain, Order, Samples, Weighting};
+use bregman_core::{Differentiable, Discrete, Domain, Order, Samples, Weighting, check};
 
 use crate::Error;
 

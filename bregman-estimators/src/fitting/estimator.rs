@@ -1,8 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
-use bregman_core::{Model, Objective, Ridge, Samples};
+use bregman_core::{Model, Objective, Ridge, Samples, check};
 
 use super::fit::Fit;
 use super::penalised::Penalised;

@@ -1,10 +1,9 @@
 //! Gibbs chains on the missing cells of each incomplete row.
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::math::exp;
 use bregman_core::rand::RngExt;
-use bregman_core::{Discrete, Domain, RowBuffer, Samples, Stream, stream};
+use bregman_core::{Discrete, Domain, RowBuffer, Samples, Stream, check, stream};
 use rayon::prelude::*;
 
 use crate::Error;

@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Discrete, Domain, Samples, Warning};
+use bregman_core::{Discrete, Domain, Samples, Warning, check};
 
 use super::chains::{CHAINS_WANTED, Chains};
 use super::drift::Drift;

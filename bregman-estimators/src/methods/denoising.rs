@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting};
+use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting, check};
 
 use super::method::Method;
 use crate::Error;

@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
 use bregman_core::generator::KullbackLeibler;
-use bregman_core::kernel::check;
-use bregman_core::{Generator, Model, Noise, Objective, Samples};
+use bregman_core::{Generator, Model, Noise, Objective, Samples, check};
 
 use super::method::Method;
 use crate::Error;

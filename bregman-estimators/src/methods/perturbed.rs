@@ -2,8 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bregman_core::generator::KullbackLeibler;
-use bregman_core::kernel::check;
-use bregman_core::{Contrast, Generator, Model, Objective, Perturbation, Samples};
+use bregman_core::{Contrast, Generator, Model, Objective, Perturbation, Samples, check};
 
 use super::method::Method;
 use crate::Error;

@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
 use bregman_core::generator::vector::{Quadratic, ScoreGenerator};
-use bregman_core::kernel::check;
-use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting};
+use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting, check};
 
 use super::method::Method;
 use crate::Error;

@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Discrete, Objective, Samples, SiteLoss};
+use bregman_core::{Discrete, Objective, Samples, SiteLoss, check};
 
 use super::method::Method;
 use crate::Error;

@@ -1,7 +1,7 @@
 //! Each regression's choice of its own L1 strength, by its loss on held-out rows.
 
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::kernel::sites::SiteRows;
+use bregman_core::shared::sites::SiteRows;
 use bregman_core::{Folds, Warning};
 use rayon::prelude::*;
 

@@ -1,10 +1,10 @@
 //! What the regressions need to know of a table's columns.
 
 use bregman_core::Samples;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{add_product, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::Aligned;
-use bregman_core::math::vectorised;
 
 /// Each column's weight of zeros and of ones.
 pub(super) struct Margins {

@@ -1,4 +1,4 @@
-use bregman_core::kernel::sites::{SiteRows, SiteTable, Summand};
+use bregman_core::shared::sites::{SiteRows, SiteTable, Summand};
 use bregman_core::{Samples, SiteLoss};
 use rayon::prelude::*;
 

@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Domain, Folds, Layout, Model, Role, Samples, SiteLoss, Warning};
+use bregman_core::{Domain, Folds, Layout, Model, Role, Samples, SiteLoss, Warning, check};
 
 use super::cross_validation;
 use super::design::{Correlations, Margins};

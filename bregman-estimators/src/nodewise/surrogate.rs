@@ -4,8 +4,8 @@
 //! correlations. BFGS updates from the last few steps add what is particular to this one, which is
 //! mostly the flattening of the loss along its own slopes.
 
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::simd::{Aligned, add_scaled, dot};
-use bregman_core::math::vectorised;
 
 use super::design::Correlations;
 use super::regression::{Costs, MEMORY, Regression};

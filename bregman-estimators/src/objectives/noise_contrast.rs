@@ -1,8 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
-use bregman_core::{Generator, Model, Noise, Samples};
+use bregman_core::{Generator, Model, Noise, Samples, check};
 
 use super::noise_rows::{Listed, NoiseRows};
 use super::two_sample::{Form, TwoSample, check_generator};

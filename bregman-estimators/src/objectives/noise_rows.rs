@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
-use bregman_core::kernel::{check, states};
-use bregman_core::{Noise, RowBuffer, Rows, Samples, stream};
+use bregman_core::shared::states;
+use bregman_core::{Noise, RowBuffer, Rows, Samples, check, stream};
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 

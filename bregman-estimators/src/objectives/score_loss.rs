@@ -9,7 +9,7 @@
 use std::sync::Arc;
 
 use bregman_core::generator::vector::ScoreGenerator;
-use bregman_core::kernel::units::Units;
+use bregman_core::shared::units::Units;
 use bregman_core::{Order, Weighting};
 
 use super::score_rows::{Block, RowLoss};

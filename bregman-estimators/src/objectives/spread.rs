@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::{add_product, add_symmetric_product, view, view_mut};
 use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::{Objective, RowBuffer, Samples};
+use bregman_core::{Objective, RowBuffer, Samples, check};
 use rayon::prelude::*;
 
 use crate::Error;

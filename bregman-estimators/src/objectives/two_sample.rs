@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::math::log_sum_exp;
-use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning};
+use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning, check};
 
 use super::gauss_newton::GaussNewton;
 use super::noise_rows::{Block, Listed, NoiseRows};

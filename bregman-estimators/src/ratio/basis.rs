@@ -1,10 +1,10 @@
 //! The features in which a log ratio is linear.
 
 use bregman_core::Rows;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{add_gram, view, view_mut};
-use bregman_core::kernel::radial::RadialBasis;
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::vectorised;
+use bregman_core::shared::radial::RadialBasis;
 
 /// Past this the products of different columns are left out: there would be over 500 of them.
 const MOST_CROSSED_COLUMNS: usize = 32;

@@ -1,7 +1,6 @@
 use std::fmt;
 
-use bregman_core::kernel::check;
-use bregman_core::{Model, Ridge, Samples, Scaling};
+use bregman_core::{Model, Ridge, Samples, Scaling, check};
 
 use super::diagnostics::Diagnostics;
 use super::log_ratio::LogRatio;

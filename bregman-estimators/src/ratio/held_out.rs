@@ -6,10 +6,10 @@
 //! own losses it cannot be ruled by one row.
 
 use bregman_core::generator::Logistic;
+use bregman_core::kernel::elementary::Math;
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::Math;
 use bregman_core::{Folds, Generator, Ridge, Samples};
 use rayon::prelude::*;
 

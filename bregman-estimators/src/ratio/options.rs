@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
 use bregman_core::generator::Logistic;
-use bregman_core::kernel::check;
-use bregman_core::kernel::radial::draw_centres;
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::{Domain, Generator, Ridge, Samples, Warning, stream};
+use bregman_core::shared::radial::draw_centres;
+use bregman_core::{Domain, Generator, Ridge, Samples, Warning, check, stream};
 
 use super::basis::Polynomial;
 use super::between_samples::BetweenSamples;

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use bregman_core::kernel::radial::{RadialBasis, median_distance};
 use bregman_core::kernel::simd::add_scaled;
+use bregman_core::shared::radial::{RadialBasis, median_distance};
 use bregman_core::{Generator, Ridge, Samples};
 
 use super::basis::{Basis, Polynomial};

@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Folds, Model, Objective, Samples, Warning};
+use bregman_core::{Folds, Model, Objective, Samples, Warning, check};
 use rayon::prelude::*;
 
 use super::outcome::Candidate;

@@ -1,4 +1,4 @@
-use bregman_core::kernel::check;
+use bregman_core::check;
 
 use crate::Error;
 

@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use bregman_core::Preconditioner;
+use bregman_core::kernel::elementary::{Math, vectorised};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::{Math, vectorised};
 use rayon::prelude::*;
 
 use super::sweep::{BLOCK, block, update};

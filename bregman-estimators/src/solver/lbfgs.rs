@@ -1,6 +1,5 @@
-use bregman_core::kernel::check;
 use bregman_core::kernel::simd::{add_scaled, largest_magnitude};
-use bregman_core::{Objective, Preconditioner, Ridge, Warning};
+use bregman_core::{Objective, Preconditioner, Ridge, Warning, check};
 
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};

@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use bregman_core::kernel::check;
+use bregman_core::check;
 
 use super::outcome::Progress;
 use crate::{Error, Stop};

@@ -1,7 +1,6 @@
 use std::f64::consts::SQRT_2;
 
-use bregman_core::Samples;
-use bregman_core::kernel::check;
+use bregman_core::{Samples, check};
 
 use crate::Error;
 

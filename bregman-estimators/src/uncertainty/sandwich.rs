@@ -1,7 +1,6 @@
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::{add_symmetric_product, multiply, view, view_mut};
 use bregman_core::kernel::simd::dot;
-use bregman_core::{Model, Objective, Role, Samples};
+use bregman_core::{Model, Objective, Role, Samples, check};
 use rayon::prelude::*;
 
 use super::estimate::Estimate;

@@ -1,5 +1,5 @@
-use bregman_core::kernel::states;
 use bregman_core::rand::RngExt;
+use bregman_core::shared::states;
 use bregman_core::{Model, Samples, SiteLoss, stream};
 use bregman_models::Potts;
 

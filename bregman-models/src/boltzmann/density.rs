@@ -5,13 +5,12 @@
 
 use bregman_core::Samples;
 use bregman_core::kernel::bits::{BitBlock, TILE, tile_width, tiles};
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::float::{Float, vectors_mut};
+use bregman_core::kernel::pairs;
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{Aligned, arch};
-use bregman_core::math::vectorised;
 use pulp::{Simd, WithSimd};
-
-use super::pairs;
 
 /// The tiles of U, each cut off below the diagonal.
 #[derive(Debug, Clone)]

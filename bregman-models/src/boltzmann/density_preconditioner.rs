@@ -4,11 +4,11 @@
 //! the covariance of the rows, the pairs' own covariance is close to V ↦ CVC, as for a Gaussian.
 
 use bregman_core::kernel::linalg::Cholesky;
+use bregman_core::kernel::pairs;
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Preconditioner, Ridge, Samples};
 
 use super::kronecker::{self, Kronecker, Moments};
-use super::pairs;
 
 /// Up to here the estimators' own dense Hessian is cheap, and far more accurate.
 const MOST_SITES_FOR_DENSE: usize = 24;

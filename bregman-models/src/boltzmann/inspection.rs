@@ -1,10 +1,10 @@
 //! What a binary table says before it is fitted: a start, constant columns, and empty cells.
 
-use bregman_core::kernel::shards;
-use bregman_core::math::vectorised;
+use bregman_core::kernel::elementary::vectorised;
+use bregman_core::kernel::{pairs, shards};
 use bregman_core::{Preparation, Samples, Warning};
 
-use super::{density, pairs};
+use super::density;
 
 pub(super) fn prepare(parameters: &mut [f64], data: &Samples, penalised: bool) -> Preparation {
     let n = data.columns();

@@ -2,8 +2,9 @@
 
 use bregman_core::Samples;
 use bregman_core::kernel::linalg::{Eigen, multiply, view, view_mut};
+use bregman_core::kernel::pairs;
 
-use super::{density, pairs};
+use super::density;
 
 /// Whether n³ work on the couplings is small beside a pass over `rows` rows.
 pub(super) fn is_worthwhile(sites: usize, rows: usize) -> bool {

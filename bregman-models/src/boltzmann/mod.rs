@@ -5,17 +5,17 @@ mod density;
 mod density_preconditioner;
 mod inspection;
 mod kronecker;
-mod pairs;
+
 mod site_objective;
 mod site_preconditioner;
 
 use std::sync::OnceLock;
 
 use bregman_core::kernel::bits::BitBlock;
-use bregman_core::kernel::check;
+use bregman_core::kernel::pairs;
 use bregman_core::{
     Discrete, Domain, Layout, Model, Objective, Preconditioner, Preparation, Ridge, Rows, Samples,
-    SiteLoss,
+    SiteLoss, check,
 };
 
 use crate::Error;

@@ -1,10 +1,10 @@
 //! The site-wise objective: n regressions that share each slope between two sites.
 
-use bregman_core::kernel::sites::{SiteRows, SiteTable, Summand};
+use bregman_core::kernel::pairs;
+use bregman_core::shared::sites::{SiteRows, SiteTable, Summand};
 use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
 use super::kronecker::{self, Moments};
-use super::pairs;
 use super::site_preconditioner::SitePreconditioner;
 
 pub(super) struct SiteObjective {

@@ -5,12 +5,12 @@
 //! to V ↦ CVA + AVC, which the eigenvectors of A^(−½)·C·A^(−½) invert. That inverse is rescaled to
 //! the true diagonal. On wide tables the diagonal serves alone.
 
+use bregman_core::kernel::pairs;
 use bregman_core::kernel::simd::dot;
-use bregman_core::kernel::sites::SiteTable;
+use bregman_core::shared::sites::SiteTable;
 use bregman_core::{Preconditioner, Ridge};
 
 use super::kronecker::{Kronecker, Moments};
-use super::pairs;
 
 /// Keeps the inverse finite where the loss is flat, as for a constant column.
 const LEAST_CURVATURE: f64 = 1e-14;

@@ -4,7 +4,7 @@
 
 use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::kernel::units::Units;
+use bregman_core::shared::units::Units;
 use bregman_core::{
     Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling,
 };

@@ -1,6 +1,6 @@
 use std::f64::consts::{LN_2, SQRT_2};
 
-use bregman_core::math::{Math, vectorised};
+use bregman_core::kernel::elementary::{Math, vectorised};
 
 /// The function f that each of a product of [`Experts`](crate::Experts) applies to its filter's output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

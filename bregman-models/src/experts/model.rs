@@ -1,10 +1,9 @@
 use std::sync::OnceLock;
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::faer::MatRef;
 use bregman_core::kernel::linalg::view;
 use bregman_core::kernel::simd::dot;
-use bregman_core::{Differentiable, Scaling, stream};
+use bregman_core::{Differentiable, Scaling, check, stream};
 use rand_distr::{Distribution, StandardNormal};
 
 use super::kind::Expert;

@@ -5,7 +5,7 @@
 
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::kernel::units::Units;
+use bregman_core::shared::units::Units;
 use bregman_core::{
     Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling,
 };

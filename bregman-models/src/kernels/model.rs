@@ -1,8 +1,7 @@
 use std::sync::OnceLock;
 
-use bregman_core::kernel::check;
-use bregman_core::kernel::radial::{RadialBasis, draw_centres, median_distance};
-use bregman_core::{Differentiable, Model, Samples, Scaling, stream};
+use bregman_core::shared::radial::{RadialBasis, draw_centres, median_distance};
+use bregman_core::{Differentiable, Model, Samples, Scaling, check, stream};
 
 use crate::Error;
 use crate::quadratic::Gaussian;

@@ -1,4 +1,4 @@
-use bregman_core::math::vectorised;
+use bregman_core::kernel::elementary::vectorised;
 use rayon::prelude::*;
 
 use super::shape::Shape;

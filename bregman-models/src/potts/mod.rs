@@ -13,10 +13,9 @@ mod sequence_weights;
 mod shape;
 mod site_objective;
 
-use bregman_core::kernel::check;
 use bregman_core::{
     Discrete, Domain, Layout, Model, Objective, Preconditioner, Preparation, Ridge, Rows, Samples,
-    SiteLoss,
+    SiteLoss, check,
 };
 
 use crate::Error;

@@ -1,8 +1,8 @@
 //! Weights that make a cluster of similar sequences count about as much as one.
 
-use bregman_core::Samples;
-use bregman_core::kernel::{check, shards};
-use bregman_core::math::vectorised;
+use bregman_core::kernel::elementary::vectorised;
+use bregman_core::kernel::shards;
+use bregman_core::{Samples, check};
 
 use crate::Error;
 

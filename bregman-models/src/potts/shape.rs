@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use bregman_core::Error;
-use bregman_core::kernel::check;
+use bregman_core::kernel::pairs;
+use bregman_core::{Error, check};
 
 /// The number of states of a protein alignment, for which the block loops are unrolled.
 const PROTEIN: usize = 21;
@@ -97,8 +97,7 @@ impl Shape {
 
     /// The pairs i < j in row order.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let sites = self.sites();
-        (0..sites).flat_map(move |i| (i + 1..sites).map(move |j| (i, j)))
+        pairs::all(self.sites())
     }
 
     /// Splits a vector like the parameters into its fields and its strips.

@@ -1,6 +1,6 @@
 //! What the estimators ask of the Gaussian and non-negative models.
 
-use bregman_core::kernel::units::Units;
+use bregman_core::shared::units::Units;
 use bregman_core::{
     Differentiable, Domain, Layout, Model, Objective, Order, Preconditioner, Preparation, Ridge,
     Rows, Samples, Scaling, Warning, Weighting,

@@ -2,6 +2,7 @@
 
 use bregman_core::Order;
 use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
+use bregman_core::kernel::pairs;
 use bregman_core::kernel::simd::add_scaled;
 
 /// The form written out. Its parameters are η, the diagonal of K, and −Kᵢⱼ for i < j.
@@ -16,13 +17,9 @@ pub(crate) fn count(d: usize) -> usize {
     d * (d + 3) / 2
 }
 
-fn pairs(d: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..d).flat_map(move |i| (i + 1..d).map(move |j| (i, j)))
-}
-
 /// The parameters that involve a column.
 pub(crate) fn parameters_of(d: usize, column: usize) -> impl Iterator<Item = usize> {
-    let couplings = pairs(d).enumerate();
+    let couplings = pairs::all(d).enumerate();
     let involved = couplings.filter(move |(_, (i, j))| *i == column || *j == column);
     [column, d + column]
         .into_iter()
@@ -53,7 +50,7 @@ impl Form {
         for i in 0..d {
             form.precision[i * (d + 1)] = parameters[d + i];
         }
-        for ((i, j), coupling) in pairs(d).zip(&parameters[2 * d..]) {
+        for ((i, j), coupling) in pairs::all(d).zip(&parameters[2 * d..]) {
             // Subtracting from zero keeps an absent edge at +0.
             form.precision[i * d + j] = 0.0 - coupling;
             form.precision[j * d + i] = 0.0 - coupling;
@@ -64,7 +61,7 @@ impl Form {
     pub fn pack(&self) -> Vec<f64> {
         let d = self.columns();
         let diagonal = self.precision.iter().copied().step_by(d + 1);
-        let couplings = pairs(d).map(|(i, j)| 0.0 - self.precision[i * d + j]);
+        let couplings = pairs::all(d).map(|(i, j)| 0.0 - self.precision[i * d + j]);
         let linear = self.linear.iter().copied();
         linear.chain(diagonal).chain(couplings).collect()
     }
@@ -76,7 +73,7 @@ impl Form {
         for i in 0..d {
             gradient[d + i] += self.precision[i * (d + 1)];
         }
-        for ((i, j), slot) in pairs(d).zip(&mut gradient[2 * d..]) {
+        for ((i, j), slot) in pairs::all(d).zip(&mut gradient[2 * d..]) {
             *slot -= self.precision[i * d + j] + self.precision[j * d + i];
         }
     }
@@ -108,7 +105,7 @@ impl Form {
 
     /// The form with ηᵢ multiplied by fᵢ and Kᵢⱼ by fᵢfⱼ: a change of units.
     pub fn scaled(mut self, factors: impl Iterator<Item = f64>) -> Self {
-        bregman_core::kernel::units::Units::new(factors, Order::Hessian)
+        bregman_core::shared::units::Units::new(factors, Order::Hessian)
             .apply(&mut self.linear, &mut self.precision);
         self
     }

@@ -1,8 +1,7 @@
 use std::sync::OnceLock;
 
-use bregman_core::Scaling;
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::Cholesky;
+use bregman_core::{Scaling, check};
 
 use super::decay;
 use super::form::Form;

@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::stream;
+use bregman_core::{check, stream};
 use rayon::prelude::*;
 
 use super::chain::{Chain, Conditionals, Independent, Pairwise};

@@ -1,6 +1,6 @@
 //! One Gibbs chain of a pairwise model, which sampling and annealing share.
 
-use bregman_core::math::Math;
+use bregman_core::kernel::elementary::Math;
 use bregman_core::rand::RngExt;
 use bregman_core::{Model, Stream};
 

@@ -1,7 +1,8 @@
-use bregman_core::kernel::{check, shards, states};
+use bregman_core::kernel::shards;
 use bregman_core::math::{self, log_sum_exp};
 use bregman_core::rand::RngExt;
-use bregman_core::{Domain, Model, Samples, stream};
+use bregman_core::shared::states;
+use bregman_core::{Domain, Model, Samples, check, stream};
 
 use super::traits::{Draws, LogNormalizer, Normalize, Sample};
 use crate::Error;

@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{RowBuffer, Samples, stream};
+use bregman_core::{RowBuffer, Samples, check, stream};
 use rayon::prelude::*;
 
 use super::chain::{Chain, Pairwise};

@@ -1,7 +1,6 @@
 use std::f64::consts::TAU;
 
-use bregman_core::kernel::check;
-use bregman_core::{Differentiable, Domain, RowBuffer, Samples, Scaling, stream};
+use bregman_core::{Differentiable, Domain, RowBuffer, Samples, Scaling, check, stream};
 use rayon::prelude::*;
 
 use super::gibbs::{Trace, r_hat};

@@ -1,8 +1,8 @@
 //! Hamiltonian transitions of a group of chains, which advance together through block evaluations.
 
+use bregman_core::kernel::elementary::Math;
 use bregman_core::kernel::linalg::{Cholesky, multiply, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::Math;
 use bregman_core::rand::RngExt;
 use bregman_core::{Differentiable, Domain, Order, RowBuffer, Scaling, Stream};
 use rand_distr::{Distribution, StandardNormal};

@@ -1,8 +1,7 @@
 //! What the exact and the approximate samplers of continuous models share.
 
-use bregman_core::kernel::check;
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::{Model, Samples, Scaling, Stream, stream};
+use bregman_core::{Model, Samples, Scaling, Stream, check, stream};
 use rayon::prelude::*;
 
 use super::traits::{Draws, LogNormalizer};

@@ -1,11 +1,11 @@
 use std::sync::OnceLock;
 
 use bregman_core::kernel::bits::{BitBlock, pack_eight};
+use bregman_core::kernel::elementary::vectorised;
+use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::{Aligned, add_scaled};
-use bregman_core::kernel::{check, shards};
-use bregman_core::math::{self, vectorised};
 use bregman_core::rand::Rng;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check, math};
 
 use super::family::Family;
 use super::lottery::WORD_RANGE;

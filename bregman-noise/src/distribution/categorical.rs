@@ -1,7 +1,7 @@
-use bregman_core::kernel::{check, shards};
-use bregman_core::math::vectorised;
+use bregman_core::kernel::elementary::vectorised;
+use bregman_core::kernel::shards;
 use bregman_core::rand::Rng;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 
 use super::family::Family;
 use super::lottery::{Lottery, normalised};

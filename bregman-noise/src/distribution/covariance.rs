@@ -1,9 +1,9 @@
 //! Second moments and their factorisation, both indifferent to the scale of each column.
 
 use bregman_core::Rows;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{add_product, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::vectorised;
 
 use crate::Error;
 

@@ -1,11 +1,10 @@
 use std::f64::consts::TAU;
 
-use bregman_core::kernel::check;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::math::vectorised;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 
 use super::covariance::{Factors, add_moments, centred, mean_and_scatter};
 use super::family::Family;

@@ -1,6 +1,5 @@
-use bregman_core::kernel::check;
 use bregman_core::rand::Rng;
-use bregman_core::{Error, Stream};
+use bregman_core::{Error, Stream, check};
 
 /// 2⁶⁴.
 pub(super) const WORD_RANGE: f64 = (1u128 << 64) as f64;

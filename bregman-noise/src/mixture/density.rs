@@ -1,10 +1,9 @@
 use std::sync::OnceLock;
 
-use bregman_core::kernel::check;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::math::vectorised;
 use bregman_core::rand::Rng;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 use rayon::prelude::*;
 
 use super::lookup::Lookup;

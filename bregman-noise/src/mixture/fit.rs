@@ -1,7 +1,6 @@
 //! Fitting a mixture, and choosing its size.
 
-use bregman_core::kernel::check;
-use bregman_core::{Folds, Noise, Samples, stream};
+use bregman_core::{Folds, Noise, Samples, check, stream};
 
 use super::density::{Component, Mixture, check_count};
 use super::em::{Ascent, Problem};

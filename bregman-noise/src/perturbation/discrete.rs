@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Domain, Perturbation, RowBuffer, Stream};
+use bregman_core::{Domain, Perturbation, RowBuffer, Stream, check};
 
 use crate::Error;
 

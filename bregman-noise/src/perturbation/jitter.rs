@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Domain, Perturbation, RowBuffer, Samples, Scaling, Stream};
+use bregman_core::{Domain, Perturbation, RowBuffer, Samples, Scaling, Stream, check};
 
 use crate::Error;
 use crate::normal::fill_normal;

@@ -1,7 +1,6 @@
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::dot;
-use bregman_core::{Domain, Perturbation, RowBuffer, Stream};
+use bregman_core::{Domain, Perturbation, RowBuffer, Stream, check};
 
 use crate::Error;
 

@@ -6,9 +6,8 @@ mod matrix_free;
 mod polish;
 mod strength;
 
-use bregman_core::Samples;
-use bregman_core::kernel::check;
 use bregman_core::kernel::shards::BLOCK_ROWS;
+use bregman_core::{Samples, check};
 use bregman_tensor::{Decomposition, Report};
 
 use crate::error::{Error, Warning};

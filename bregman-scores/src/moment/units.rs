@@ -3,11 +3,10 @@
 //! For any smooth g, `E[y S_m] = E[(y − g) S_m] + E[∇^m g]`. With g fitted to y along the directions,
 //! the first term has little noise and the second is an ordinary mean.
 
-use bregman_core::kernel::check;
+use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
-use bregman_core::math::vectorised;
-use bregman_core::{Samples, Scaling};
+use bregman_core::{Samples, Scaling, check};
 use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::MatRef;
 use rayon::prelude::*;

@@ -1,8 +1,7 @@
 use std::ops::Range;
 
-use bregman_core::Rows;
-use bregman_core::kernel::check;
 use bregman_core::kernel::simd::add_scaled;
+use bregman_core::{Rows, check};
 use bregman_tensor::SymmetricTensor;
 
 use super::power_sums::sum_blocks;

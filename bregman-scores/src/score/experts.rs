@@ -8,10 +8,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::Rows;
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::{add_product, view, view_mut};
 use bregman_core::kernel::simd::dot;
+use bregman_core::{Rows, check};
 use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::Mat;
 

@@ -1,9 +1,8 @@
-use bregman_core::Rows;
-use bregman_core::kernel::check;
 use bregman_core::kernel::linalg::{Cholesky, multiply, view, view_mut};
 use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::kernel::simd::dot;
 use bregman_core::math::{exp, log_sum_exp};
+use bregman_core::{Rows, check};
 use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::MatRef;
 use rayon::prelude::*;

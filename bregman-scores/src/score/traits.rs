@@ -1,5 +1,4 @@
-use bregman_core::kernel::check;
-use bregman_core::{Rows, Samples};
+use bregman_core::{Rows, Samples, check};
 use bregman_tensor::SymmetricTensor;
 
 use crate::error::Error;

@@ -13,7 +13,8 @@ use bregman_models::{
 use super::report::Ranking;
 use crate::alignment;
 use crate::context::{Context, UsageError};
-use crate::families::continuous::{estimator::estimator, training};
+use crate::families::continuous::estimator::estimator;
+use crate::families::continuous::training;
 use crate::families::{self, discrete};
 use crate::input::Input;
 use crate::model::{FitOptions, MethodName, ModelName, NoiseName, Observations, positive};

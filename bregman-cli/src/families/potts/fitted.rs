@@ -1,6 +1,7 @@
 use std::cell::OnceCell;
 
 use anyhow::{Result, ensure};
+use bregman_core::kernel::pairs;
 use bregman_core::{Model, Samples};
 use bregman_models::{Annealing, CouplingScores, Draws, LogNormalizer, Normalize, Potts, Sample};
 
@@ -10,7 +11,7 @@ use crate::archive::Arrays;
 use crate::context::Context;
 use crate::families::discrete;
 use crate::input::Input;
-use crate::model::{Annotations, Edge, Evaluation, Fitted, Observations, pairs, write_table};
+use crate::model::{Annotations, Edge, Evaluation, Fitted, Observations, write_table};
 use crate::output::Destination;
 use crate::plot::Figure;
 use crate::table::{TableOptions, Variables};
@@ -92,14 +93,14 @@ impl Fitted for FittedPotts {
 
     fn edges(&self) -> Vec<Edge> {
         let (sites, scores) = (self.model.sites(), &self.scores().corrected);
-        let coupled = pairs(sites).filter(|&(i, j)| self.norm(i, j) > 0.0);
+        let coupled = pairs::all(sites).filter(|&(i, j)| self.norm(i, j) > 0.0);
         coupled
             .map(|(i, j)| Edge::scored(i, j, scores[i * sites + j]))
             .collect()
     }
 
     fn annotate(&self, notes: &mut Annotations) {
-        let norms = pairs(self.model.sites()).map(|(i, j)| self.norm(i, j));
+        let norms = pairs::all(self.model.sites()).map(|(i, j)| self.norm(i, j));
         notes.add("norm", Some("norm"), norms.collect());
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::traits::{ScoreGenerator, VectorGenerator, check_pair};
 use crate::Error;
 use crate::generator::scalar::Generator;
-use crate::math::{Math, vectorised};
+use crate::kernel::elementary::{Math, vectorised};
 
 /// One coordinate's term of Ψ.
 trait Term {

@@ -2,9 +2,8 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::Error;
 use crate::generator::scalar::forward;
-use crate::kernel::check;
+use crate::{Error, check};
 
 /// A strictly convex function Ψ of a vector.
 ///

@@ -1,7 +1,6 @@
-use bregman_core::kernel::check;
 use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
 use bregman_core::rand::RngExt;
-use bregman_core::{Objective, Preconditioner, Ridge, stream};
+use bregman_core::{Objective, Preconditioner, Ridge, check, stream};
 
 use super::face::Face;
 use super::lasso::{Lasso, inner, norm};

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use bregman_core::math::{Math, vectorised};
+use bregman_core::kernel::elementary::{Math, vectorised};
 
 pub const LANES: usize = 16;
 

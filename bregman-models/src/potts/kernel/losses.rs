@@ -1,7 +1,7 @@
 //! The q-state losses of one site in sixteen rows. [`SiteLoss::states`] is their plain form.
 
 use bregman_core::SiteLoss;
-use bregman_core::math::Math;
+use bregman_core::kernel::elementary::Math;
 
 use super::lanes::{LANES, Lanes, Real, by_state, lanes};
 

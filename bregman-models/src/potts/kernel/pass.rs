@@ -3,9 +3,9 @@
 use std::sync::{Mutex, PoisonError};
 
 use bregman_core::SiteLoss;
+use bregman_core::kernel::elementary::{Math, vectorised};
 use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::{Aligned, add_scaled};
-use bregman_core::math::{Math, vectorised};
 
 use super::lanes::{LANES, Lanes, Real, lanes, to_lanes, to_rows};
 use super::lists::{Block, Line, PANEL, gather};

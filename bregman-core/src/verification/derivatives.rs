@@ -1,9 +1,7 @@
-use super::gradient_check::gradient_error;
-use super::{Differentiable, Objective, Order};
-use crate::kernel::check;
+use super::gradient::gradient_error;
 use crate::kernel::simd::{add_scaled, dot, largest_magnitude};
-use crate::kernel::units::Units;
-use crate::{Error, RowBuffer, Rows, Samples};
+use crate::shared::units::Units;
+use crate::{Differentiable, Error, Objective, Order, RowBuffer, Rows, Samples, check};
 
 const ORDERS: [Order; 3] = [Order::First, Order::Diagonal, Order::Hessian];
 

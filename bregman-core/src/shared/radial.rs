@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 
-use super::linalg::{multiply, view, view_mut};
-use super::simd::dot;
-use crate::math::vectorised;
+use crate::kernel::elementary::vectorised;
+use crate::kernel::linalg::{multiply, view, view_mut};
+use crate::kernel::simd::dot;
 use crate::{Samples, Stream};
 
 /// Kernels below e⁻⁸⁰ are zero, so that products of a few never become slow subnormals.

@@ -1,4 +1,5 @@
-//! Checks of options and sizes, which return the value that passed.
+//! Checks of options and sizes, which return the value that passed. Not part of the stable API.
+#![doc(hidden)]
 
 use std::ops::RangeInclusive;
 

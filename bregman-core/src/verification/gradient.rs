@@ -1,6 +1,4 @@
-use super::{Model, Objective};
-use crate::kernel::check;
-use crate::{Error, Samples};
+use crate::{Error, Model, Objective, Samples, check};
 
 /// How far an objective's gradient at `point` is from central differences of its value.
 ///

@@ -1,8 +1,7 @@
 use rayon::prelude::*;
 
-use crate::kernel::check;
 use crate::kernel::shards::{self, BLOCK_ROWS};
-use crate::{Domain, Error, RowBuffer, Rows, Samples, Stream, stream};
+use crate::{Domain, Error, RowBuffer, Rows, Samples, Stream, check, stream};
 
 /// A normalised distribution p_n that can be drawn from: the contrast of Eq. 11 and 13.
 ///
@@ -69,32 +68,4 @@ impl<N: Noise + ?Sized> Noise for Box<N> {
     fn draw(&self, rng: &mut Stream, rows: &mut RowBuffer) {
         (**self).draw(rng, rows);
     }
-}
-
-/// A list of volume-preserving bijections F, such as F(x) = Bx + v: the contrast of Eq. 16.
-///
-/// The objective is summed over the list.
-pub trait Perturbation: Send + Sync {
-    /// The rows on which the maps act.
-    fn domain(&self) -> Domain;
-
-    /// The number of maps.
-    fn maps(&self) -> usize;
-
-    /// The weight of each map in the objective: 1 to sum over them, 1/maps to average.
-    fn weight(&self) -> f64 {
-        1.0
-    }
-
-    /// Replaces each row x of `forward` by F(x), and of `backward` by F⁻¹(x), for one map.
-    ///
-    /// Both buffers arrive holding the same rows. A random map draws one F for each row from
-    /// `rng`, which is in the same state at every pass of a fit.
-    fn apply(
-        &self,
-        map: usize,
-        rng: &mut Stream,
-        forward: &mut RowBuffer,
-        backward: &mut RowBuffer,
-    );
 }

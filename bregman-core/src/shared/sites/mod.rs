@@ -1,0 +1,7 @@
+//! The site-wise kernel for binary rows: one regression of every column on all the others.
+
+mod pass;
+mod table;
+
+pub use pass::{SiteRows, Summand};
+pub use table::SiteTable;
