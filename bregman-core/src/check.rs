@@ -3,6 +3,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::kernel::pairs;
 use crate::{Domain, Error};
 
 /// `value`, if `passes`; otherwise an error saying that it must be `expected`.
@@ -93,6 +94,26 @@ pub fn entries(
 /// A list of finite numbers.
 pub fn all_finite(name: &'static str, values: &[f64]) -> Result<(), Error> {
     entries(name, values, "finite", f64::is_finite)
+}
+
+/// An n×n matrix that is symmetric to within rounding, as an inverted covariance is.
+///
+/// Rounding is measured against the diagonal, so with zeros there the test is exact.
+pub fn symmetric(name: &'static str, matrix: &[f64], n: usize) -> Result<(), Error> {
+    let root = |i: usize| matrix[i * (n + 1)].abs().sqrt();
+    for (row, column) in pairs::all(n) {
+        let (upper, lower) = (matrix[row * n + column], matrix[column * n + row]);
+        if (upper - lower).abs() > 1e-9 * root(row) * root(column) {
+            return Err(Error::NotSymmetric {
+                name,
+                row,
+                column,
+                upper,
+                lower,
+            });
+        }
+    }
+    Ok(())
 }
 
 /// Numbers of states, for at least one column, that each fit in a byte.

@@ -62,6 +62,23 @@ pub enum Error {
         /// What it may be.
         expected: String,
     },
+    /// A matrix that must be symmetric is not.
+    #[error(
+        "the {name} must be symmetric, but entry ({}, {}) is {} and its mirror is {}",
+        row + 1, column + 1, short(*upper), short(*lower)
+    )]
+    NotSymmetric {
+        /// The matrix.
+        name: &'static str,
+        /// The entry's row.
+        row: usize,
+        /// The entry's column.
+        column: usize,
+        /// The entry.
+        upper: f64,
+        /// The entry across the diagonal.
+        lower: f64,
+    },
     /// Two pieces do not live on the same domain.
     #[error("the {what} must have {expected}, not {found}")]
     Domain {

@@ -18,11 +18,11 @@ mod discrete_family;
 mod error;
 mod experts;
 mod kernels;
-mod moments;
 mod pilot;
 mod potts;
 mod quadratic;
 mod sampling;
+mod singularity;
 
 pub use boltzmann::Boltzmann;
 pub use bregman_core;

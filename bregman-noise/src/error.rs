@@ -1,5 +1,3 @@
-use bregman_core::Domain;
-
 /// Why a noise or a perturbation cannot be made. Fields count from 0, and messages from 1.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -15,12 +13,7 @@ pub enum Error {
         /// What is wrong with them.
         cause: bregman_core::Error,
     },
-    /// Categorical noise was asked of continuous data.
-    #[error("categorical noise needs discrete data, not {found}")]
-    NotDiscrete {
-        /// The domain of the data.
-        found: Domain,
-    },
+
     /// A column does not vary, so no Gaussian has a density there.
     #[error("the covariance is singular: column {} is constant; leave it out", column + 1)]
     ConstantColumn {
@@ -49,14 +42,7 @@ pub enum Error {
         /// The column.
         column: usize,
     },
-    /// A covariance differs from its transpose.
-    #[error("the covariance is not symmetric at row {}, column {}", row + 1, column + 1)]
-    NotSymmetric {
-        /// The entry's row.
-        row: usize,
-        /// The entry's column.
-        column: usize,
-    },
+
     /// The matrix of a perturbation would not preserve lengths.
     #[error(
         "the matrix is not orthonormal: rows {} and {} have the inner product {product}",

@@ -5,6 +5,7 @@ use bregman_core::kernel::linalg::{Cholesky, to_vec};
 use bregman_core::kernel::simd::dot;
 use bregman_core::math::log_sum_exp;
 use bregman_core::rand::RngExt;
+use bregman_core::shared::states::pick;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Stream, check};
 
 use crate::distribution::Gaussian;
@@ -27,12 +28,12 @@ use crate::normal::fill_normal;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Folded {
     columns: usize,
+    weights: Vec<f64>,
     parts: Vec<Part>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 struct Part {
-    weight: f64,
     /// The logarithm of the weight times the Gaussian's density at its mean.
     peak: f64,
     mean: Vec<f64>,
@@ -50,7 +51,6 @@ impl Part {
         check::entries("mean", &distances, "under 1e100 deviations from 0", near)?;
         let peak = weight.ln() - 0.5 * (n as f64 * TAU.ln() + factors.log_determinant());
         Ok(Self {
-            weight,
             peak,
             mean,
             lower: to_vec(factors.lower()),
@@ -90,6 +90,7 @@ impl Folded {
             .map(|(&weight, gaussian)| Part::new(weight, gaussian));
         Ok(Self {
             columns: gaussians[0].mean().len(),
+            weights: weights.to_vec(),
             parts: parts.collect::<Result<_, _>>()?,
         })
     }
@@ -122,17 +123,13 @@ impl Noise for Folded {
         let mut residuals = vec![0.0; self.columns];
         fill_normal(rng, rows.reals_mut());
         for row in rows.reals_mut().chunks_mut(self.columns) {
-            let mut left: f64 = rng.random();
-            let passed = self.parts[..self.parts.len() - 1]
-                .iter()
-                .take_while(|part| {
-                    left -= part.weight;
-                    left >= 0.0
-                });
-            self.parts[passed.count()].walk(&mut residuals, |i, mean, deviation| {
-                row[i] = (mean + deviation * row[i]).abs();
-                row[i]
-            });
+            self.parts[pick(&self.weights, rng.random())].walk(
+                &mut residuals,
+                |i, mean, deviation| {
+                    row[i] = (mean + deviation * row[i]).abs();
+                    row[i]
+                },
+            );
         }
     }
 }

@@ -14,7 +14,7 @@ pub enum Error {
     #[error("the target is constant, so no direction can tell rows apart")]
     ConstantTarget,
     /// A covariance or precision matrix that describes no Gaussian.
-    #[error("the {0} is not symmetric and positive definite")]
+    #[error("the {0} is not positive definite")]
     NotPositiveDefinite(&'static str),
     /// Finite inputs gave a moment that is not.
     #[error(

@@ -59,17 +59,24 @@ impl Folds {
 
     /// For each fold in turn, the rows of all the other folds and its own: `(train, test)`.
     pub fn splits(&self) -> impl ExactSizeIterator<Item = (Samples, Samples)> + '_ {
-        (0..self.shares.len()).map(|test| {
-            (
-                self.union(|fold| fold != test),
-                self.union(|fold| fold == test),
-            )
-        })
+        (0..self.shares.len()).map(|test| self.split(test))
+    }
+
+    /// The first of the [`splits`](Self::splits), where one held-out part is enough.
+    pub fn hold_out(&self) -> (Samples, Samples) {
+        self.split(0)
     }
 
     /// The rows of each fold in turn.
     pub fn parts(&self) -> impl ExactSizeIterator<Item = Samples> + '_ {
         (0..self.shares.len()).map(|part| self.union(|fold| fold == part))
+    }
+
+    fn split(&self, test: usize) -> (Samples, Samples) {
+        (
+            self.union(|fold| fold != test),
+            self.union(|fold| fold == test),
+        )
     }
 
     fn union(&self, wanted: impl Fn(usize) -> bool) -> Samples {

@@ -200,7 +200,7 @@ impl<T: Float> Selection<'_, T> {
         {
             *slot = row[first..].first_chunk().unwrap_or(&zeros);
             for k in 0..N {
-                total[k] = T::add(simd, total[k], slot[k]);
+                total[k] = T::plus(simd, total[k], slot[k]);
             }
         }
         let signs = [T::splat(simd, 1.0), T::splat(simd, -1.0)];
@@ -213,7 +213,7 @@ impl<T: Float> Selection<'_, T> {
             let out = &mut out[first..][..N];
             let mut sums = zeros;
             for k in 0..N {
-                sums[k] = T::add(simd, out[k], start[k]);
+                sums[k] = T::plus(simd, out[k], start[k]);
             }
             while mask != 0 {
                 let mut row = *rows[mask.trailing_zeros() as usize];
@@ -223,7 +223,7 @@ impl<T: Float> Selection<'_, T> {
                     let next = rows[mask.trailing_zeros() as usize];
                     mask &= mask.wrapping_sub(1);
                     for k in 0..N {
-                        row[k] = T::add(simd, row[k], next[k]);
+                        row[k] = T::plus(simd, row[k], next[k]);
                     }
                 }
                 for k in 0..N {

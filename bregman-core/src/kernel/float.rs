@@ -1,21 +1,43 @@
 //! Vectors of either precision, for kernels that are written once for both.
 
+use std::ops::{Add, Div, Mul, Sub};
+
 use bytemuck::Pod;
 use pulp::Simd;
 
-/// `f32` or `f64`, with the vector operations that the bit kernels need.
-pub trait Float: Pod + Default + Send + Sync + Into<f64> {
+use super::elementary::Math;
+
+/// `f32` or `f64`, with the operations that the kernels need on numbers and on vectors.
+pub trait Float:
+    Pod
+    + Default
+    + PartialOrd
+    + Send
+    + Sync
+    + From<u8>
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
     /// As many as fill a register.
     type Vector<S: Simd>: Pod;
 
     /// The nearest value.
     fn narrow(value: f64) -> Self;
 
+    /// The exponential, as [`Math`] computes it.
+    fn exp(self, math: Math) -> Self;
+
+    /// The absolute value.
+    fn abs(self) -> Self;
+
     /// A value in every lane.
     fn splat<S: Simd>(simd: S, value: f64) -> Self::Vector<S>;
 
     /// a + b.
-    fn add<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
 
     /// a·b + c.
     fn mul_add<S: Simd>(
@@ -45,7 +67,7 @@ pub trait Float: Pod + Default + Send + Sync + Into<f64> {
 }
 
 macro_rules! float {
-    ($float:ty, $bits:ty, $vector:ident: $splat:ident $add:ident $mul_add:ident $total:ident $select:ident,
+    ($float:ty, $exp:ident, $bits:ty, $vector:ident: $splat:ident $add:ident $mul_add:ident $total:ident $select:ident,
      $as_bits:ident $splat_bits:ident $and:ident $equal:ident) => {
         impl Float for $float {
             type Vector<S: Simd> = S::$vector;
@@ -56,12 +78,22 @@ macro_rules! float {
             }
 
             #[inline(always)]
+            fn exp(self, math: Math) -> Self {
+                math.$exp(self)
+            }
+
+            #[inline(always)]
+            fn abs(self) -> Self {
+                self.abs()
+            }
+
+            #[inline(always)]
             fn splat<S: Simd>(simd: S, value: f64) -> S::$vector {
                 simd.$splat(value as Self)
             }
 
             #[inline(always)]
-            fn add<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+            fn plus<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
                 simd.$add(a, b)
             }
 
@@ -99,9 +131,9 @@ macro_rules! float {
     };
 }
 
-float!(f64, u64, f64s: splat_f64s add_f64s mul_add_e_f64s reduce_sum_f64s select_f64s,
+float!(f64, exp, u64, f64s: splat_f64s add_f64s mul_add_e_f64s reduce_sum_f64s select_f64s,
     as_simd_u64s splat_u64s and_u64s equal_u64s);
-float!(f32, u32, f32s: splat_f32s add_f32s mul_add_e_f32s reduce_sum_f32s select_f32s,
+float!(f32, exp_single, u32, f32s: splat_f32s add_f32s mul_add_e_f32s reduce_sum_f32s select_f32s,
     as_simd_u32s splat_u32s and_u32s equal_u32s);
 
 /// Cells as vectors. Their number must be a whole number of cache lines.

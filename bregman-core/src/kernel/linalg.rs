@@ -98,6 +98,27 @@ impl Eigen {
     }
 }
 
+/// A power of a symmetric n×n matrix, with eigenvalues raised to `floor` times the largest.
+pub fn matrix_power(matrix: &[f64], n: usize, power: f64, floor: f64) -> Option<Vec<f64>> {
+    let Eigen { values, vectors } = Eigen::new(matrix, n)?;
+    let least = values
+        .last()
+        .map(|top| floor * top)
+        .filter(|least| *least > 0.0)?;
+    let mut scaled = vectors.clone();
+    for (vector, value) in scaled.chunks_mut(n).zip(values) {
+        let factor = value.max(least).powf(power);
+        vector.iter_mut().for_each(|entry| *entry *= factor);
+    }
+    let mut result = vec![0.0; n * n];
+    multiply(
+        view_mut(&mut result, n),
+        view(&vectors, n).transpose(),
+        view(&scaled, n),
+    );
+    Some(result)
+}
+
 /// The factorisation L·Lᵀ of a positive definite matrix.
 #[derive(Debug, Clone)]
 pub struct Cholesky(Llt<f64>);

@@ -1,4 +1,4 @@
-use crate::{Error, check};
+use crate::{Domain, Error, check};
 
 /// The weight h(z) = min(z, cap)^power that score matching gives to each standardised cell.
 ///
@@ -28,6 +28,14 @@ impl Weighting {
         check::within("the power of the weight", power.into(), 1.0..=4.0)?;
         check::value("the cap of the weight", cap, "positive", cap > 0.0)?;
         Ok(Self { power, cap })
+    }
+
+    /// The default weight on a non-negative domain, and the uniform one on any other.
+    pub fn suiting(domain: &Domain) -> Self {
+        match domain {
+            Domain::NonNegative(_) => Self::default(),
+            _ => Self::UNIFORM,
+        }
     }
 
     /// h(z) and h′(z).

@@ -4,6 +4,8 @@
 #![doc(hidden)]
 
 #[cfg(feature = "faer")]
+pub mod moments;
+#[cfg(feature = "faer")]
 pub mod radial;
 pub mod sites;
 pub mod states;

@@ -1,3 +1,4 @@
+use bregman_core::shared::states;
 use bregman_core::{Error, Samples, Stream};
 use rand_distr::{Binomial, Distribution};
 
@@ -48,18 +49,11 @@ impl Resampler {
 
 /// How many states occur, over all columns.
 fn levels_seen(data: &Samples) -> usize {
-    let levels = data.domain().levels();
-    let (Some(&most), all) = (levels.iter().max(), levels.iter().sum()) else {
+    if !data.domain().is_discrete() {
         return 0;
-    };
-    let (mut seen, mut count) = (vec![false; most * levels.len()], 0);
-    for row in data.rows().state_rows() {
-        for (seen, &state) in seen.chunks_mut(most).zip(row) {
-            count += usize::from(!std::mem::replace(&mut seen[usize::from(state)], true));
-        }
-        if count == all {
-            break;
-        }
     }
-    count
+    states::weights(data)
+        .iter()
+        .filter(|&&weight| weight > 0.0)
+        .count()
 }

@@ -87,8 +87,7 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
         seed: u64,
         score: impl Fn(&M, &Samples) -> Result<Vec<f64>, E> + 'a,
     ) -> Result<Self, Error> {
-        let split = Folds::new(data, FOLDS, seed)?.splits().next();
-        let (train, test) = split.ok_or(bregman_core::Error::Empty { what: "folds" })?;
+        let (train, test) = Folds::new(data, FOLDS, seed)?.hold_out();
         Self::new(model, &train, &test, score)
     }
 

@@ -5,7 +5,7 @@
 
 use bregman_core::kernel::shards;
 use bregman_core::math::log_sum_exp;
-use bregman_core::{Differentiable, Discrete, Domain, Order, Samples, Weighting, check};
+use bregman_core::{Differentiable, Discrete, Order, Samples, Weighting, check};
 
 use crate::Error;
 
@@ -45,10 +45,7 @@ pub fn hyvarinen<M: Differentiable>(model: &M, data: &Samples) -> Result<Vec<f64
             reason: "it misses the curvature at a kink; use the log-likelihood",
         });
     }
-    let weighting = match model.domain() {
-        Domain::NonNegative(_) => Weighting::default(),
-        _ => Weighting::UNIFORM,
-    };
+    let weighting = Weighting::suiting(&model.domain());
     let (scaling, columns) = (model.scaling(), data.columns());
     Ok(shards::map(data.len(), |range, scores| {
         let rows = data.rows().block(range);

@@ -3,6 +3,7 @@
 use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::math::exp;
 use bregman_core::rand::RngExt;
+use bregman_core::shared::states;
 use bregman_core::{Discrete, Domain, RowBuffer, Samples, Stream, check, stream};
 use rayon::prelude::*;
 
@@ -217,14 +218,11 @@ impl Table {
 
 /// The weight of each state of each column, over the cells that are present.
 fn observed_counts(data: &Samples, levels: &[usize]) -> Result<Vec<Vec<f64>>, Error> {
-    let mut counts: Vec<Vec<f64>> = levels.iter().map(|&count| vec![0.0; count]).collect();
-    for (row, weight) in data.rows().state_rows().zip(data.weights()) {
-        for (counts, &state) in counts.iter_mut().zip(row) {
-            if let Some(count) = counts.get_mut(usize::from(state)) {
-                *count += weight;
-            }
-        }
-    }
+    let all = states::weights(data);
+    let mut rest = &all[..];
+    // Each column has one more state, for its gaps.
+    let shown = |&count: &usize| Some(rest.split_off(..count + 1)?[..count].to_vec());
+    let counts: Vec<Vec<f64>> = levels.iter().map_while(shown).collect();
     let present: Vec<f64> = counts.iter().map(|counts| counts.iter().sum()).collect();
     check::entries(
         "columns' counts of cells present",
@@ -237,10 +235,5 @@ fn observed_counts(data: &Samples, levels: &[usize]) -> Result<Vec<Vec<f64>>, Er
 
 /// A state, with chances in proportion to `masses`.
 fn draw(masses: &[f64], rng: &mut Stream) -> u8 {
-    let mut left = rng.random::<f64>() * masses.iter().sum::<f64>();
-    let passed = masses[..masses.len() - 1].iter().take_while(|&&mass| {
-        left -= mass;
-        left >= 0.0
-    });
-    passed.count() as u8
+    states::pick(masses, rng.random()) as u8
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bregman_core::generator::vector::{Quadratic, ScoreGenerator};
-use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting, check};
+use bregman_core::{Differentiable, Objective, Samples, Weighting, check};
 
 use super::method::Method;
 use crate::Error;
@@ -89,13 +89,8 @@ impl ScoreMatching {
                 reason: "a score can be any real number, and would leave the generator's domain",
             });
         }
-        let bounded = matches!(model.domain(), Domain::NonNegative(_));
-        let usual = if bounded {
-            Weighting::default()
-        } else {
-            Weighting::UNIFORM
-        };
-        let weighting = self.weighting.unwrap_or(usual);
+        let usual = Weighting::suiting(&model.domain());
+        let (bounded, weighting) = (usual != Weighting::UNIFORM, self.weighting.unwrap_or(usual));
         let (piece, reason) = match (bounded, weighting == Weighting::UNIFORM) {
             (true, true) => (
                 "a uniform weight on a non-negative domain",

@@ -1,10 +1,9 @@
 //! What the regressions need to know of a table's columns.
 
 use bregman_core::Samples;
-use bregman_core::kernel::elementary::vectorised;
-use bregman_core::kernel::linalg::{add_product, view, view_mut};
-use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::Aligned;
+use bregman_core::shared::moments::Moments;
+use bregman_core::shared::states;
 
 /// Each column's weight of zeros and of ones.
 pub(super) struct Margins {
@@ -14,18 +13,7 @@ pub(super) struct Margins {
 
 impl Margins {
     pub fn new(data: &Samples) -> Self {
-        let [mut zeros, mut ones] = [(); 2].map(|()| vec![0.0; data.columns()]);
-        vectorised(
-            #[inline(always)]
-            |_| {
-                for (row, &weight) in data.rows().state_rows().zip(data.weights()) {
-                    for ((zeros, ones), &state) in zeros.iter_mut().zip(&mut ones).zip(row) {
-                        *ones += weight * f64::from(state);
-                        *zeros += weight * f64::from(1 - state);
-                    }
-                }
-            },
-        );
+        let (zeros, ones) = states::zeros_and_ones(data);
         Self { zeros, ones }
     }
 
@@ -63,29 +51,7 @@ pub(super) struct Correlations {
 impl Correlations {
     pub fn new(data: &Samples, margins: &Margins) -> Self {
         let n = data.columns();
-        let means: Vec<f64> = (0..n).map(|j| margins.mean(j)).collect();
-        let mut products = vec![0.0; n * n];
-        shards::sum(
-            data.len(),
-            (4 * BLOCK_ROWS).max(n),
-            &mut products,
-            |range, products| {
-                let mut centred = Vec::with_capacity(BLOCK_ROWS * n);
-                for block in shards::blocks(range) {
-                    let rows = data.rows().block(block.clone());
-                    centred.clear();
-                    for (row, weight) in rows.state_rows().zip(&data.weights()[block]) {
-                        let root = (weight / data.total_weight()).sqrt();
-                        let cells = row.iter().zip(&means);
-                        centred
-                            .extend(cells.map(|(&state, mean)| root * (f64::from(state) - mean)));
-                    }
-                    let block = view(&centred, n);
-                    add_product(view_mut(products, n), 1.0, block.transpose(), block);
-                }
-                0.0
-            },
-        );
+        let products = Moments::new(data).covariance;
         let scale = |j: usize| {
             if margins.varies(j) {
                 margins.deviation(j).recip()

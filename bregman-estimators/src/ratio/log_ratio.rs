@@ -96,14 +96,6 @@ impl Model for LogRatio {
             }
             0.0
         });
-        Some(Box::new(Inverse(factorise(&self.basis, gram, ridge)?)))
-    }
-}
-
-struct Inverse(Cholesky);
-
-impl Preconditioner for Inverse {
-    fn apply(&mut self, vector: &mut [f64]) {
-        self.0.solve(vector);
+        Some(Box::new(factorise(&self.basis, gram, ridge)?))
     }
 }

@@ -162,7 +162,7 @@ impl<T: Float> WithSimd for DrainAtOnes<'_, T> {
         for ((row, &mask), out) in rows.zip(self.masks).zip(self.out) {
             let mut sum = zero;
             for (k, product) in row.iter_mut().enumerate() {
-                sum = T::add(simd, sum, T::select(simd, mask, k, *product, zero));
+                sum = T::plus(simd, sum, T::select(simd, mask, k, *product, zero));
                 *product = zero;
             }
             *out += T::total(simd, sum);

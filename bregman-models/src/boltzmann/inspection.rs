@@ -1,15 +1,14 @@
 //! What a binary table says before it is fitted: a start, constant columns, and empty cells.
 
-use bregman_core::kernel::elementary::vectorised;
-use bregman_core::kernel::{pairs, shards};
+use bregman_core::kernel::pairs;
+use bregman_core::shared::states;
 use bregman_core::{Preparation, Samples, Warning};
 
 use super::density;
 
 pub(super) fn prepare(parameters: &mut [f64], data: &Samples, penalised: bool) -> Preparation {
     let n = data.columns();
-    let masses = state_weights(data);
-    let (zeros, ones) = masses.split_at(n);
+    let (zeros, ones) = states::zeros_and_ones(data);
     let varies: Vec<bool> = (0..n).map(|i| zeros[i] > 0.0 && ones[i] > 0.0).collect();
     let fresh = parameters.iter().all(|&parameter| parameter == 0.0);
     let mut preparation = Preparation::default();
@@ -40,34 +39,6 @@ pub(super) fn prepare(parameters: &mut [f64], data: &Samples, penalised: bool) -
         preparation.warnings.push(warning);
     }
     preparation
-}
-
-/// The weight of the zeros in each column, then that of the ones.
-fn state_weights(data: &Samples) -> Vec<f64> {
-    let n = data.columns();
-    let mut sums = vec![0.0; 2 * n];
-    shards::sum(data.len(), 2048, &mut sums, |range, sums| {
-        let (zeros, ones) = sums.split_at_mut(n);
-        let rows = data
-            .rows()
-            .block(range.clone())
-            .state_rows()
-            .zip(&data.weights()[range]);
-        vectorised(
-            #[inline(always)]
-            |_| {
-                for (row, &weight) in rows {
-                    for ((zeros, ones), &state) in zeros.iter_mut().zip(&mut *ones).zip(row) {
-                        let one = weight * f64::from(state);
-                        *ones += one;
-                        *zeros += weight - one;
-                    }
-                }
-            },
-        );
-        0.0
-    });
-    sums
 }
 
 /// Finds the pairs of varying columns whose 2×2 table has an empty cell.

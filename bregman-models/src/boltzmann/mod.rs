@@ -68,20 +68,9 @@ impl Boltzmann {
         let mut model = Self::zeros(n)?;
         let diagonal: Vec<f64> = couplings.iter().copied().step_by(n + 1).collect();
         check::entries("couplings' diagonal", &diagonal, "0", |entry| entry == 0.0)?;
+        check::symmetric("couplings", couplings, n)?;
         model.parameters[..n].copy_from_slice(fields);
-        for ((row, column), slot) in pairs::all(n).zip(&mut model.parameters[n..]) {
-            let (upper, lower) = (couplings[row * n + column], couplings[column * n + row]);
-            if upper != lower {
-                return Err(Error::NotSymmetric {
-                    name: "couplings",
-                    row,
-                    column,
-                    upper,
-                    lower,
-                });
-            }
-            *slot = upper;
-        }
+        pairs::fill(n, &mut model.parameters[n..], |i, j| couplings[i * n + j]);
         Ok(model)
     }
 

@@ -11,8 +11,8 @@ use bregman_core::{
 
 use super::kind::Expert;
 use super::model::Experts;
-use crate::moments::dependent_row;
 use crate::quadratic::{decay, form};
+use crate::singularity::dependent_row;
 
 /// A block of standardised rows, with what each expert receives from each.
 struct Block<'a> {

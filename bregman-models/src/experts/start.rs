@@ -1,13 +1,14 @@
 //! The start of a fit: filters that whiten the data, and a Gaussian term that balances them.
 
-use bregman_core::kernel::linalg::{add_product, multiply, to_vec, view, view_mut};
+use bregman_core::kernel::linalg::{add_product, matrix_power, multiply, to_vec, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::shared::moments::Moments;
 use bregman_core::{Preparation, Samples, Scaling};
 
 use super::kind::Expert;
 use super::model::{Experts, Term};
-use crate::moments::{Moments, matrix_power};
 use crate::quadratic::form::Form;
+use crate::singularity::singularity;
 
 /// Keeps the start finite when a covariance is singular.
 const FLOOR: f64 = 1e-8;
@@ -26,12 +27,12 @@ impl Experts {
                 Err(error) => return Preparation::refused(error),
             }
         }
-        let moments = Moments::new(data, &self.scaling);
+        let moments = Moments::standardised(data, &self.scaling);
         if std::mem::take(&mut self.fresh) {
             self.whiten(&moments);
         }
         if self.term == Term::Fitted || (self.term == Term::Absent && !penalised) {
-            preparation.warnings.extend(moments.singularity());
+            preparation.warnings.extend(singularity(&moments));
             preparation.no_finite_estimate = !preparation.warnings.is_empty();
         }
         preparation

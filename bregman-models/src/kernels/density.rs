@@ -5,14 +5,15 @@
 
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::shared::moments::Moments;
 use bregman_core::shared::units::Units;
 use bregman_core::{
     Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling,
 };
 
 use super::model::Kernels;
-use crate::moments::Moments;
 use crate::quadratic::{decay, form};
+use crate::singularity::singularity;
 
 /// A block of standardised rows, with each kernel at each (K×rows).
 struct Block<'a> {
@@ -192,7 +193,7 @@ impl Model for Kernels {
         let mut preparation = Preparation::default();
         preparation
             .warnings
-            .extend(Moments::new(data, &self.scaling).singularity());
+            .extend(singularity(&Moments::standardised(data, &self.scaling)));
         preparation.no_finite_estimate = !preparation.warnings.is_empty();
         preparation
     }

@@ -2,6 +2,7 @@
 //!
 //! Both go pair by pair over all the rows, so that one coupling block at a time is in cache.
 
+use bregman_core::shared::states;
 use bregman_core::{Rows, Samples};
 
 use super::shape::Shape;
@@ -71,15 +72,9 @@ pub(super) fn add_features(shape: &Shape, rows: Rows<'_>, weights: &[f64], sums:
 }
 
 /// The share of the weight that each feature has.
-pub(super) fn frequencies(shape: &Shape, data: &Samples) -> Vec<f64> {
-    let mut shares = vec![0.0; shape.features()];
-    for (row, weight) in data.rows().state_rows().zip(data.weights()) {
-        let share = weight / data.total_weight();
-        for (site, &state) in row.iter().enumerate() {
-            shares[shape.feature(site, state)] += share;
-        }
-    }
-    shares
+pub(super) fn frequencies(data: &Samples) -> Vec<f64> {
+    let weights = states::weights(data).into_iter();
+    weights.map(|weight| weight / data.total_weight()).collect()
 }
 
 /// The share of the weight that each feature and each pair of features has.

@@ -11,7 +11,7 @@ pub(super) fn prepare(
     data: &Samples,
     penalised: bool,
 ) -> Preparation {
-    let shares = density::frequencies(shape, data);
+    let shares = density::frequencies(data);
     let varies = varying(shape, &shares);
     // Half a row, spread over the unseen states, keeps their fields finite.
     let half_row = 0.5 / data.total_weight().max(data.len() as f64);

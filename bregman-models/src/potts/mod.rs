@@ -125,7 +125,7 @@ impl Potts {
     pub fn reference_gauge(&self, row: &[u8]) -> Result<Self, Error> {
         check::length("states in the reference row", self.sites(), row.len())?;
         let row = Samples::categorical(self.levels().to_vec(), row.to_vec())?;
-        Ok(self.centred(&density::frequencies(&self.shape, &row)))
+        Ok(self.centred(&density::frequencies(&row)))
     }
 
     fn centred(&self, laws: &[f64]) -> Self {

@@ -22,7 +22,7 @@ pub(super) struct SiteObjective {
 impl SiteObjective {
     pub fn new(shape: &Shape, data: &Samples, loss: SiteLoss) -> Self {
         let data = data.merged();
-        let frequencies = density::frequencies(shape, &data);
+        let frequencies = density::frequencies(&data);
         Self {
             shape: shape.clone(),
             kernel: SiteKernel::new(shape, &data, &frequencies, loss),

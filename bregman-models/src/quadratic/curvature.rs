@@ -1,12 +1,12 @@
 //! Inverse Hessians of objectives in a quadratic form, which cost O(d³) for its d²/2 parameters.
 
-use bregman_core::kernel::linalg::{Eigen, multiply, view, view_mut};
+use bregman_core::kernel::linalg::{Eigen, matrix_power, multiply, view, view_mut};
 use bregman_core::kernel::simd::dot;
+use bregman_core::shared::moments::Moments;
 use bregman_core::{Preconditioner, Ridge};
 
 use super::form::Form;
 use super::statistics::Statistics;
-use crate::moments::{Moments, matrix_power};
 
 /// The least eigenvalue that is inverted, relative to the largest.
 const FLOOR: f64 = 1e-13;

@@ -1,5 +1,6 @@
 //! What the estimators ask of the Gaussian and non-negative models.
 
+use bregman_core::shared::moments::Moments;
 use bregman_core::shared::units::Units;
 use bregman_core::{
     Differentiable, Domain, Layout, Model, Objective, Order, Preconditioner, Preparation, Ridge,
@@ -12,7 +13,7 @@ use super::form::{self, Form};
 use super::model::Quadratic;
 use super::score_objective::ScoreObjective;
 use super::statistics::{Statistics, gains_by_table};
-use crate::moments::Moments;
+use crate::singularity::{constant_columns, dependence};
 
 /// Up to here the estimators' dense curvature, which assumes no normality, is the better one.
 const MOST_DENSE_COLUMNS: usize = 20;
@@ -96,12 +97,12 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
                 Err(error) => return Preparation::refused(error),
             }
         }
-        let moments = Moments::new(data, &self.scaling);
+        let moments = Moments::standardised(data, &self.scaling);
         let start = Self::start(&moments).pack();
         if self.fresh {
             self.parameters_mut().copy_from_slice(&start);
         }
-        for column in moments.constant_columns() {
+        for column in constant_columns(&moments) {
             preparation
                 .warnings
                 .push(Warning::ConstantColumn { column });
@@ -112,7 +113,7 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
         }
         preparation.fixed.sort_unstable();
         preparation.fixed.dedup();
-        if !penalised && let Some(warning) = moments.dependence() {
+        if !penalised && let Some(warning) = dependence(&moments) {
             preparation.warnings.push(warning);
             preparation.no_finite_estimate = true;
         }
@@ -132,7 +133,7 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
         if self.columns() <= MOST_DENSE_COLUMNS {
             return None;
         }
-        let moments = Moments::new(rows, &self.scaling);
+        let moments = Moments::standardised(rows, &self.scaling);
         Some(Box::new(Fisher::new(moments, rows.total_weight(), ridge)?))
     }
 }

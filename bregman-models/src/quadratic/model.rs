@@ -72,20 +72,7 @@ impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {
         check::entries("centre", scaling.centre(), "0", |c| {
             !NON_NEGATIVE || c == 0.0
         })?;
-        for (row, column) in (0..d).flat_map(|i| (i + 1..d).map(move |j| (i, j))) {
-            let (upper, lower) = (precision[row * d + column], precision[column * d + row]);
-            let root = |i: usize| precision[i * (d + 1)].abs().sqrt();
-            // An inverted covariance is symmetric only to within rounding.
-            if (upper - lower).abs() > 1e-9 * root(row) * root(column) {
-                return Err(Error::NotSymmetric {
-                    name: "precision",
-                    row,
-                    column,
-                    upper,
-                    lower,
-                });
-            }
-        }
+        check::symmetric("precision", precision, d)?;
         let form = Form {
             linear: linear.to_vec(),
             precision: precision.to_vec(),

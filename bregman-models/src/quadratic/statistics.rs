@@ -5,11 +5,11 @@
 use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
+use bregman_core::shared::moments::Moments;
 use bregman_core::{Samples, Scaling, Weighting};
 use rayon::prelude::*;
 
 use super::form::{Form, column_sums};
-use crate::moments::Moments;
 
 /// The most entries of a table of all the Γᵢ: 512 MB, or 406 columns.
 const MOST_TABULATED: usize = 1 << 26;
@@ -41,7 +41,8 @@ enum Grams {
 
 impl Statistics {
     pub fn new(data: &Samples, scaling: &Scaling, weighting: Weighting) -> Self {
-        let (d, Moments { mean, covariance }) = (data.columns(), Moments::new(data, scaling));
+        let (d, Moments { mean, covariance }) =
+            (data.columns(), Moments::standardised(data, scaling));
         let mut slope = Form::zeros(d);
         let (weights, firsts, grams) = if weighting == Weighting::UNIFORM {
             let mut gram = covariance.clone();

@@ -2,6 +2,7 @@ use bregman_core::{check, stream};
 use rayon::prelude::*;
 
 use super::chain::{Chain, Conditionals, Independent, Pairwise};
+use super::schedule::Schedule;
 use super::traits::LogNormalizer;
 use crate::Error;
 
@@ -12,8 +13,7 @@ use crate::Error;
 #[derive(Debug, Clone)]
 pub struct Annealing {
     runs: usize,
-    max_steps: usize,
-    target_error: f64,
+    schedule: Schedule,
 }
 
 impl Default for Annealing {
@@ -27,8 +27,10 @@ impl Annealing {
     pub fn new() -> Self {
         Self {
             runs: 128,
-            max_steps: 4096,
-            target_error: 0.02,
+            schedule: Schedule {
+                max_steps: 4096,
+                target_error: 0.02,
+            },
         }
     }
 
@@ -38,16 +40,15 @@ impl Annealing {
     }
 
     /// Sets the most temperatures in a run.
-    pub fn max_steps(self, max_steps: usize) -> Self {
-        Self { max_steps, ..self }
+    pub fn max_steps(mut self, max_steps: usize) -> Self {
+        self.schedule.max_steps = max_steps;
+        self
     }
 
     /// Sets the standard error at which runs are lengthened no further.
-    pub fn target_error(self, target_error: f64) -> Self {
-        Self {
-            target_error,
-            ..self
-        }
+    pub fn target_error(mut self, target_error: f64) -> Self {
+        self.schedule.target_error = target_error;
+        self
     }
 
     /// Estimates the model's ln Z.
@@ -56,26 +57,18 @@ impl Annealing {
     /// If a setting is out of range, or a parameter or the estimate is not finite.
     pub fn log_normalizer(&self, model: &impl Pairwise, seed: u64) -> Result<LogNormalizer, Error> {
         check::within("the number of runs", self.runs as f64, 32.0..=16_777_216.0)?;
-        check::at_least("the number of steps", self.max_steps, 1)?;
-        check::non_negative("the target error", self.target_error)?;
+        self.schedule.check()?;
         check::all_finite("parameters", model.parameters())?;
         check::discrete("model", &model.domain())?;
         let (levels, conditionals) = (model.domain().levels(), model.conditionals());
         let base = marginals(&conditionals, &levels, seed);
-        let mut steps = self.max_steps.min(256);
-        loop {
+        self.schedule.run(256, |steps| {
             let run = |index: usize| {
                 let rng = stream(seed, "annealing", (steps as u64) << 24 | index as u64);
                 log_weight(Chain::new(&conditionals, &levels, rng), &base, steps)
             };
-            let log_weights: Vec<f64> = (0..self.runs).into_par_iter().map(run).collect();
-            let estimate = LogNormalizer::from_log_weights(&log_weights);
-            check::finite("ln Z", estimate.value)?;
-            if estimate.standard_error <= self.target_error || steps == self.max_steps {
-                return Ok(estimate);
-            }
-            steps = steps.saturating_mul(4).min(self.max_steps);
-        }
+            (0..self.runs).into_par_iter().map(run).collect()
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use bregman_core::kernel::elementary::Math;
 use bregman_core::rand::RngExt;
+use bregman_core::shared::states;
 use bregman_core::{Model, Stream};
 
 /// A model with pairwise couplings, which [`Gibbs`](crate::Gibbs) and
@@ -107,10 +108,5 @@ fn draw(logits: &mut [f64], uniform: f64) -> u8 {
     let largest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     logits.iter_mut().for_each(|logit| *logit -= largest);
     bregman_core::math::exp(logits);
-    let mut left = uniform * logits.iter().sum::<f64>();
-    let passed = logits[..logits.len() - 1].iter().take_while(|&&mass| {
-        left -= mass;
-        left >= 0.0
-    });
-    passed.count() as u8
+    states::pick(logits, uniform) as u8
 }

@@ -1,14 +1,15 @@
 use std::f64::consts::TAU;
 
-use bregman_core::{Differentiable, Domain, RowBuffer, Samples, Scaling, check, stream};
+use bregman_core::shared::moments::Moments;
+use bregman_core::{Differentiable, Domain, RowBuffer, Samples, check, stream};
 use rayon::prelude::*;
 
-use super::gibbs::{Trace, r_hat};
+use super::agreement::{Trace, r_hat};
 use super::leapfrog::{GROUP, Group, Target};
 use super::reals::check_proper;
+use super::schedule::Schedule;
 use super::traits::{Draws, LogNormalizer};
 use crate::Error;
-use crate::moments::Moments;
 
 /// The burn-in's stages. Each but the last two ends by whitening what it saw.
 const STAGES: usize = 8;
@@ -34,8 +35,7 @@ pub struct Hamiltonian {
     chains: usize,
     burn_in: usize,
     thinning: usize,
-    max_steps: usize,
-    target_error: f64,
+    schedule: Schedule,
 }
 
 impl Default for Hamiltonian {
@@ -52,8 +52,10 @@ impl Hamiltonian {
             chains: 32,
             burn_in: 800,
             thinning: 4,
-            max_steps: 1024,
-            target_error: 0.02,
+            schedule: Schedule {
+                max_steps: 1024,
+                target_error: 0.02,
+            },
         }
     }
 
@@ -73,16 +75,15 @@ impl Hamiltonian {
     }
 
     /// Sets the most temperatures in an annealing run.
-    pub fn max_steps(self, max_steps: usize) -> Self {
-        Self { max_steps, ..self }
+    pub fn max_steps(mut self, max_steps: usize) -> Self {
+        self.schedule.max_steps = max_steps;
+        self
     }
 
     /// Sets the standard error of ln Z at which runs are lengthened no further.
-    pub fn target_error(self, target_error: f64) -> Self {
-        Self {
-            target_error,
-            ..self
-        }
+    pub fn target_error(mut self, target_error: f64) -> Self {
+        self.schedule.target_error = target_error;
+        self
     }
 
     /// Draws `rows` rows, taking them from the chains in turn.
@@ -158,8 +159,7 @@ impl Hamiltonian {
         let (target, groups) = self.tuned(model, seed)?;
         let step = groups.iter().map(|group| group.step).fold(1.0, f64::min);
         let offset = target.log_volume + 0.5 * target.columns() as f64 * TAU.ln();
-        let mut steps = self.max_steps.min(64);
-        loop {
+        self.schedule.run(64, |steps| {
             let run = |index: usize| {
                 let rng = stream(
                     seed,
@@ -181,14 +181,11 @@ impl Hamiltonian {
                 }
                 log_weights
             };
-            let log_weights: Vec<_> = (0..ANNEALING_GROUPS).into_par_iter().map(run).collect();
-            let estimate = LogNormalizer::from_log_weights(log_weights.as_flattened());
-            check::finite("ln Z", estimate.value)?;
-            if estimate.standard_error <= self.target_error || steps == self.max_steps {
-                return Ok(estimate);
-            }
-            steps = steps.saturating_mul(4).min(self.max_steps);
-        }
+            (0..ANNEALING_GROUPS)
+                .into_par_iter()
+                .flat_map_iter(run)
+                .collect()
+        })
     }
 
     /// The chains after all but the last stage of the burn-in, and the coordinates that they learnt.
@@ -200,8 +197,7 @@ impl Hamiltonian {
         check::within("the number of chains", self.chains as f64, 2.0..=65536.0)?;
         check::at_least("the burn-in", self.burn_in, 4 * STAGES)?;
         check::at_least("the thinning", self.thinning, 1)?;
-        check::at_least("the number of steps", self.max_steps, 1)?;
-        check::non_negative("the target error", self.target_error)?;
+        self.schedule.check()?;
         let d = check::at_least("the number of columns", model.domain().columns(), 1)?;
         check::domain("model", &Domain::Real(d), &model.domain())?;
         check::allocation::<f64>("burn-in", &[self.chains, self.burn_in / STAGES, d])?;
@@ -239,7 +235,7 @@ fn explore(group: &mut Group, target: &Target<'_>, transitions: usize) -> Vec<f6
 /// The moments of some positions, with correlations trusted only as far as there are enough.
 fn shrunk_moments(positions: &Samples) -> Moments {
     let (count, d) = (positions.len() as f64, positions.columns());
-    let mut moments = Moments::new(positions, &Scaling::identity(d));
+    let mut moments = Moments::new(positions);
     let trust = count / (count + 10.0 * d as f64);
     let entries = moments.covariance.iter_mut().enumerate();
     entries

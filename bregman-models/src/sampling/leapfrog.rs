@@ -1,14 +1,14 @@
 //! Hamiltonian transitions of a group of chains, which advance together through block evaluations.
 
 use bregman_core::kernel::elementary::Math;
-use bregman_core::kernel::linalg::{Cholesky, multiply, view, view_mut};
+use bregman_core::kernel::linalg::{Cholesky, matrix_power, multiply, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::rand::RngExt;
+use bregman_core::shared::moments::Moments;
 use bregman_core::{Differentiable, Domain, Order, RowBuffer, Scaling, Stream};
 use rand_distr::{Distribution, StandardNormal};
 
 use super::reals::log_volume;
-use crate::moments::{Moments, matrix_power};
 
 /// The chains in a group.
 pub(super) const GROUP: usize = 16;

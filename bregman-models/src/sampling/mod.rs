@@ -1,5 +1,6 @@
 //! Drawing from models and finding their normalisers.
 
+mod agreement;
 mod annealing;
 mod chain;
 mod enumeration;
@@ -7,6 +8,7 @@ mod gibbs;
 mod hamiltonian;
 mod leapfrog;
 mod reals;
+mod schedule;
 mod traits;
 
 pub use annealing::Annealing;

@@ -2,9 +2,9 @@ use std::sync::OnceLock;
 
 use bregman_core::kernel::bits::{BitBlock, pack_eight};
 use bregman_core::kernel::elementary::vectorised;
-use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::{Aligned, add_scaled};
 use bregman_core::rand::Rng;
+use bregman_core::shared::states;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check, math};
 
 use super::family::Family;
@@ -71,23 +71,8 @@ impl Bernoulli {
     /// # Errors
     /// If the data are not binary.
     pub fn fit(data: &Samples) -> Result<Self, Error> {
-        let columns = data.columns();
-        check::domain("data", &Domain::Binary(columns), data.domain())?;
-        let mut ones = vec![0.0; columns];
-        shards::sum(data.len(), shards::BLOCK_ROWS, &mut ones, |range, ones| {
-            let rows = data.rows().block(range.clone());
-            vectorised(
-                #[inline(always)]
-                |_| {
-                    for (row, weight) in rows.state_rows().zip(&data.weights()[range]) {
-                        for (sum, &state) in ones.iter_mut().zip(row) {
-                            *sum += weight * f64::from(state);
-                        }
-                    }
-                },
-            );
-            0.0
-        });
+        check::domain("data", &Domain::Binary(data.columns()), data.domain())?;
+        let (_, ones) = states::zeros_and_ones(data);
         Ok(Self::smoothed(&ones, data.total_weight()))
     }
 

@@ -1,6 +1,6 @@
 use bregman_core::kernel::elementary::vectorised;
-use bregman_core::kernel::shards;
 use bregman_core::rand::Rng;
+use bregman_core::shared::states;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 
 use super::family::Family;
@@ -67,28 +67,9 @@ impl Categorical {
     /// # Errors
     /// If the data are not discrete.
     pub fn fit(data: &Samples) -> Result<Self, Error> {
-        if !data.domain().is_discrete() {
-            return Err(Error::NotDiscrete {
-                found: data.domain().clone(),
-            });
-        }
+        check::discrete("data", data.domain())?;
         let uniform = Self::uniform(&data.domain().levels())?;
-        let mut counts = vec![0.0; uniform.logs.len()];
-        shards::sum(
-            data.len(),
-            shards::BLOCK_ROWS,
-            &mut counts,
-            |range, counts| {
-                let rows = data.rows().block(range.clone());
-                for (row, weight) in rows.state_rows().zip(&data.weights()[range]) {
-                    for (&state, offset) in row.iter().zip(&uniform.offsets) {
-                        counts[offset + usize::from(state)] += weight;
-                    }
-                }
-                0.0
-            },
-        );
-        Ok(uniform.refitted(&counts))
+        Ok(uniform.refitted(&states::weights(data)))
     }
 
     /// For each column, the probability of each state.

@@ -1,9 +1,9 @@
 use std::f64::consts::TAU;
 
 use bregman_core::kernel::elementary::vectorised;
-use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
-use bregman_core::kernel::shards::{self, BLOCK_ROWS};
+use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::add_scaled;
+use bregman_core::shared::moments::Moments;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 
 use super::covariance::{Factors, add_moments, centred, mean_and_scatter};
@@ -51,13 +51,7 @@ impl Gaussian {
         )?;
         check::all_finite("mean", &mean)?;
         check::all_finite("covariance", &covariance)?;
-        let deviation = |i: usize| covariance[i * n + i].abs().sqrt();
-        for (row, column) in (0..n).flat_map(|row| (0..row).map(move |column| (row, column))) {
-            let gap = covariance[row * n + column] - covariance[column * n + row];
-            if gap.abs() > 1e-9 * deviation(row) * deviation(column) {
-                return Err(Error::NotSymmetric { row, column });
-            }
-        }
+        check::symmetric("covariance", &covariance, n)?;
         Self::factorised(mean, covariance)
     }
 
@@ -85,51 +79,21 @@ impl Gaussian {
     pub fn fit(data: &Samples) -> Result<Self, Error> {
         let n = data.columns();
         check::domain("data", &Domain::Real(n), data.domain())?;
-        let size = check::allocation::<f64>("covariance", &[n + 1, n])?;
-        let shares: Vec<f64> = data
-            .weights()
-            .iter()
-            .map(|w| w / data.total_weight())
-            .collect();
-        let counted = || {
-            data.rows()
-                .real_rows()
-                .zip(&shares)
-                .filter(|(_, share)| **share > 0.0)
+        check::allocation::<f64>("covariance", &[n, n])?;
+        let Moments { mean, covariance } = Moments::new(data);
+        let varies = |column: usize| {
+            let rows = data.rows().real_rows().zip(data.weights());
+            let mut cells = rows
+                .filter(|(_, weight)| **weight > 0.0)
+                .map(|(row, _)| row[column]);
+            cells
+                .next()
+                .is_some_and(|first| cells.any(|cell| cell != first))
         };
-        // Measuring from one of the rows leaves a constant column exactly zero.
-        let origin = counted()
-            .next()
-            .map_or_else(|| vec![0.0; n], |(row, _)| row.to_vec());
-        let mut centre = vec![0.0; n];
-        shards::sum(data.len(), BLOCK_ROWS, &mut centre, |range, sums| {
-            let cells = centred(data.rows().block(range.clone()), &origin);
-            add_product(
-                view_mut(sums, n),
-                1.0,
-                view(&shares[range], 1).transpose(),
-                view(&cells, n),
-            );
-            0.0
-        });
-        add_scaled(&mut centre, 1.0, &origin);
-        let mut moments = vec![0.0; size];
-        shards::sum(data.len(), BLOCK_ROWS, &mut moments, |range, moments| {
-            add_moments(
-                data.rows().block(range.clone()),
-                &shares[range],
-                &centre,
-                moments,
-            );
-            0.0
-        });
-        let (mean, covariance) = mean_and_scatter(&centre, &moments, 1.0);
         Self::factorised(mean, covariance).map_err(|error| match error {
             // A sample covariance is indefinite only by rounding.
             Error::Indefinite { column } => Error::DependentColumn { column },
-            Error::ConstantColumn { column }
-                if counted().any(|(row, _)| row[column] != origin[column]) =>
-            {
+            Error::ConstantColumn { column } if varies(column) => {
                 Error::VarianceOutOfRange { column }
             }
             other => other,

@@ -127,8 +127,8 @@ impl Em {
         sizes.dedup();
         check::at_least("the number of sizes to try", sizes.len(), 1)?;
         let (data, whole) = self.prepare::<C>(data, &sizes)?;
-        let folds = Folds::new(&data, 5, self.seed).ok();
-        let Some((train, test)) = folds.and_then(|folds| folds.splits().next()) else {
+        let Ok((train, test)) = Folds::new(&data, 5, self.seed).map(|folds| folds.hold_out())
+        else {
             return self.fit(&data, sizes[0]);
         };
         let problem = Problem::new(&whole, &train);

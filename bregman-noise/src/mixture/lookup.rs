@@ -1,4 +1,5 @@
-use bregman_core::{Domain, RowBuffer, Rows};
+use bregman_core::shared::states;
+use bregman_core::{Domain, Rows};
 
 /// A table this long fits in the first-level cache.
 const MAX_ROWS: usize = 4096;
@@ -14,18 +15,10 @@ pub(super) struct Lookup {
 impl Lookup {
     /// `None` if the domain is continuous or too large.
     pub(super) fn new(domain: &Domain, log_density: impl Fn(Rows<'_>, &mut [f64])) -> Option<Self> {
-        let levels = domain.is_discrete().then(|| domain.levels())?;
-        let (mut strides, mut len) = (Vec::new(), 1);
-        for count in &levels {
-            strides.push(len);
-            len = Some(len * count).filter(|&len| len <= MAX_ROWS)?;
-        }
-        let mut rows = RowBuffer::zeros(domain, len);
-        for (number, row) in rows.states_mut().chunks_exact_mut(levels.len()).enumerate() {
-            for (column, state) in row.iter_mut().enumerate() {
-                *state = (number / strides[column] % levels[column]) as u8;
-            }
-        }
+        let len = states::count(domain, MAX_ROWS)?;
+        let place = |next: &mut usize, count| Some(std::mem::replace(next, *next * count));
+        let strides = domain.levels().into_iter().scan(1, place).collect();
+        let rows = states::rows(domain, 0..len);
         let mut log_densities = vec![0.0; len];
         log_density(rows.rows(), &mut log_densities);
         Some(Self {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::dot;
 use bregman_core::rand::RngExt;
+use bregman_core::shared::states::pick;
 use bregman_core::{RowBuffer, Rows, Samples, Stream};
 
 use super::density::{Component, Mixture};
@@ -60,11 +61,11 @@ pub(super) fn start<C: Component>(
 fn nearest_centres(data: &Samples, centres: usize, rng: &mut Stream) -> Vec<usize> {
     let (weights, scales) = (data.weights(), inverse_deviations(data));
     let mut labels = vec![0; data.len()];
-    let mut nearest = distances(data, &scales, pick(weights, rng));
+    let mut nearest = distances(data, &scales, pick(weights, rng.random()));
     for centre in 1..centres {
         let chances: Vec<f64> = weights.iter().zip(&nearest).map(|(w, d)| w * d).collect();
         let candidates = (0..CANDIDATES).map(|_| {
-            let mut closer = distances(data, &scales, pick(&chances, rng));
+            let mut closer = distances(data, &scales, pick(&chances, rng.random()));
             closer
                 .iter_mut()
                 .zip(&nearest)
@@ -79,16 +80,6 @@ fn nearest_centres(data: &Samples, centres: usize, rng: &mut Stream) -> Vec<usiz
         }
     }
     labels
-}
-
-/// A position drawn in proportion to `chances`, or the first if all are zero.
-fn pick(chances: &[f64], rng: &mut Stream) -> usize {
-    let mut left = rng.random::<f64>() * chances.iter().sum::<f64>();
-    let reached = |chance: &f64| {
-        left -= chance;
-        left < 0.0
-    };
-    chances.iter().position(reached).unwrap_or(0)
 }
 
 /// One over the standard deviation of each real column, and 0 if it is constant.

@@ -116,8 +116,8 @@ fn a_given_covariance_is_checked() {
     let error =
         |covariance: [f64; 4]| Gaussian::new(vec![0.0; 2], covariance.to_vec()).unwrap_err();
     assert_eq!(
-        error([1.0, 0.5, 0.4, 1.0]),
-        Error::NotSymmetric { row: 1, column: 0 }
+        error([1.0, 0.5, 0.4, 1.0]).to_string(),
+        "the covariance must be symmetric, but entry (1, 2) is 0.5 and its mirror is 0.4"
     );
     assert_eq!(error([1.0, 2.0, 2.0, 1.0]), Error::Indefinite { column: 1 });
     assert_eq!(

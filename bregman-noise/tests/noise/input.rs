@@ -45,7 +45,10 @@ fn data_must_suit_the_family() {
     let bits = Samples::binary(1, vec![0, 1]).unwrap();
     let reals = Samples::real(1, vec![0.0, 1.0]).unwrap();
     assert_refused(Bernoulli::fit(&reals), "not 1 real column");
-    assert_refused(CategoricalMixture::fit(&reals, 2, 0), "needs discrete data");
+    assert_refused(
+        CategoricalMixture::fit(&reals, 2, 0),
+        "must be binary or categorical",
+    );
     assert_refused(GaussianMixture::select(&bits, 2, 0), "not 1 binary column");
     assert!(Bernoulli::fair(0).sample(1, 0).is_err());
 }

@@ -1,12 +1,13 @@
 //! The control variate, and the guard that refuses it when the score is wrong.
 
 use bregman_core::kernel::shards;
+use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::rand::RngExt;
 use bregman_core::{Samples, stream};
 use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::{ColRef, MatRef};
 
-use super::frame::{Frame, centred_sum};
+use super::frame::Frame;
 use crate::error::{Error, Warning};
 use crate::target::Target;
 
@@ -298,4 +299,23 @@ impl<'a> Controller<'a> {
 fn gaussian_size(dim: usize, order: usize) -> f64 {
     let rising: f64 = (0..order).map(|k| (dim + k) as f64).product();
     (rising * (1.0 + 2.0 * order as f64 / dim as f64)).sqrt()
+}
+
+/// Σ coefficient · (row − centre).
+fn centred_sum(data: &Samples, centre: &[f64], coefficients: &[f64]) -> Vec<f64> {
+    let mut total = vec![0.0; centre.len()];
+    shards::sum(data.len(), BLOCK_ROWS, &mut total, |range, sums| {
+        for (row, coefficient) in data
+            .rows()
+            .block(range.clone())
+            .real_rows()
+            .zip(&coefficients[range])
+        {
+            for (sum, (cell, centre)) in sums.iter_mut().zip(row.iter().zip(centre)) {
+                *sum += coefficient * (cell - centre);
+            }
+        }
+        0.0
+    });
+    total
 }

@@ -14,7 +14,6 @@ use bregman_core::{Rows, check};
 use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::Mat;
 
-use super::gaussian::is_symmetric;
 use super::hermite::with_curvature;
 use super::power_sums::{Plan, sum_blocks};
 use super::traits::{MAX_ORDER, Score, check_sum};
@@ -88,9 +87,7 @@ impl ExpertScore {
         check::length("entries in the linear term", self.dim(), linear.len())?;
         check::all_finite("precision", &precision)?;
         check::all_finite("linear term", &linear)?;
-        if !is_symmetric(view(&precision, self.dim())) {
-            return Err(Error::NotPositiveDefinite("precision"));
-        }
+        check::symmetric("precision", &precision, self.dim())?;
         Ok(Self {
             precision,
             linear,

@@ -71,9 +71,9 @@ impl GaussianScore {
             parts
                 .filter(|(weight, _)| **weight > 0.0)
                 .map(|(weight, (mean, covariance))| {
+                    check::symmetric("covariance", covariance, dim)?;
                     let factors = Cholesky::new(covariance, dim)
-                        .filter(|_| is_symmetric(view(covariance, dim)));
-                    let factors = factors.ok_or(Error::NotPositiveDefinite("covariance"))?;
+                        .ok_or(Error::NotPositiveDefinite("covariance"))?;
                     Ok(Component {
                         weight: weight / total,
                         mean: mean.to_vec(),
@@ -234,15 +234,6 @@ impl Component {
         let sums = sums.into_iter().map(|sum| Ok(sum.transform(precision)?));
         with_curvature(&sums.collect::<Result<Vec<_>, Error>>()?, precision)
     }
-}
-
-/// Whether a square matrix is symmetric, up to rounding.
-pub(super) fn is_symmetric(matrix: MatRef<'_, f64>) -> bool {
-    let size = |i: usize, j: usize| {
-        matrix[(i, i)].abs().sqrt() * matrix[(j, j)].abs().sqrt() + matrix[(i, j)].abs()
-    };
-    (0..matrix.nrows())
-        .all(|i| (0..i).all(|j| (matrix[(i, j)] - matrix[(j, i)]).abs() <= 1e-9 * size(i, j)))
 }
 
 impl Score for GaussianScore {

@@ -1,6 +1,6 @@
 //! `--boost`: fitting experts a few at a time.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use bregman_core::{Additive, Folds, Samples};
 use bregman_estimators::{Boosting, Fit};
 
@@ -41,8 +41,7 @@ pub fn fit<M: Additive + 'static>(
         .check(bytes, "boosting, which keeps its noise rows (see --nu),")?;
 
     let (training, held_out) = if options.early_stop {
-        let folds = Folds::new(data, FOLDS, context.seed)?;
-        let (training, held_out) = folds.splits().next().context("there are no folds")?;
+        let (training, held_out) = Folds::new(data, FOLDS, context.seed)?.hold_out();
         (training, Some(held_out))
     } else {
         (data.clone(), None)

@@ -1,63 +1,9 @@
 //! Arithmetic on sixteen rows at once, in either precision, written so that it vectorises.
 
-use std::ops::{Add, Div, Mul, Sub};
-
-use bregman_core::kernel::elementary::{Math, vectorised};
+use bregman_core::kernel::elementary::vectorised;
+use bregman_core::kernel::float::Float;
 
 pub const LANES: usize = 16;
-
-/// `f32` or `f64`.
-pub trait Real:
-    Copy
-    + Default
-    + PartialOrd
-    + Send
-    + Sync
-    + From<u8>
-    + Into<f64>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-{
-    fn narrow(value: f64) -> Self;
-    fn exp(self, math: Math) -> Self;
-    fn abs(self) -> Self;
-}
-
-impl Real for f64 {
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value
-    }
-
-    #[inline(always)]
-    fn exp(self, math: Math) -> Self {
-        math.exp(self)
-    }
-
-    #[inline(always)]
-    fn abs(self) -> Self {
-        self.abs()
-    }
-}
-
-impl Real for f32 {
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-
-    #[inline(always)]
-    fn exp(self, math: Math) -> Self {
-        math.exp_single(self)
-    }
-
-    #[inline(always)]
-    fn abs(self) -> Self {
-        self.abs()
-    }
-}
 
 /// One number for each of [`LANES`] rows.
 pub type Lanes<T> = [T; LANES];
@@ -77,7 +23,7 @@ pub(super) use lanes;
 /// Each state's number and lanes. The hint keeps the compiler from vectorising across the states,
 /// with gathers, what is meant to be vectorised across the lanes.
 #[inline(always)]
-pub fn by_state<T: Real>(states: &mut [Lanes<T>]) -> impl Iterator<Item = (usize, &mut Lanes<T>)> {
+pub fn by_state<T: Float>(states: &mut [Lanes<T>]) -> impl Iterator<Item = (usize, &mut Lanes<T>)> {
     states.iter_mut().enumerate().inspect(
         #[inline(always)]
         |_| std::hint::black_box(()),
@@ -86,7 +32,7 @@ pub fn by_state<T: Real>(states: &mut [Lanes<T>]) -> impl Iterator<Item = (usize
 
 /// Transposes a matrix of [`LANES`] rows by four perfect shuffles, each of which vectorises.
 #[inline(always)]
-pub fn to_lanes<T: Real>(rows: &[T], scratch: &mut [T], out: &mut [T]) {
+pub fn to_lanes<T: Float>(rows: &[T], scratch: &mut [T], out: &mut [T]) {
     shuffle(rows, scratch);
     shuffle(scratch, out);
     shuffle(out, scratch);
@@ -95,7 +41,7 @@ pub fn to_lanes<T: Real>(rows: &[T], scratch: &mut [T], out: &mut [T]) {
 
 /// The inverse of [`to_lanes`] for a matrix of 64 columns, which takes six more shuffles.
 #[inline(always)]
-pub fn to_rows<T: Real>(lanes: &mut [T], scratch: &mut [T], out: &mut [T]) {
+pub fn to_rows<T: Float>(lanes: &mut [T], scratch: &mut [T], out: &mut [T]) {
     shuffle(lanes, scratch);
     shuffle(scratch, lanes);
     to_lanes(lanes, scratch, out);
@@ -103,7 +49,7 @@ pub fn to_rows<T: Real>(lanes: &mut [T], scratch: &mut [T], out: &mut [T]) {
 
 /// Interleaves the two halves of `cells`. Inlined among its neighbours, the loop stays scalar.
 #[inline(never)]
-fn shuffle<T: Real>(cells: &[T], out: &mut [T]) {
+fn shuffle<T: Float>(cells: &[T], out: &mut [T]) {
     let (first, second) = cells.split_at(cells.len() / 2);
     vectorised(
         #[inline(always)]

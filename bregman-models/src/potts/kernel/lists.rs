@@ -1,8 +1,9 @@
 //! A block of rows as lists of features, and products with it by adding up the listed table rows.
 
 use bregman_core::Rows;
+use bregman_core::kernel::float::Float;
 
-use super::lanes::{LANES, Lanes, Real};
+use super::lanes::{LANES, Lanes};
 use crate::potts::shape::Shape;
 
 /// Few enough that a block's slopes stay in the second-level cache beside the table.
@@ -46,7 +47,7 @@ impl Lists {
 
 /// Adds the listed lines to `sum`.
 #[inline(always)]
-pub fn gather<T: Real>(mut sum: Line<T>, lines: &[Line<T>], list: &[u32]) -> Line<T> {
+pub fn gather<T: Float>(mut sum: Line<T>, lines: &[Line<T>], list: &[u32]) -> Line<T> {
     for &index in list {
         for (sum, &term) in sum.iter_mut().zip(&lines[index as usize]) {
             *sum = *sum + term;

@@ -2,8 +2,9 @@
 
 use bregman_core::SiteLoss;
 use bregman_core::kernel::elementary::Math;
+use bregman_core::kernel::float::Float;
 
-use super::lanes::{LANES, Lanes, Real, by_state, lanes};
+use super::lanes::{LANES, Lanes, by_state, lanes};
 
 /// One site in sixteen rows.
 pub struct Site<'a, T> {
@@ -16,7 +17,12 @@ pub struct Site<'a, T> {
 
 /// `value` in the lanes whose observed state is `state`, and `otherwise` in the rest.
 #[inline(always)]
-fn at<T: Real>(observed: Lanes<T>, state: usize, value: Lanes<T>, otherwise: Lanes<T>) -> Lanes<T> {
+fn at<T: Float>(
+    observed: Lanes<T>,
+    state: usize,
+    value: Lanes<T>,
+    otherwise: Lanes<T>,
+) -> Lanes<T> {
     let state = T::from(state as u8);
     lanes!(|k| if observed[k] == state {
         value[k]
@@ -26,11 +32,11 @@ fn at<T: Real>(observed: Lanes<T>, state: usize, value: Lanes<T>, otherwise: Lan
 }
 
 #[inline(always)]
-fn splat<T: Real>(value: f64) -> Lanes<T> {
+fn splat<T: Float>(value: f64) -> Lanes<T> {
     [T::narrow(value); LANES]
 }
 
-impl<T: Real> Site<'_, T> {
+impl<T: Float> Site<'_, T> {
     /// The loss of each row, unweighted.
     #[inline(always)]
     pub fn evaluate(mut self, loss: &SiteLoss) -> Lanes<f64> {

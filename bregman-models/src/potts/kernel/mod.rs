@@ -13,11 +13,11 @@ mod tile;
 
 use std::sync::Mutex;
 
+use bregman_core::kernel::float::Float;
 use bregman_core::{Samples, SiteLoss};
 use rayon::prelude::*;
 
 use super::shape::Shape;
-use lanes::Real;
 use lists::{BLOCK_ROWS, Block};
 use pass::TilePass;
 use tile::Tile;
@@ -60,7 +60,7 @@ impl SiteKernel {
     /// The mean loss at `point`, computed in the precision `T` and summed in double.
     ///
     /// Also writes its gradient, and an estimate of its curvature in each field.
-    pub fn pass<T: Real>(
+    pub fn pass<T: Float>(
         &self,
         point: &[f64],
         gradient: &mut [f64],

@@ -4,10 +4,11 @@ use std::sync::{Mutex, PoisonError};
 
 use bregman_core::SiteLoss;
 use bregman_core::kernel::elementary::{Math, vectorised};
+use bregman_core::kernel::float::Float;
 use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::{Aligned, add_scaled};
 
-use super::lanes::{LANES, Lanes, Real, lanes, to_lanes, to_rows};
+use super::lanes::{LANES, Lanes, lanes, to_lanes, to_rows};
 use super::lists::{Block, Line, PANEL, gather};
 use super::losses::Site;
 use super::tile::{Table, Tile};
@@ -30,7 +31,7 @@ pub struct Totals {
 
 impl TilePass<'_> {
     /// Adds the tile's terms of the couplings' gradient to `strips`.
-    pub fn run<T: Real>(
+    pub fn run<T: Float>(
         &self,
         point: &[f64],
         blocks: &[Block],
@@ -80,7 +81,7 @@ impl TilePass<'_> {
     /// What each feature adds to the logits in place of its site's commonest state, and in a last
     /// line the logits of the row of commonest states.
     #[inline(always)]
-    fn table<T: Real>(&self, point: &[f64]) -> Table<T> {
+    fn table<T: Float>(&self, point: &[f64]) -> Table<T> {
         let Self { shape, tile, .. } = *self;
         let mut table = Table::<T>::zeros(tile, shape.features() + 1);
         for site in tile.sites.clone() {
@@ -108,7 +109,7 @@ impl TilePass<'_> {
     }
 
     /// Takes a block forward to its logits, through the loss, and back. `lines` is scratch.
-    fn add_block<T: Real>(
+    fn add_block<T: Float>(
         &self,
         block: &Block,
         table: &Table<T>,
@@ -136,7 +137,7 @@ impl TilePass<'_> {
 
     /// Replaces each row's logits by its weighted slopes, and returns the weighted loss.
     #[inline(always)]
-    fn apply_loss<T: Real>(&self, math: Math, block: &Block, lines: &mut Table<T>) -> f64 {
+    fn apply_loss<T: Float>(&self, math: Math, block: &Block, lines: &mut Table<T>) -> f64 {
         const CELLS: usize = LANES * PANEL;
         let Self { shape, tile, .. } = *self;
         let mut buffer = Aligned::<T>::zeros((1 + tile.panels()) * CELLS);
@@ -176,7 +177,7 @@ impl TilePass<'_> {
 
     /// Every row has one state of each site, so a site's lines add up to the total slopes.
     #[inline(always)]
-    fn recover_commonest<T: Real>(&self, totals: &Totals, sums: &mut Table<T>) {
+    fn recover_commonest<T: Float>(&self, totals: &Totals, sums: &mut Table<T>) {
         for (panel, slopes) in totals.slopes.as_chunks::<PANEL>().0.iter().enumerate() {
             let (lines, all) = (sums.panel_mut(panel), slopes.map(T::narrow));
             for (site, &commonest) in self.commonest.iter().enumerate() {
@@ -190,7 +191,7 @@ impl TilePass<'_> {
     }
 
     #[inline(always)]
-    fn scatter<T: Real>(&self, sums: &Table<T>, strips: &[Mutex<&mut [f64]>]) {
+    fn scatter<T: Float>(&self, sums: &Table<T>, strips: &[Mutex<&mut [f64]>]) {
         let Self { shape, tile, .. } = *self;
         for (i, strip) in strips[..tile.sites.end].iter().enumerate() {
             let mut strip = strip.lock().unwrap_or_else(PoisonError::into_inner);
@@ -211,14 +212,14 @@ impl TilePass<'_> {
 }
 
 #[inline(always)]
-fn subtract<T: Real>(line: &mut Line<T>, terms: &Line<T>) {
+fn subtract<T: Float>(line: &mut Line<T>, terms: &Line<T>) {
     for (cell, &term) in line.iter_mut().zip(terms) {
         *cell = *cell - term;
     }
 }
 
 /// Writes the logits of each row, and zeros for the rows that pad the last group.
-fn forward<T: Real>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
+fn forward<T: Float>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
     let (logits, padding) = logits.split_at_mut(block.rows);
     padding.fill([T::default(); PANEL]);
     vectorised(
@@ -236,7 +237,7 @@ fn forward<T: Real>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
 }
 
 /// Adds to each feature's line the slopes of the rows that have it.
-fn backward<T: Real>(block: &Block, slopes: &[Line<T>], sums: &mut [Line<T>]) {
+fn backward<T: Float>(block: &Block, slopes: &[Line<T>], sums: &mut [Line<T>]) {
     vectorised(
         #[inline(always)]
         |_| {
@@ -251,7 +252,7 @@ fn backward<T: Real>(block: &Block, slopes: &[Line<T>], sums: &mut [Line<T>]) {
 }
 
 /// Adds up the lines, and their absolute values.
-fn add_totals<T: Real>(lines: &[Line<T>], sums: &mut [f64], sizes: &mut [f64]) {
+fn add_totals<T: Float>(lines: &[Line<T>], sums: &mut [f64], sizes: &mut [f64]) {
     vectorised(
         #[inline(always)]
         |_| {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use bregman_core::kernel::float::Float;
 use bregman_core::kernel::simd::Aligned;
 
-use super::lanes::Real;
 use super::lists::{Line, PANEL};
 use crate::potts::shape::{Shape, unrolled};
 
@@ -70,7 +70,7 @@ pub struct Table<T> {
     cells: Aligned<T>,
 }
 
-impl<T: Real> Table<T> {
+impl<T: Float> Table<T> {
     pub fn zeros(tile: &Tile, lines: usize) -> Self {
         let cells = Aligned::zeros(tile.panels() * lines * PANEL);
         Self { lines, cells }
