@@ -8,9 +8,8 @@ use rayon::prelude::*;
 use super::design::Margins;
 use super::ensemble::{Converge, Ensemble, Setting};
 use crate::Stop;
+use crate::selection::{Candidate, Grid, best};
 
-/// How many strengths may follow a regression's best before its search ends.
-const PATIENCE: usize = 8;
 /// Folds are solved until each gradient is this small against its standard error.
 const PRECISION: f64 = 0.02;
 
@@ -25,18 +24,18 @@ struct Fold {
 
 /// What the folds found.
 pub(super) struct Choice {
-    /// For each regression, its place in its grid.
-    pub positions: Vec<usize>,
+    /// Each regression's best strength.
+    pub strengths: Vec<f64>,
     pub stop: Stop,
     pub passes: usize,
     pub warning: Option<Warning>,
 }
 
-/// Walks down `grids`, one for each regression. Unless `exhaustive`, it stops past the best.
+/// Walks down `grids`, one for each regression, all in the same passes.
 pub(super) fn choose(
     folds: &Folds,
     margins: &Margins,
-    (grids, exhaustive): (&[Vec<f64>], bool),
+    grids: &[Grid],
     setting: &Setting<'_>,
 ) -> Choice {
     let n = grids.len();
@@ -54,22 +53,19 @@ pub(super) fn choose(
         }
     };
     let mut folds: Vec<Fold> = folds.splits().map(start).collect();
-    let (mut positions, mut least) = (vec![0; n], vec![f64::INFINITY; n]);
-    let mut stop = Stop::Converged;
-    for (step, _) in grids[0].iter().enumerate() {
-        let hopeful = |site: usize| exhaustive || step - positions[site] <= PATIENCE;
-        let live: Vec<bool> = (0..n).map(hopeful).collect();
-        if !live.contains(&true) || !stop.is_converged() {
+    let (mut scored, mut stop) = (vec![Vec::new(); n], Stop::Converged);
+    while stop.is_converged() {
+        let next: Vec<Option<f64>> = (0..n)
+            .map(|site| grids[site].after(&scored[site]))
+            .collect();
+        if next.iter().all(Option::is_none) {
             break;
         }
         let advance = |fold: &mut Fold| {
+            // A regression whose search is over stays where it is.
             let plan = |site: usize| Converge {
-                strength: grids[site][step],
-                tolerance: if live[site] {
-                    fold.tolerances[site]
-                } else {
-                    f64::INFINITY
-                },
+                strength: next[site].unwrap_or_default(),
+                tolerance: next[site].map_or(f64::INFINITY, |_| fold.tolerances[site]),
             };
             let stop = fold
                 .ensemble
@@ -85,15 +81,18 @@ pub(super) fn choose(
             add_scaled(&mut scores, weight, &losses);
             stop = if stop.is_converged() { ended } else { stop };
         }
-        for site in (0..n).filter(|&site| live[site]) {
-            if scores[site] < least[site] {
-                (positions[site], least[site]) = (step, scores[site]);
-            }
+        for ((scored, penalty), score) in scored.iter_mut().zip(next).zip(scores) {
+            // A loss that is not a number is the worst, whatever its sign.
+            let score = score.min(f64::INFINITY);
+            scored.extend(penalty.map(|penalty| Candidate { penalty, score }));
         }
     }
     let lacking = folds.iter().filter(|fold| fold.lacks_level).count();
     Choice {
-        positions,
+        strengths: scored
+            .iter()
+            .map(|scored| scored[best(scored)].penalty)
+            .collect(),
         stop,
         passes: folds.iter().map(|fold| fold.ensemble.passes).sum(),
         warning: (lacking > 0).then_some(Warning::DegenerateFolds {

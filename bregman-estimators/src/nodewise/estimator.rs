@@ -6,7 +6,7 @@ use super::ebic::Ebic;
 use super::ensemble::{Converge, Ensemble, Setting};
 use super::regression::{Costs, Regression};
 use crate::fitting::Fit;
-use crate::selection::{Criterion, Tuning};
+use crate::selection::{Criterion, Grid, Tuning};
 use crate::solver::Solver;
 use crate::{Error, Report, Stop};
 
@@ -175,11 +175,8 @@ impl NodeWise {
         };
         let mut ensemble = Ensemble::new(data, &margins, setting);
         let grid = |node: &Regression| match &given {
-            Some(penalties) => penalties.iter().copied().map(share).collect(),
-            None => node.grid(
-                &setting.costs,
-                if total < (n - 1) as f64 { 1e-2 } else { 1e-4 },
-            ),
+            Some(penalties) => Grid::given(penalties.iter().copied().map(share).collect()),
+            None => node.grid(&setting.costs, if total < (n - 1) as f64 { 2 } else { 4 }),
         };
         let converge = |strength| Converge {
             strength,
@@ -198,19 +195,15 @@ impl NodeWise {
                 let plans = ensemble
                     .nodes
                     .iter()
-                    .map(|node| Ebic::new(node, grid(node), total, gamma));
+                    .map(|node| Ebic::new(node, grid(node).penalties, total, gamma));
                 ensemble.run(&mut Vec::from_iter(plans), setting)
             }
             Some(Criterion::CrossValidation { folds }) => {
                 let folds = Folds::new(data, folds, self.seed)?;
-                let grids: Vec<Vec<f64>> = ensemble.nodes.iter().map(grid).collect();
-                let choice =
-                    cross_validation::choose(&folds, &margins, (&grids, given.is_some()), setting);
+                let grids: Vec<Grid> = ensemble.nodes.iter().map(grid).collect();
+                let choice = cross_validation::choose(&folds, &margins, &grids, setting);
                 warnings.extend(choice.warning);
-                let plans = grids
-                    .iter()
-                    .zip(choice.positions)
-                    .map(|(grid, at)| converge(grid[at]));
+                let plans = choice.strengths.into_iter().map(converge);
                 let stop = match choice.stop {
                     Stop::Converged => ensemble.run(&mut Vec::from_iter(plans), setting),
                     stop => stop,

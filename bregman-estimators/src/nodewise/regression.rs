@@ -3,6 +3,7 @@ use std::collections::VecDeque;
 use bregman_core::kernel::simd::dot;
 
 use super::design::Margins;
+use crate::selection::Grid;
 
 /// The steps whose curvature a regression remembers.
 pub(super) const MEMORY: usize = 4;
@@ -12,6 +13,9 @@ const LONGEST_STEP: f64 = 4.0;
 const LEAST_CURVATURE: f64 = 1e-12;
 /// The relative rounding error allowed for in the objective.
 const ROUNDING: f64 = 1e-13;
+
+/// How many strengths may follow the best before a cross-validation ends.
+const PATIENCE: usize = 8;
 
 /// What all the regressions pay for a slope, per unit of row weight.
 pub(super) struct Costs {
@@ -148,17 +152,14 @@ impl Regression {
         self.movable.iter().map(entry).fold(0.0, f64::max)
     }
 
-    /// glmnet's grid: 100 strengths that fall evenly in the logarithm from the least that holds
-    /// every slope at zero, down to `ratio` of that. Call it at the point with no slopes.
-    pub fn grid(&self, costs: &Costs, ratio: f64) -> Vec<f64> {
+    /// glmnet's grid: 100 strengths that fall by this many `decades` from the least that holds
+    /// every slope at zero. Call it at the point with no slopes.
+    pub fn grid(&self, costs: &Costs, decades: u32) -> Grid {
         let penalised = self.movable.iter().filter(|&&k| costs.factors[k] > 0.0);
         let top = penalised
             .map(|&k| self.gradient[k].abs() / costs.factors[k])
             .fold(0.0, f64::max);
         // The margin keeps rounding from letting the first slope in.
-        let (top, factor) = (top * (1.0 + 1e-9), ratio.powf(1.0 / 99.0));
-        std::iter::successors(Some(top), |strength| Some(strength * factor))
-            .take(100)
-            .collect()
+        Grid::geometric(top * (1.0 + 1e-9), decades, 99, PATIENCE)
     }
 }

@@ -1,8 +1,9 @@
 use bregman_core::{Folds, Model, Objective, Samples, Warning, check};
 use rayon::prelude::*;
 
+use super::grid::Grid;
 use super::outcome::Candidate;
-use super::walk::{Axis, Grid, Search, Walk, is_usable};
+use super::walk::{Axis, Search, Walk, is_usable};
 use crate::fitting::Estimator;
 use crate::{Error, Stop};
 

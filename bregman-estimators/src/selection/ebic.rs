@@ -1,8 +1,9 @@
 use bregman_core::{Model, Samples};
 
 use super::dispersion;
+use super::grid::Grid;
 use super::outcome::{Candidate, best};
-use super::walk::{Grid, Search, Walk, is_usable};
+use super::walk::{Search, Walk, is_usable};
 use crate::fitting::Estimator;
 use crate::{Error, Stop};
 

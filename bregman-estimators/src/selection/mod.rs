@@ -3,12 +3,15 @@
 mod cross_validation;
 mod dispersion;
 mod ebic;
+mod grid;
 mod outcome;
 mod path;
 mod select;
 mod tuning;
 mod walk;
 
+pub(crate) use grid::Grid;
+pub(crate) use outcome::best;
 pub use outcome::{Candidate, Selected};
 pub use path::L1Path;
 pub(crate) use tuning::Criterion;

@@ -50,7 +50,7 @@ impl<M> fmt::Display for Selected<M> {
 }
 
 /// The position of the lowest score, the earliest among equals.
-pub(super) fn best(candidates: &[Candidate]) -> usize {
+pub(crate) fn best(candidates: &[Candidate]) -> usize {
     let lowest = candidates
         .iter()
         .enumerate()

@@ -1,8 +1,9 @@
 use bregman_core::{Folds, Model, Samples, Warning};
 
+use super::grid::Grid;
 use super::outcome::{Selected, best};
 use super::tuning::{Criterion, Tuning};
-use super::walk::{Axis, Grid, Walk};
+use super::walk::{Axis, Walk};
 use super::{cross_validation, ebic};
 use crate::fitting::Estimator;
 use crate::{Error, Stop};

@@ -2,6 +2,7 @@
 
 use bregman_core::{Model, Objective, Role, Samples};
 
+use super::grid::Grid;
 use super::outcome::{Candidate, best};
 use crate::fitting::{Estimator, Problem, Strengths};
 use crate::solver::{Solution, Solver};
@@ -12,40 +13,6 @@ use crate::{Error, Stop};
 pub(super) enum Axis {
     L1,
     L2,
-}
-
-/// Penalties to try, from the strongest down.
-pub(super) struct Grid {
-    pub penalties: Vec<f64>,
-    /// How many may follow the best one before the search ends.
-    pub patience: usize,
-}
-
-impl Grid {
-    /// A grid that is tried to its end.
-    pub fn given(penalties: Vec<f64>) -> Self {
-        Self {
-            penalties,
-            patience: usize::MAX,
-        }
-    }
-
-    fn geometric(top: f64, decades: u32, per_decade: u32, patience: usize) -> Self {
-        let penalty = |step| top * 10f64.powf(-f64::from(step) / f64::from(per_decade));
-        Self {
-            penalties: (0..=decades * per_decade).map(penalty).collect(),
-            patience,
-        }
-    }
-
-    /// The next penalty to score, unless the search is over.
-    pub fn after(&self, scored: &[Candidate]) -> Option<f64> {
-        let hopeful = scored.len() - best(scored) <= self.patience;
-        self.penalties
-            .get(scored.len())
-            .copied()
-            .filter(|_| hopeful)
-    }
 }
 
 pub(super) struct Walk<M> {
@@ -112,7 +79,7 @@ impl<M: Model + Clone> Walk<M> {
     pub fn grid(&mut self) -> Result<Grid, Error> {
         let total = self.problem.total_weight;
         if self.axis == Axis::L2 {
-            return Ok(Grid::geometric(10.0 * total, 9, 3, 3));
+            return Ok(Grid::geometric(10.0 * total, 9, 27, 3));
         }
         let solution = self.solve_from_here(f64::MAX)?;
         if solution.stop == Stop::Cancelled {
@@ -129,7 +96,7 @@ impl<M: Model + Clone> Walk<M> {
         Ok(Grid::geometric(
             top.max(self.solver.tolerance) * total,
             4,
-            16,
+            64,
             8,
         ))
     }
