@@ -29,14 +29,16 @@ mod features;
 mod moment;
 mod score;
 mod target;
+mod warning;
 
 pub use bregman_core::{self, Rows, Samples};
 pub use bregman_tensor::{self, faer};
-pub use error::{Error, Warning};
+pub use error::Error;
 pub use features::{Directions, FeatureFit, Features};
 pub use moment::{Control, CrossMoments, MomentOperator, Moments};
 pub use score::{DerivativeScore, ExpertScore, GaussianScore, MAX_ORDER, Score};
 pub use target::Target;
+pub use warning::Warning;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,8 +1,9 @@
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
+use crate::check::{allocate, finite_matrix, positive, same, symmetric_order};
 use crate::dense::{Tensor, dense_len};
-use crate::error::{Error, allocate, finite_matrix, positive, same, symmetric_order};
+use crate::error::Error;
 use crate::khatri_rao::{KhatriRao, balanced_split, side_by_side};
 use crate::linalg::{
     add_product, frobenius, gram, hadamard, multiply_into, normalize_columns, scale_columns,

@@ -1,7 +1,8 @@
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
-use crate::error::{Error, allocate, finite_matrix, require, same};
+use crate::check::{allocate, finite_matrix, require, same};
+use crate::error::Error;
 use crate::linalg::{multiply_into, norm};
 
 /// A tensor of any order with finite entries, stored row-major (the last index runs fastest).

@@ -20,6 +20,7 @@
 //! # Ok::<(), bregman_tensor::Error>(())
 //! ```
 
+mod check;
 mod cp;
 mod decompose;
 mod dense;
@@ -33,7 +34,7 @@ mod symmetric;
 mod whitening;
 
 pub use cp::Cp;
-pub use decompose::{CpFit, Decomposition, Note, Report};
+pub use decompose::{CpFit, Decomposition, Report, Warning};
 pub use dense::Tensor;
 pub use error::Error;
 pub use faer;

@@ -1,6 +1,7 @@
 use faer::{Mat, MatRef};
 
-use crate::error::{Error, finite_matrix, positive, require, same};
+use crate::check::{finite_matrix, positive, require, same};
+use crate::error::Error;
 use crate::linalg::{normalize_columns, product, scale_columns};
 
 /// The best one-to-one pairing of true components with estimated ones, up to sign, scale and order.

@@ -1,6 +1,7 @@
 use faer::{Mat, MatRef};
 
-use crate::error::{Error, positive, same, symmetric_order};
+use crate::check::{positive, same, symmetric_order};
+use crate::error::Error;
 
 /// A symmetric tensor known by its action on vectors, which is all that power iteration and
 /// least-squares refinement need. Implement it for a tensor too large to store.

@@ -1,7 +1,8 @@
 use faer::{Mat, MatRef};
 
+use crate::check::{allocate, positive, require};
 use crate::cp::Cp;
-use crate::error::{Error, allocate, positive, require};
+use crate::error::Error;
 use crate::linalg::{
     add_product, column_dot, normalize_columns, product, random_directions, stream,
 };

@@ -1,7 +1,8 @@
 use faer::{Mat, MatRef};
 
+use crate::check::{positive, same};
 use crate::cp::Cp;
-use crate::error::{Error, positive, same};
+use crate::error::Error;
 use crate::linalg::{eigenpairs, product, scale_columns};
 use crate::symmetric::SymmetricTensor;
 

@@ -78,7 +78,7 @@ fn decompose(input: Input, args: &Args, context: &Context) -> Result<CpFit> {
         _ => decomposition.memory(&shape),
     };
     let job = format!("a decomposition of shape {shape:?} and rank {}", args.rank);
-    context.memory.check(stored + work as f64, job)?;
+    context.memory.check(stored + work, job)?;
     let tensor = Tensor::new(&shape, reader.into_finite_array(&context.memory)?.values)?;
     if !args.symmetric {
         return Ok(decomposition.fit(&tensor)?);

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use bregman_tensor::Note;
+use bregman_tensor::Warning;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,11 +27,11 @@ impl Report {
     pub fn announce(report: &bregman_tensor::Report, context: &Context) -> Self {
         let from_one = |components: &[usize]| components.iter().map(|r| r + 1).collect();
         let (mut surplus, mut diverging) = (Vec::new(), Vec::new());
-        for note in &report.notes {
-            context.warn(note);
-            match note {
-                Note::Surplus(components) => surplus = from_one(components),
-                Note::Diverging(components) => diverging = from_one(components),
+        for warning in &report.warnings {
+            context.warn(warning);
+            match warning {
+                Warning::Surplus(components) => surplus = from_one(components),
+                Warning::Diverging(components) => diverging = from_one(components),
                 _ => {}
             }
         }

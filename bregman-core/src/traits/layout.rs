@@ -50,6 +50,7 @@ enum Section {
 /// assert_eq!(pairwise.groups().last().unwrap().role, Role::Coupling(1, 2));
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[must_use]
 pub struct Layout {
     sections: Vec<(Section, Range<usize>)>,
 }

@@ -26,6 +26,7 @@ use crate::objectives::NoiseContrast;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Boosting {
     pub(super) contrast: NoiseContrast,
     pub(super) step: usize,

@@ -38,6 +38,7 @@ type Observer = dyn Fn(usize) -> ControlFlow<()> + Send + Sync;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Bootstrap {
     resamples: usize,
     level: f64,

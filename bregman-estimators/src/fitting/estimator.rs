@@ -14,6 +14,7 @@ use crate::{Error, Stop};
 ///
 /// It minimises Σ weight·loss + `l1`·Σ|J| + `l2`·ΣJ² + `field_l2`·Σh² over the rows, divided by their total
 /// weight. J runs over the parameters that the model's layout marks as penalised.
+#[must_use]
 pub struct Estimator<M> {
     pub(crate) method: Arc<dyn Method<M>>,
     pub(crate) l1: f64,

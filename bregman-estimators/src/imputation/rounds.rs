@@ -36,6 +36,7 @@ const POOLED_ROUNDS: usize = 5;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Imputation {
     draws: usize,
     max_rounds: usize,
@@ -75,13 +76,11 @@ impl Imputation {
         Self { seed, ..self }
     }
 
-    /// A bound on the rows that a refit is given, if `incomplete` of `rows` rows have gaps.
-    pub fn most_rows(rows: usize, incomplete: usize) -> usize {
-        rows.saturating_add(
-            incomplete
-                .saturating_add(CHAINS_WANTED)
-                .saturating_mul(POOLED_ROUNDS),
-        )
+    /// Roughly the most bytes that the draws take, if `incomplete` of `rows` rows have gaps.
+    pub fn memory(&self, rows: usize, incomplete: usize, columns: usize) -> f64 {
+        let chains = incomplete as f64 + CHAINS_WANTED as f64;
+        // Each draw of a row is a chain, and then a row of the table that is fitted and of its merge.
+        (rows as f64 + chains * POOLED_ROUNDS as f64) * (3.0 * columns as f64 + 100.0)
     }
 
     /// Fits `model` to `data`, where `refit(start, rows)` fits complete rows from a warm start.

@@ -27,6 +27,7 @@ const METHOD: &str = "denoising";
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[must_use]
 pub struct Denoising {
     sigma: f64,
     pairs: usize,

@@ -17,6 +17,7 @@ const METHOD: &str = "density matching";
 ///
 /// On a continuous domain a power generator with β ≤ ½ has infinite variance.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct DensityMatching {
     contrast: NoiseContrast,
     log_level: Option<f64>,

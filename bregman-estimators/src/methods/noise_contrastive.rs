@@ -16,6 +16,7 @@ const METHOD: &str = "noise-contrastive estimation";
 /// sample size under 1% of their number. Generators that are not bounded below can diverge, and
 /// the Kullback-Leibler one has infinite variance if the noise has lighter tails than the data.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct NoiseContrastive {
     contrast: NoiseContrast,
 }

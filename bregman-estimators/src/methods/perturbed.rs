@@ -14,6 +14,7 @@ use crate::objectives::{PerturbedRows, Spread};
 /// g(u) = p(u)/(α·p(Fu) + β·p(u)). When the maps are all the changes of one site,
 /// [`SiteLoss::Contrast`](crate::SiteLoss::Contrast) gives the same objective many times faster.
 #[derive(Clone)]
+#[must_use]
 pub struct Perturbed {
     perturbation: Arc<dyn Perturbation>,
     generator: Arc<dyn Generator>,

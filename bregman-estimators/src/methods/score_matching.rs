@@ -26,6 +26,7 @@ const METHOD: &str = "score matching";
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct ScoreMatching {
     generator: Arc<dyn ScoreGenerator>,
     weighting: Option<Weighting>,

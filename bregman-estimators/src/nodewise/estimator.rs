@@ -41,6 +41,7 @@ pub enum Rule {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct NodeWise {
     rule: Rule,
     loss: SiteLoss,

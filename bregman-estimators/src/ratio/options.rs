@@ -33,6 +33,7 @@ use crate::{Error, Method, Report, Solver};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct DensityRatio {
     generator: Arc<dyn Generator>,
     centres: usize,

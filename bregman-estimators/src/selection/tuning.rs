@@ -13,6 +13,7 @@ pub(crate) enum Criterion {
 /// Penalties are tried from the strongest down, each from the solution before it, until the score
 /// has stopped improving.
 #[derive(Debug, Clone, PartialEq)]
+#[must_use]
 pub struct Tuning {
     pub(crate) criterion: Criterion,
     penalties: Option<Vec<f64>>,

@@ -21,6 +21,7 @@ type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 /// });
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Solver {
     pub(crate) tolerance: f64,
     pub(crate) max_passes: usize,

@@ -20,6 +20,7 @@ const MOST_DENSE_COLUMNS: usize = 20;
 
 impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {
     /// The bytes of the table of d³ statistics that score matching may build for this many rows.
+    #[doc(hidden)]
     pub fn table_bytes(rows: usize, columns: usize) -> f64 {
         let built = NON_NEGATIVE && gains_by_table(rows, columns);
         if built {

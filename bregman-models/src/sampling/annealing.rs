@@ -11,6 +11,7 @@ use crate::Error;
 /// Runs move from independent sites with roughly the model's marginals to the model itself. Like
 /// any such estimate it cannot see a mode that no run reaches, and then it is too low.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Annealing {
     runs: usize,
     schedule: Schedule,

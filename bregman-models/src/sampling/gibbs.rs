@@ -8,6 +8,7 @@ use crate::Error;
 
 /// Gibbs sampling, with several chains that start far apart and are checked against each other.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Gibbs {
     chains: usize,
     burn_in: usize,

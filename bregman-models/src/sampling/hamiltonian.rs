@@ -31,6 +31,7 @@ const ANNEALING_GROUPS: usize = 16;
 /// # Ok::<(), bregman_models::Error>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Hamiltonian {
     chains: usize,
     burn_in: usize,

@@ -7,13 +7,14 @@
 use bregman_core::kernel::linalg::{Eigen, to_vec, view};
 use bregman_core::stream;
 use bregman_tensor::faer::{Mat, MatRef, Scale};
-use bregman_tensor::{CpFit, Decomposition, Note, SymmetricOperator};
+use bregman_tensor::{CpFit, Decomposition, SymmetricOperator};
 use rand_distr::{Distribution, StandardNormal};
 
 use super::decompose::decompose;
 use super::strength::weak_directions;
-use crate::error::{Error, Warning};
+use crate::error::Error;
 use crate::moment::MomentOperator;
+use crate::warning::Warning;
 
 /// Rounds of block power iteration, each of which applies a slice twice.
 const ROUNDS: usize = 6;
@@ -64,12 +65,12 @@ pub(super) fn fit(
         .refine(&white, start.as_ref())?;
     (fit.report.starts, fit.report.agreeing_starts) =
         (rough.report.starts, rough.report.agreeing_starts);
-    fit.report.notes.extend(
+    fit.report.warnings.extend(
         rough
             .report
-            .notes
+            .warnings
             .into_iter()
-            .filter(|note| *note == Note::StartsDisagreed),
+            .filter(|warning| *warning == bregman_tensor::Warning::StartsDisagreed),
     );
 
     let found = axes * &fit.cp.factors()[1];

@@ -10,10 +10,11 @@ use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::{Samples, check};
 use bregman_tensor::{Decomposition, Report};
 
-use crate::error::{Error, Warning};
+use crate::error::Error;
 use crate::moment::{Control, CrossMoments, Moments, step_unknowns, unit_terms};
 use crate::score::{Score, live_accumulators};
 use crate::target::Target;
+use crate::warning::Warning;
 pub use directions::Directions;
 
 /// The most times that the moments are taken again under [`Control::Units`].
@@ -52,7 +53,7 @@ pub struct FeatureFit {
     pub control: Control,
     /// How the decomposition went, where x has the identity covariance.
     pub report: Report,
-    /// Reasons for care, beside the report's notes.
+    /// Reasons for care, beside those of the report.
     pub warnings: Vec<Warning>,
 }
 
@@ -99,7 +100,7 @@ impl Features {
 
     /// The bytes that [`fit`](Self::fit) needs at most, beyond its arguments, under a score of this
     /// many Gaussians or experts.
-    pub fn memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> u64 {
+    pub fn memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> f64 {
         let decomposition = |dim| {
             Decomposition::new(self.rank).symmetric_memory(
                 responses,
@@ -117,23 +118,13 @@ impl Features {
             } else {
                 0.0
             };
-            return self
-                .moments
-                .memory(rows, dim, responses, parts)
-                .saturating_add(decomposition(dim))
-                .saturating_add(units as u64);
+            return self.moments.memory(rows, dim, responses, parts) + decomposition(dim) + units;
         }
         let width = matrix_free::subspace_width(dim, self.rank, responses);
         let projections =
             8.0 * (rows as f64 + 32.0 * dim as f64) * (width.max(9) as f64 + self.rank as f64);
-        let small = self
-            .moments
-            .memory(0, width, responses, 1)
-            .saturating_add(decomposition(width));
-        self.moments
-            .operator_memory(rows, dim, responses, parts)
-            .saturating_add(small)
-            .saturating_add(projections as u64)
+        let small = self.moments.memory(0, width, responses, 1) + decomposition(width);
+        self.moments.operator_memory(rows, dim, responses, parts) + small + projections
     }
 
     /// Forms the moments of a target with a score, and decomposes the highest.
@@ -186,7 +177,7 @@ impl Features {
         target: &Target,
     ) -> Result<FeatureFit, Error> {
         let sound = |fit: &FeatureFit| {
-            fit.report.converged && fit.report.notes.is_empty() && fit.warnings.is_empty()
+            fit.report.converged && fit.report.warnings.is_empty() && fit.warnings.is_empty()
         };
         if fit.control != Control::Linear
             || !sound(&fit)

@@ -1,9 +1,9 @@
 //! Whether sampling noise could have given a direction.
 
 use bregman_core::kernel::linalg::Cholesky;
-use bregman_tensor::{CpFit, Note};
+use bregman_tensor::CpFit;
 
-use crate::error::Warning;
+use crate::warning::Warning;
 
 /// A direction is weak unless its squared weight is this many times d times its sampling variance.
 /// The best direction of pure noise reaches about 3.
@@ -12,16 +12,16 @@ const STRENGTH: f64 = 4.0;
 /// The components of a joint fit, beyond those already called surplus, whose weight is within the
 /// reach of noise. `error(response, j)` is the standard error of that moment along direction j.
 pub(super) fn weak_directions(fit: &CpFit, error: impl Fn(usize, usize) -> f64) -> Option<Warning> {
-    let (cp, notes) = (&fit.cp, &fit.report.notes);
+    let (cp, warnings) = (&fit.cp, &fit.report.warnings);
     let (loadings, directions, order) = (
         &cp.factors()[0],
         &cp.factors()[1],
         cp.factors().len() as i32 - 1,
     );
     let surplus = |j: &usize| {
-        notes
+        warnings
             .iter()
-            .any(|note| matches!(note, Note::Surplus(spare) if spare.contains(j)))
+            .any(|warning| matches!(warning, bregman_tensor::Warning::Surplus(spare) if spare.contains(j)))
     };
     let kept: Vec<usize> = (0..cp.rank()).filter(|j| !surplus(j)).collect();
     if kept.is_empty() {

@@ -8,8 +8,9 @@ use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::{ColRef, MatRef};
 
 use super::frame::Frame;
-use crate::error::{Error, Warning};
+use crate::error::Error;
 use crate::target::Target;
+use crate::warning::Warning;
 
 /// The growth in a moment's norm that chance can explain.
 const INFLATION: f64 = 1.05;

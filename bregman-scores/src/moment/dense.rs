@@ -5,9 +5,10 @@ use bregman_tensor::faer::{ColRef, Mat, MatRef};
 use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
 use super::frame::Frame;
 use super::{descent, units};
-use crate::error::{Error, Warning};
+use crate::error::Error;
 use crate::score::{GaussianScore, Score};
 use crate::target::Target;
+use crate::warning::Warning;
 
 /// The moments mean(y S_m(x)) of every order up to one, for each response of a target, in the
 /// data's units. By Stein's identity they estimate E\[∇^m G(x)\], where G(x) = E\[y | x\].

@@ -43,7 +43,7 @@ impl Moments {
 
     /// The bytes that [`estimate`](Self::estimate) needs at most, beyond its arguments, under a
     /// score of this many Gaussians or experts.
-    pub fn memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> u64 {
+    pub fn memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> f64 {
         let size = |order| {
             SymmetricTensor::packed_len(dim.saturating_add(1), order)
                 .map_or(f64::MAX, |len| len as f64)
@@ -55,15 +55,20 @@ impl Moments {
             + 2.0 * dim as f64 * size(order.saturating_sub(1));
         let kept = (2.0 * responses as f64 + 4.0) * size(order) * (1.0 + order as f64);
         let numbers = live_accumulators(sums) * (sums + 400.0 * dim as f64) + transform + kept;
-        self.operator_memory(rows, dim, 0, parts as usize)
-            .saturating_add((8.0 * numbers) as u64)
+        self.operator_memory(rows, dim, 0, parts as usize) + 8.0 * numbers
     }
 
     /// The same for [`operators`](Self::operators).
-    pub fn operator_memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> u64 {
+    pub(crate) fn operator_memory(
+        &self,
+        rows: usize,
+        dim: usize,
+        responses: usize,
+        parts: usize,
+    ) -> f64 {
         let (square, parts) = ((dim as f64).powi(2), parts as f64);
         let matrices = (live_accumulators(0.0) + 6.0 + 4.0 * parts) * square;
-        (8.0 * (matrices + rows as f64 * (6.0 + parts + responses as f64))) as u64
+        8.0 * (matrices + rows as f64 * (6.0 + parts + responses as f64))
     }
 
     /// Forms the moments. One fitted score can serve any number of targets.

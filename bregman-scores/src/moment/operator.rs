@@ -11,8 +11,9 @@ use super::control::{
     Control, Controller, Probe, Response, Verdict, restore_slope, standard_error,
 };
 use super::frame::Frame;
-use crate::error::{Error, Warning};
+use crate::error::Error;
 use crate::score::{GaussianScore, Score, hermite_pair};
+use crate::warning::Warning;
 
 /// The random directions, beside the first response's slope, in which the guard looks at the moment.
 const PROBES: usize = 8;

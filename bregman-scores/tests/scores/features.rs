@@ -26,7 +26,7 @@ fn correlated_units_are_recovered_whatever_the_columns_units() {
         .unwrap();
     assert!(worst_cosine(&fit, &truth) > 0.995);
     assert!(
-        fit.report.converged && fit.report.notes.is_empty() && fit.warnings.is_empty(),
+        fit.report.converged && fit.report.warnings.is_empty() && fit.warnings.is_empty(),
         "{}",
         fit.report
     );

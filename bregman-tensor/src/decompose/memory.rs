@@ -8,13 +8,9 @@ use crate::khatri_rao::balanced_split;
 /// The copies of the parameters that one run of the solver holds.
 const COPIES: f64 = 12.0;
 
-fn bytes(numbers: f64) -> u64 {
-    (8.0 * numbers) as u64
-}
-
-pub(super) fn general(shape: &[usize], rank: usize) -> u64 {
+pub(super) fn general(shape: &[usize], rank: usize) -> f64 {
     if shape.is_empty() {
-        return 0;
+        return 0.0;
     }
     let size = |modes: &[usize]| modes.iter().map(|&n| n as f64).product::<f64>();
     let (entries, order) = (size(shape), shape.len() as f64);
@@ -22,17 +18,17 @@ pub(super) fn general(shape: &[usize], rank: usize) -> u64 {
     let longest = shape.iter().copied().max().unwrap_or(1).max(1) as f64;
     let model = 2.0 * rows * rank as f64;
     if shape.len() <= 2 {
-        return bytes(model + 8.0 * (entries / longest).powi(2));
+        return 8.0 * (model + 8.0 * (entries / longest).powi(2));
     }
     let fitted = (rank as f64).min(entries / longest);
     let width = fitted + SPARE as f64;
     let compression = 2.0 * entries * (width / shape[shape.len() - 1].max(1) as f64).min(1.0);
     let passes = (MAX_SHARDS + 1) as f64 * fitted * (size(&shape[balanced_split(shape)..]) + rows);
     let solver = COPIES * rows * width + (order * order + 4.0 * order) * fitted * fitted;
-    bytes(model + compression + passes + ROUND as f64 * solver)
+    8.0 * (model + compression + passes + ROUND as f64 * solver)
 }
 
-pub(super) fn symmetric(tensors: usize, dim: usize, order: usize, rank: usize) -> u64 {
+pub(super) fn symmetric(tensors: usize, dim: usize, order: usize, rank: usize) -> f64 {
     let (tensors, dim) = (tensors as f64, dim as f64);
     let packed = |dim: f64, order: usize| {
         (0..order)
@@ -50,5 +46,5 @@ pub(super) fn symmetric(tensors: usize, dim: usize, order: usize, rank: usize) -
     let run = 2.0 * width.powi(leading + 1)
         + fitted * (2.0 * columns + (COPIES + tensors) * dim + 20.0 * fitted);
     let spectral = if order == 2 { 8.0 * dim * dim } else { 0.0 };
-    bytes(model + tensors * dim * columns + compression + spectral + ROUND as f64 * run)
+    8.0 * (model + tensors * dim * columns + compression + spectral + ROUND as f64 * run)
 }

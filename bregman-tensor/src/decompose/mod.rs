@@ -13,12 +13,13 @@ mod symmetric_loss;
 
 use faer::{Mat, MatRef};
 
+use crate::check::{finite_matrix, positive, same};
 use crate::dense::Tensor;
-use crate::error::{Error, finite_matrix, positive, same};
+use crate::error::Error;
 use crate::operator::{SymmetricOperator, check_operator};
 use crate::symmetric::SymmetricTensor;
 use options::Options;
-pub use report::{CpFit, Note, Report};
+pub use report::{CpFit, Report, Warning};
 use solver::Limits;
 
 /// Least-squares CP decomposition, for components that need not be orthogonal, weights of either
@@ -29,13 +30,13 @@ use solver::Limits;
 /// two agree on the best model, which is then polished on the tensor itself.
 ///
 /// ```
-/// use bregman_tensor::{Decomposition, Note, Tensor};
+/// use bregman_tensor::{Decomposition, Warning, Tensor};
 ///
 /// // 2^(i + j + k) has rank 1.
 /// let tensor = Tensor::from_fn(&[4, 5, 6], |index| 2f64.powi(index.iter().sum::<usize>() as i32))?;
 /// let fit = Decomposition::new(2).fit(&tensor)?;
 /// assert!(fit.report.relative_error < Some(1e-12));
-/// assert_eq!(fit.report.notes, [Note::Surplus(vec![1])]);
+/// assert_eq!(fit.report.warnings, [Warning::Surplus(vec![1])]);
 /// # Ok::<(), bregman_tensor::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -95,12 +96,12 @@ impl Decomposition {
     }
 
     /// The bytes that [`fit`](Self::fit) needs at most, beyond the tensor itself.
-    pub fn memory(&self, shape: &[usize]) -> u64 {
+    pub fn memory(&self, shape: &[usize]) -> f64 {
         memory::general(shape, self.options.rank)
     }
 
     /// The bytes that a symmetric or joint fit needs at most, beyond that many packed tensors.
-    pub fn symmetric_memory(&self, tensors: usize, dim: usize, order: usize) -> u64 {
+    pub fn symmetric_memory(&self, tensors: usize, dim: usize, order: usize) -> f64 {
         memory::symmetric(tensors, dim, order, self.options.rank)
     }
 

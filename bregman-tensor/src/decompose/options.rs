@@ -1,5 +1,6 @@
 use super::solver::Limits;
-use crate::error::{Error, allocate, positive, require};
+use crate::check::{allocate, positive, require};
+use crate::error::Error;
 
 /// Norms whose fourth powers, and the reciprocals of those, are far from overflow.
 pub(super) const SAFE_NORMS: std::ops::Range<f64> = 1e-60..1e60;

@@ -31,14 +31,14 @@ pub struct Report {
     /// Those that ended at the components returned, the best included.
     pub agreeing_starts: usize,
     /// Reasons for care.
-    pub notes: Vec<Note>,
+    pub warnings: Vec<Warning>,
 }
 
 /// A reason not to take a decomposition at face value. Components count from 0, and from 1 in the
 /// message.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Note {
+pub enum Warning {
     /// Every entry is zero.
     ZeroTensor,
     /// These components are zero, repeat others, or explain no more than noise would.
@@ -49,7 +49,7 @@ pub enum Note {
     StartsDisagreed,
 }
 
-impl fmt::Display for Note {
+impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let list = |components: &[usize]| match components {
             [first, .., last] if components.len() > 3 && last - first + 1 == components.len() => {
@@ -100,9 +100,9 @@ impl fmt::Display for Report {
             "; {} of {} starts agreed",
             self.agreeing_starts, self.starts
         )?;
-        self.notes
+        self.warnings
             .iter()
-            .try_for_each(|note| write!(f, "\nnote: {note}"))
+            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
     }
 }
 
@@ -124,14 +124,14 @@ impl Outcome {
             starts,
             agreeing,
         } = self.found;
-        let (mut cp, mut notes) = (best.cp, Vec::new());
+        let (mut cp, mut warnings) = (best.cp, Vec::new());
         let mut spare = surplus(&cp, self.noise_gain + EXACT);
         spare.extend(cp.rank()..rank);
         let cancelling = diverging(&cp);
-        notes.extend((self.norm == 0.0).then_some(Note::ZeroTensor));
-        notes.extend((!spare.is_empty()).then_some(Note::Surplus(spare)));
-        notes.extend((!cancelling.is_empty()).then_some(Note::Diverging(cancelling)));
-        notes.extend((starts > 1 && agreeing == 1).then_some(Note::StartsDisagreed));
+        warnings.extend((self.norm == 0.0).then_some(Warning::ZeroTensor));
+        warnings.extend((!spare.is_empty()).then_some(Warning::Surplus(spare)));
+        warnings.extend((!cancelling.is_empty()).then_some(Warning::Diverging(cancelling)));
+        warnings.extend((starts > 1 && agreeing == 1).then_some(Warning::StartsDisagreed));
 
         cp.weights
             .iter_mut()
@@ -150,7 +150,7 @@ impl Outcome {
             iterations: best.iterations,
             starts,
             agreeing_starts: agreeing,
-            notes,
+            warnings,
         };
         Ok(CpFit { cp, report })
     }

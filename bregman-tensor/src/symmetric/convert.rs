@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::SymmetricTensor;
 use super::layout::{for_each_index, multiplicity};
+use crate::check::allocate;
 use crate::dense::{Tensor, advance, dense_len, unravel};
-use crate::error::{Error, allocate};
+use crate::error::Error;
 
 /// The asymmetry that rounding to `f32` can explain, relative to the largest entry.
 const ASYMMETRY: f64 = 1e-6;

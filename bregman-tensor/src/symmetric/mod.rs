@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
+use crate::check::{MAX_ORDER, allocate, finite_matrix, positive, same, symmetric_order};
 use crate::dense::{Tensor, dense_len};
-use crate::error::{Error, MAX_ORDER, allocate, finite_matrix, positive, same, symmetric_order};
+use crate::error::Error;
 use crate::linalg::{add_product, frobenius, multiply_into, norm, product, scale_columns};
 use crate::operator::SymmetricOperator;
 use layout::{Layout, for_each_index, multiplicity, packed_len};

@@ -1,5 +1,5 @@
 use approx::assert_relative_eq;
-use bregman_tensor::{Cp, Decomposition, Error, Note, Tensor};
+use bregman_tensor::{Cp, Decomposition, Error, Tensor, Warning};
 
 use crate::planted::{Planter, on_threads};
 
@@ -28,7 +28,7 @@ fn exact_models_are_recovered() {
             fit.cp.matching(&truth).unwrap().worst() > 1.0 - 1e-9,
             "{shape:?}"
         );
-        assert_eq!(fit.report.notes, [], "{shape:?}");
+        assert_eq!(fit.report.warnings, [], "{shape:?}");
     }
 }
 
@@ -55,7 +55,7 @@ fn noisy_fits_beat_the_truth_even_in_a_swamp() {
             "cosine {cosine}"
         );
         assert!(
-            fit.report.converged && fit.report.notes.is_empty(),
+            fit.report.converged && fit.report.warnings.is_empty(),
             "cosine {cosine}: {}",
             fit.report
         );
@@ -101,8 +101,8 @@ fn a_rank_above_the_true_one_is_noted() {
         );
         assert!(
             fit.report
-                .notes
-                .contains(&Note::Surplus((rank..asked).collect())),
+                .warnings
+                .contains(&Warning::Surplus((rank..asked).collect())),
             "{}",
             fit.report
         );
@@ -116,7 +116,7 @@ fn a_rank_above_the_true_one_is_noted() {
             .fit(&planter.noisy(&truth, 0.05))
             .unwrap();
         assert!(
-            matches!(&fit.report.notes[0], Note::Surplus(spare) if spare.len() == 1),
+            matches!(&fit.report.warnings[0], Warning::Surplus(spare) if spare.len() == 1),
             "{}",
             fit.report
         );
@@ -132,7 +132,9 @@ fn a_tensor_with_no_best_fit_is_noted() {
     .unwrap();
     let fit = Decomposition::new(2).fit(&tensor).unwrap();
     assert!(
-        fit.report.notes.contains(&Note::Diverging(vec![0, 1])),
+        fit.report
+            .warnings
+            .contains(&Warning::Diverging(vec![0, 1])),
         "{}",
         fit.report
     );
@@ -154,8 +156,8 @@ fn zero_tiny_and_huge_tensors_get_finite_answers() {
         (&[0.0, 0.0][..], Some(0.0))
     );
     assert_eq!(
-        fit.report.notes,
-        [Note::ZeroTensor, Note::Surplus(vec![0, 1])]
+        fit.report.warnings,
+        [Warning::ZeroTensor, Warning::Surplus(vec![0, 1])]
     );
     let unit = Planter::new(1).cp(&[4, 5, 6], 2).normalized();
     for scale in [1e-300, 1e-50, 1e50, 1e300] {
@@ -187,7 +189,7 @@ fn bad_options_are_refused_and_a_short_run_says_so() {
         Decomposition::new(usize::MAX).fit(&tensor),
         Err(Error::TooLarge { .. })
     ));
-    assert_eq!(options().memory(&[usize::MAX; 3]), u64::MAX);
+    assert!(options().memory(&[usize::MAX; 3]) > u64::MAX as f64);
     assert!(
         !options()
             .max_iterations(1)

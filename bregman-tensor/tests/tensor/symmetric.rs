@@ -1,5 +1,5 @@
 use approx::assert_relative_eq;
-use bregman_tensor::{Cp, Decomposition, Matching, Note, SymmetricTensor};
+use bregman_tensor::{Cp, Decomposition, Matching, SymmetricTensor, Warning};
 
 use crate::planted::{Planter, on_threads, packed};
 
@@ -53,7 +53,7 @@ fn a_noisy_fit_beats_the_truth_on_any_thread_count() {
     let (one, dense) = (fit(1), tensor.to_dense().unwrap());
     let error = one.cp.distance(&dense).unwrap();
     assert!(
-        error < truth.distance(&dense).unwrap() && one.report.notes.is_empty(),
+        error < truth.distance(&dense).unwrap() && one.report.warnings.is_empty(),
         "{}",
         one.report
     );
@@ -69,7 +69,7 @@ fn a_noisy_fit_beats_the_truth_on_any_thread_count() {
         .fit_symmetric(&tensor)
         .unwrap();
     assert!(
-        matches!(&extra.report.notes[0], Note::Surplus(spare) if spare.len() == 1),
+        matches!(&extra.report.warnings[0], Warning::Surplus(spare) if spare.len() == 1),
         "{}",
         extra.report
     );
@@ -121,7 +121,7 @@ fn low_orders_surplus_and_zero_have_exact_answers() {
             .fit_symmetric(&packed(&truth))
             .unwrap();
         assert_relative_eq!(fit.cp.weights()[..2], truth.weights(), epsilon = 1e-9);
-        assert_eq!(fit.report.notes, [Note::Surplus((2..8).collect())]);
+        assert_eq!(fit.report.warnings, [Warning::Surplus((2..8).collect())]);
     }
     let vector = SymmetricTensor::from_packed(2, 1, &[-3.0, -4.0]).unwrap();
     let fit = Decomposition::new(1).fit_symmetric(&vector).unwrap();
@@ -134,7 +134,7 @@ fn low_orders_surplus_and_zero_have_exact_answers() {
         .fit_symmetric(&SymmetricTensor::zeros(3, 4).unwrap())
         .unwrap();
     assert_eq!(
-        (fit.cp.weights(), &fit.report.notes[0]),
-        (&[0.0, 0.0][..], &Note::ZeroTensor)
+        (fit.cp.weights(), &fit.report.warnings[0]),
+        (&[0.0, 0.0][..], &Warning::ZeroTensor)
     );
 }

@@ -160,7 +160,7 @@ fn check_memory(
         0.0
     };
     let bytes = 8.0 * (all_rows * (dim as f64 + 3.0 + projected) + dense)
-        + features.memory(rows, dim, responses, parts) as f64;
+        + features.memory(rows, dim, responses, parts);
     let job = format!(
         "a moment of order {} in {dim} columns, at rank {},",
         args.order, args.rank

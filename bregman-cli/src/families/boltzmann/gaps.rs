@@ -44,9 +44,7 @@ pub fn read(
                        --bootstrap N";
         return Err(UsageError(message.into()).into());
     }
-    // Each draw of a row is a chain, and then a row of the table that is fitted and of its merge.
-    let draws = Imputation::most_rows(data.rows(), incomplete_rows);
-    let bytes = draws as f64 * (3.0 * data.columns() as f64 + 100.0);
+    let bytes = Imputation::new().memory(data.rows(), incomplete_rows, data.columns());
     let job = format_args!("imputing {}", count(cells, "cell"));
     context.memory.check(bytes, job)?;
 
