@@ -202,11 +202,6 @@ impl Power {
         Ok(Self(Monomial { beta, scale: 1.0 }))
     }
 
-    /// The exponent β.
-    pub fn beta(&self) -> f64 {
-        self.0.beta
-    }
-
     fn form(&self) -> &dyn Generator {
         match self.0.beta {
             0.0 => &ItakuraSaito,

@@ -42,11 +42,13 @@ impl Contrast {
     }
 
     /// Adds β·S0(g) − S1(g), the terms at u = x, to `values`, and their derivatives to `slopes`.
+    #[doc(hidden)]
     pub fn add_data_terms(&self, margins: &[f64], values: &mut [f64], slopes: &mut [f64]) {
         self.add_terms(margins, 1.0 - self.alpha, 1.0, values, slopes);
     }
 
     /// Adds α·S0(g), the term at u = F⁻¹(x), to `values`, and its derivative to `slopes`.
+    #[doc(hidden)]
     pub fn add_noise_terms(&self, margins: &[f64], values: &mut [f64], slopes: &mut [f64]) {
         self.add_terms(margins, self.alpha, 0.0, values, slopes);
     }

@@ -85,6 +85,7 @@ pub trait Differentiable: Model {
 
     /// The mean over `data` of Σ ½hg² + h·∂g + h′g in standardised coordinates, if the model has
     /// a fast kernel for it.
+    #[doc(hidden)]
     fn score_objective(&self, data: &Samples, weighting: Weighting) -> Option<Box<dyn Objective>> {
         let _ = (data, weighting);
         None
@@ -93,6 +94,7 @@ pub trait Differentiable: Model {
     /// An approximate inverse of the Hessian of that objective plus `ridge`.
     ///
     /// Without this, estimators build their own, which suits a few hundred parameters.
+    #[doc(hidden)]
     fn score_preconditioner(
         &self,
         data: &Samples,

@@ -3,7 +3,7 @@ use crate::{RowBuffer, Rows, Samples, SiteLoss};
 
 /// A model of binary or categorical rows, which the site-wise estimators can fit.
 ///
-/// `impl Discrete for Mine {}` is enough. Both methods are there to be made faster.
+/// `impl Discrete for Mine {}` is enough. Its method is there to be made faster.
 pub trait Discrete: Model {
     /// Writes, for each row in turn, the logit of each state of `site` given the other sites.
     ///
@@ -28,6 +28,7 @@ pub trait Discrete: Model {
     /// The mean over `data` of `loss` summed over the sites, if the model has a fast kernel for it.
     ///
     /// Otherwise estimators evaluate the model at every change of one site.
+    #[doc(hidden)]
     fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
         let _ = (data, loss);
         None

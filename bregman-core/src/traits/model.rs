@@ -46,6 +46,7 @@ pub trait Model: Send + Sync {
 
     /// As [`Objective::allow_rough`], for
     /// [`backpropagate`](Self::backpropagate) alone.
+    #[doc(hidden)]
     fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
         let _ = allowed;
         None
@@ -60,6 +61,7 @@ pub trait Model: Send + Sync {
     }
 
     /// A cheap convex objective to start other methods from, unless the model is already fitted.
+    #[doc(hidden)]
     fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
         let _ = data;
         None

@@ -15,6 +15,7 @@ pub trait Objective: Send {
     ///
     /// If evaluations are rough from now on, returns the relative error of their values. A solver
     /// allows this only on its way, and judges convergence by exact evaluations.
+    #[doc(hidden)]
     fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
         let _ = allowed;
         None
