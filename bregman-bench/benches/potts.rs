@@ -1,11 +1,12 @@
 //! Each estimator of a Potts model against pseudolikelihood: a pass, and a converged fit.
 
 use anyhow::Result;
+use bregman_bench::estimators::{Entry, add_fits, add_passes, discrete};
 use bregman_bench::relative::Relative;
 use bregman_bench::statistics::squared_error;
 use bregman_core::generator::Exponential;
-use bregman_core::{Contrast, Model, Role, Samples, stream};
-use bregman_estimators::{DensityMatching, Estimator, Fit, NoiseContrastive, Perturbed, SiteLoss};
+use bregman_core::{Model, Role, Samples, stream};
+use bregman_estimators::{Estimator, Perturbed};
 use bregman_models::{Gibbs, Potts, sequence_weights};
 use bregman_noise::{Categorical, SiteResampling};
 use criterion::Criterion;
@@ -35,48 +36,24 @@ fn random_model(sites: usize, states: usize) -> Result<Potts> {
     Ok(model.zero_sum_gauge())
 }
 
-fn estimators(data: &Samples) -> Result<Vec<(&'static str, Estimator<Potts>)>> {
-    let (noise, levels) = (Categorical::fit(data)?, data.domain().levels());
-    let contrast = SiteLoss::Contrast(Contrast::new(Exponential, 0.5)?);
-    let mut all = vec![
-        (
-            "pseudolikelihood",
-            Estimator::new(SiteLoss::Pseudolikelihood),
-        ),
-        ("ratio matching", Estimator::new(SiteLoss::RatioMatching)),
-        (
-            "probability flow",
-            Estimator::new(SiteLoss::ProbabilityFlow),
-        ),
-        ("screening", Estimator::new(SiteLoss::Screening)),
-        ("Eq. 16, site kernel", Estimator::new(contrast)),
-        ("NCE", Estimator::new(NoiseContrastive::new(noise.clone()))),
-        (
-            "density matching",
-            Estimator::new(DensityMatching::new(noise)),
-        ),
-    ];
+fn estimators(data: &Samples) -> Result<Vec<Entry<Potts>>> {
+    let (mut all, levels) = (
+        discrete(Categorical::fit(data)?, 10.0)?,
+        data.domain().levels(),
+    );
     if levels.iter().sum::<usize>() <= MOST_MAPS {
         let general = Perturbed::new(SiteResampling::new(&levels)?).generator(Exponential);
         all.push(("Eq. 16, general", Estimator::new(general)));
     }
     let l2 = 0.2 * (levels.len() - 1) as f64;
-    let penalise =
-        |(name, estimator): (_, Estimator<Potts>)| (name, estimator.l2(l2).field_l2(0.01));
+    let penalise = |(name, estimator): Entry<Potts>| (name, estimator.l2(l2).field_l2(0.01));
     Ok(all.into_iter().map(penalise).collect())
 }
 
-/// The passes of a fit, and the root mean square error of its zero-sum couplings.
-fn describe(fit: &Fit<Potts>, truth: &Potts) -> String {
-    let squares = squared_error(fit.model().zero_sum_gauge().couplings(), truth.couplings());
-    let (error, report) = (
-        (squares / truth.couplings().len() as f64).sqrt(),
-        fit.report(),
-    );
-    format!(
-        "{} in {} passes, error {error:.4}",
-        report.stop, report.passes
-    )
+/// The root mean square error of the zero-sum couplings.
+fn error(found: &Potts, truth: &Potts) -> f64 {
+    let squares = squared_error(found.zero_sum_gauge().couplings(), truth.couplings());
+    (squares / truth.couplings().len() as f64).sqrt()
 }
 
 fn main() -> Result<()> {
@@ -88,20 +65,7 @@ fn main() -> Result<()> {
         let size = format!("L={sites} q={states} rows={rows}");
 
         let mut passes = Relative::new(&mut criterion, &format!("potts pass/{size}"));
-        for (name, estimator) in &estimators {
-            let mut objective = estimator.objective(&truth, &data)?;
-            let mut point = truth.parameters().to_vec();
-            point.resize(objective.dimension(), 0.0);
-            objective.improve_start(&mut point);
-            // As in all but the last passes of a fit.
-            objective.allow_rough(true);
-            let mut gradient = point.clone();
-            passes.add(
-                name,
-                || objective.evaluate(&point, &mut gradient),
-                |_| String::new(),
-            );
-        }
+        add_passes(&mut passes, &estimators, &truth, &data)?;
         passes.add(
             "sequence weights",
             || sequence_weights(&data, 0.8),
@@ -110,13 +74,9 @@ fn main() -> Result<()> {
         passes.finish();
 
         let mut fits = Relative::new(&mut criterion, &format!("potts fit/{size}"));
-        for (name, estimator) in &estimators {
-            fits.add(
-                name,
-                || estimator.fit(start.clone(), &data),
-                |fit| fit.map_or_else(|error| error.to_string(), |fit| describe(&fit, &truth)),
-            );
-        }
+        add_fits(&mut fits, &estimators, (&start, &data), |found| {
+            error(found, &truth)
+        });
         fits.finish();
     }
     criterion.final_summary();

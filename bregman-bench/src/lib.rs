@@ -1,5 +1,6 @@
 //! Benchmarks and the papers' experiments.
 
+pub mod estimators;
 pub mod figure;
 pub mod planted;
 pub mod relative;

@@ -3,7 +3,7 @@
 use bregman_core::{Model, Objective, Role, Samples};
 
 use super::grid::Grid;
-use super::outcome::{Candidate, best};
+use super::outcome::Candidate;
 use crate::fitting::{Estimator, Problem, Strengths};
 use crate::solver::{Solution, Solver};
 use crate::{Error, Stop};

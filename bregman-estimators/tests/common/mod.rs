@@ -1,6 +1,7 @@
 //! What the tests of several topics share.
 
-use bregman_core::Samples;
+use bregman_core::{Model, Samples};
+use bregman_estimators::Estimator;
 use bregman_models::Boltzmann;
 
 /// The Boltzmann machine that fits of `data` start from.
@@ -29,4 +30,18 @@ pub fn assert_close(
         let close = (found - expected).abs() <= tolerance * expected.abs().max(1.0);
         assert!(close, "{context:?}: entry {k} is {found}, not {expected}");
     }
+}
+
+/// The objective and its gradient at the model's parameters, and at c where there is one.
+pub fn evaluate<M: Model + Clone>(
+    estimator: &Estimator<M>,
+    model: &M,
+    c: f64,
+    data: &Samples,
+) -> (f64, Vec<f64>) {
+    let mut objective = estimator.objective(model, data).unwrap();
+    let mut point = model.parameters().to_vec();
+    point.resize(objective.dimension(), c);
+    let mut gradient = vec![f64::NAN; point.len()];
+    (objective.evaluate(&point, &mut gradient), gradient)
 }

@@ -6,7 +6,7 @@ use bregman_estimators::{Estimator, NoiseContrastive, ScoreMatching, Solver};
 use bregman_models::{ContinuousFamily, Expert, Experts, Gaussian, NonNegative};
 
 use super::support::*;
-use crate::common::assert_close;
+use crate::common::{assert_close, evaluate};
 
 const UNITS: [f64; 3] = [1e-8, 1.0, 1e8];
 

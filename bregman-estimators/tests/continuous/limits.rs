@@ -9,7 +9,7 @@ use bregman_models::{Expert, Experts, Gaussian};
 use bregman_noise::RigidMotions;
 
 use super::support::*;
-use crate::common::assert_close;
+use crate::common::{assert_close, evaluate};
 
 #[test]
 fn eq_16_tends_to_score_matching_as_in_eq_19() {

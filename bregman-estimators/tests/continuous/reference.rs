@@ -9,8 +9,7 @@ use bregman_models::{Expert, Experts, Gaussian};
 use bregman_noise::RigidMotions;
 use serde_json::Value;
 
-use super::support::evaluate;
-use crate::common::assert_close;
+use crate::common::{assert_close, evaluate};
 
 fn problem(name: &str) -> Value {
     let all: Value =

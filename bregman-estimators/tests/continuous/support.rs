@@ -91,17 +91,3 @@ pub fn suitable<M: Differentiable + Clone + 'static>(
     }
     all
 }
-
-/// The objective and its gradient at the model's parameters, and at c where there is one.
-pub fn evaluate<M: Model + Clone>(
-    estimator: &Estimator<M>,
-    model: &M,
-    c: f64,
-    data: &Samples,
-) -> (f64, Vec<f64>) {
-    let mut objective = estimator.objective(model, data).unwrap();
-    let mut point = model.parameters().to_vec();
-    point.resize(objective.dimension(), c);
-    let mut gradient = vec![f64::NAN; point.len()];
-    (objective.evaluate(&point, &mut gradient), gradient)
-}

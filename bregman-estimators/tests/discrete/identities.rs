@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::support::*;
-use crate::common::assert_close;
+use crate::common::{assert_close, evaluate};
 
 fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {

@@ -9,8 +9,7 @@ use bregman_models::Boltzmann;
 use bregman_noise::{Bernoulli, BitFlips};
 use serde_json::Value;
 
-use super::support::evaluate;
-use crate::common::assert_close;
+use crate::common::{assert_close, evaluate};
 
 fn load(name: &str) -> Value {
     let path = format!("{}/../reference/{name}.json", env!("CARGO_MANIFEST_DIR"));
