@@ -5,14 +5,19 @@
 //! inner products, so that each sweep over the parameters serves all the steps at once.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use bregman_core::Preconditioner;
 use bregman_core::kernel::elementary::{Math, vectorised};
-use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
 use rayon::prelude::*;
 
 use super::sweep::{BLOCK, block, update};
+
+/// Entries that stay in registers while every remembered vector adds its part.
+const STRIP: usize = 32;
+
+/// A running inner product, one term for each entry of a strip's half.
+type Partial = [f64; STRIP / 2];
 
 /// A step s and the change y that it made in the gradient.
 struct Pair {
@@ -28,6 +33,8 @@ pub(super) struct History {
     /// Latest first.
     pairs: VecDeque<Pair>,
     capacity: usize,
+    /// The step that was tried last, with the slopes of all the steps there.
+    tried: Option<(Pair, Vec<f64>)>,
 }
 
 impl History {
@@ -36,6 +43,7 @@ impl History {
         Self {
             pairs: VecDeque::new(),
             capacity,
+            tried: None,
         }
     }
 
@@ -47,57 +55,95 @@ impl History {
         self.pairs.clear();
     }
 
-    /// Remembers the step `length`·`direction`, unless the objective did not curve upward along it.
+    /// Notes a trial of the step `length`·`direction`, which led to the `new` gradient.
     ///
-    /// The next [`apply`](Self::apply) must be to the `new` gradient.
-    pub fn push(&mut self, length: f64, direction: &[f64], [old, new]: [&[f64]; 2]) {
-        let oldest = (self.pairs.len() == self.capacity).then(|| self.pairs.pop_back());
-        let mut pair = oldest.flatten().unwrap_or_else(|| Pair {
-            step: vec![0.0; new.len()],
-            change: vec![0.0; new.len()],
-            products: Vec::new(),
-            slope: 0.0,
-        });
+    /// Returns that gradient's inner product with the direction, and its largest absolute entry.
+    /// Most trials are accepted, so one sweep serves both the line search and the history.
+    pub fn try_step(
+        &mut self,
+        length: f64,
+        direction: &[f64],
+        [old, new]: [&[f64]; 2],
+    ) -> (f64, f64) {
+        let mut pair = self.spare(new.len());
         let blocks = (pair.step.par_chunks_mut(BLOCK)).zip(pair.change.par_chunks_mut(BLOCK));
         let record = |(index, (step, change)): (usize, (&mut [f32], &mut [f32]))| {
             let [direction, old, new] = [direction, old, new].map(|all| block(all, index));
-            let mut slopes = vec![[0.0; 2]; 1 + self.pairs.len()];
-            for strip in strips(new.len()) {
-                let [direction, old, new] = [direction, old, new].map(|all| &all[strip.clone()]);
-                let (step, change) = (&mut step[strip.clone()], &mut change[strip.clone()]);
-                vectorised(
-                    #[inline(always)]
-                    |math| {
-                        for k in 0..new.len() {
-                            step[k] = (length * direction[k]) as f32;
-                            change[k] = (new[k] - old[k]) as f32;
-                        }
-                        for (age, [before, after]) in slopes.iter_mut().enumerate() {
-                            let step = match age.checked_sub(1) {
-                                Some(earlier) => {
-                                    &block(&self.pairs[earlier].step, index)[strip.clone()]
-                                }
-                                None => &*step,
-                            };
-                            *before += mixed_dot(math, step, old);
-                            *after += mixed_dot(math, step, new);
-                        }
-                    },
-                );
-            }
-            slopes.into_flattened()
+            let earlier = self.blocks(index, |pair| &pair.step);
+            // The slope along the direction, then s·y and s·g for this step and each earlier one.
+            let mut sums = vec![Partial::default(); 3 + 2 * earlier.len()];
+            for_strips(
+                new.len(),
+                #[inline(always)]
+                |math, at, len| {
+                    let [direction, old, new] = [
+                        &direction[at..][..len],
+                        &old[at..][..len],
+                        &new[at..][..len],
+                    ];
+                    let (step, change, mut rise) = (
+                        &mut step[at..][..len],
+                        &mut change[at..][..len],
+                        [0.0; STRIP],
+                    );
+                    for k in 0..len {
+                        rise[k] = new[k] - old[k];
+                        (step[k], change[k]) = ((length * direction[k]) as f32, rise[k] as f32);
+                    }
+                    add_products(math, &mut sums[0], direction, new);
+                    for (age, sums) in sums[1..].as_chunks_mut::<2>().0.iter_mut().enumerate() {
+                        let step = age
+                            .checked_sub(1)
+                            .map_or(&*step, |age| &earlier[age][at..][..len]);
+                        add_products(math, &mut sums[0], step, &rise[..len]);
+                        add_products(math, &mut sums[1], step, new);
+                    }
+                },
+            );
+            (totals(&sums), largest_magnitude(new))
         };
-        let slopes = add_up(blocks.enumerate().map(record));
-        let slopes = slopes.as_chunks::<2>().0;
-        pair.products = slopes.iter().map(|[old, new]| new - old).collect();
+        let (sums, sizes): (Vec<_>, Vec<_>) = blocks.enumerate().map(record).unzip();
+        let sums = add_up(sums);
+        pair.products = sums[1..].iter().copied().step_by(2).collect();
+        self.tried = Some((pair, sums[2..].iter().copied().step_by(2).collect()));
+        (sums[0], largest_magnitude(&sizes))
+    }
+
+    /// Remembers the step that was tried last, unless the objective did not curve upward along it.
+    ///
+    /// The next [`apply`](Self::apply) must be to the gradient after that step.
+    pub fn accept(&mut self) {
+        let Some((pair, slopes)) = self.tried.take() else {
+            return;
+        };
         let curvature = pair.products[0];
         self.pairs.push_front(pair);
-        for (pair, [_, new]) in self.pairs.iter_mut().zip(slopes) {
-            pair.slope = *new;
+        for (pair, slope) in self.pairs.iter_mut().zip(slopes) {
+            pair.slope = slope;
         }
         if !(curvature.is_finite() && curvature > 0.0) {
             self.pairs.pop_front();
         }
+    }
+
+    /// Room for a step: that of a rejected trial, or of the oldest step if the history is full.
+    fn spare(&mut self, dimension: usize) -> Pair {
+        let rejected = self.tried.take().map(|(pair, _)| pair);
+        let oldest = || (self.pairs.len() == self.capacity).then(|| self.pairs.pop_back())?;
+        rejected.or_else(oldest).unwrap_or_else(|| Pair {
+            step: vec![0.0; dimension],
+            change: vec![0.0; dimension],
+            products: Vec::new(),
+            slope: 0.0,
+        })
+    }
+
+    /// One block of each pair's step or change.
+    fn blocks(&self, index: usize, vector: fn(&Pair) -> &[f32]) -> Vec<&[f32]> {
+        self.pairs
+            .iter()
+            .map(|pair| block(vector(pair), index))
+            .collect()
     }
 
     /// The multiple of the preconditioner that matches the latest step: s·y/(yᵀM⁻¹y).
@@ -131,13 +177,24 @@ impl History {
             alphas[j] = (alphas[j] - dot(&alphas[..j], &later)) / product(j, j);
         }
         update(out, |index, out| {
-            for strip in strips(out.len()) {
-                let out = &mut out[strip.clone()];
-                out.copy_from_slice(&block(gradient, index)[strip.clone()]);
-                for (pair, alpha) in self.pairs.iter().zip(&alphas) {
-                    add_narrow(out, 1.0, -alpha, &block(&pair.change, index)[strip.clone()]);
-                }
-            }
+            let (gradient, changes) = (
+                block(gradient, index),
+                self.blocks(index, |pair| &pair.change),
+            );
+            for_strips(
+                out.len(),
+                #[inline(always)]
+                |math, at, len| {
+                    let strip = combined(
+                        math,
+                        (1.0, &gradient[at..][..len]),
+                        (-1.0, &alphas),
+                        &changes,
+                        at,
+                    );
+                    out[at..][..len].copy_from_slice(&strip[..len]);
+                },
+            );
             0.0
         });
         inverse.apply(out);
@@ -147,84 +204,108 @@ impl History {
             weights[i] = alphas[i] - (scale * weights[i] + earlier) / product(i, i);
         }
         update(out, |index, out| {
-            let combine = |strip: Range<usize>| {
-                let (out, mut keep) = (&mut out[strip.clone()], scale);
-                for (pair, &weight) in self.pairs.iter().zip(&weights) {
-                    add_narrow(out, keep, weight, &block(&pair.step, index)[strip.clone()]);
-                    keep = 1.0;
-                }
-                dot(out, &block(gradient, index)[strip])
-            };
-            strips(block(gradient, index).len()).map(combine).sum()
+            let (gradient, steps) = (
+                block(gradient, index),
+                self.blocks(index, |pair| &pair.step),
+            );
+            let mut sum = Partial::default();
+            for_strips(
+                out.len(),
+                #[inline(always)]
+                |math, at, len| {
+                    let strip = combined(
+                        math,
+                        (scale, &out[at..][..len]),
+                        (1.0, &weights),
+                        &steps,
+                        at,
+                    );
+                    out[at..][..len].copy_from_slice(&strip[..len]);
+                    add_products(math, &mut sum, &strip[..len], &gradient[at..][..len]);
+                },
+            );
+            sum.iter().sum()
         })
     }
 
     /// The inner products of `vector` with the latest `count` changes.
     fn change_dots(&self, count: usize, vector: &[f64]) -> Vec<f64> {
-        add_up(vector.par_chunks(BLOCK).enumerate().map(|(index, vector)| {
-            let mut dots = vec![0.0; count];
-            vectorised(
+        let dots = |(index, vector): (usize, &[f64])| {
+            let changes = self.blocks(index, |pair| &pair.change);
+            let mut sums = vec![Partial::default(); count];
+            for_strips(
+                vector.len(),
                 #[inline(always)]
-                |math| {
-                    for strip in strips(vector.len()) {
-                        for (dot, pair) in dots.iter_mut().zip(&self.pairs) {
-                            let change = &block(&pair.change, index)[strip.clone()];
-                            *dot += mixed_dot(math, change, &vector[strip.clone()]);
-                        }
+                |math, at, len| {
+                    for (sum, change) in sums.iter_mut().zip(&changes) {
+                        add_products(math, sum, &change[at..][..len], &vector[at..][..len]);
                     }
                 },
             );
-            dots
-        }))
+            totals(&sums)
+        };
+        add_up(vector.par_chunks(BLOCK).enumerate().map(dots).collect())
     }
 }
 
-/// Adds the blocks' lists of numbers, in order.
-fn add_up(blocks: impl IndexedParallelIterator<Item = Vec<f64>>) -> Vec<f64> {
-    let add = |mut sums: Vec<f64>, terms: Vec<f64>| {
-        add_scaled(&mut sums, 1.0, &terms);
-        sums
-    };
-    let blocks: Vec<Vec<f64>> = blocks.collect();
-    blocks.into_iter().reduce(add).unwrap_or_default()
-}
-
-/// Sets `wide` to keep·wide + weight·narrow.
-fn add_narrow(wide: &mut [f64], keep: f64, weight: f64, narrow: &[f32]) {
+/// Calls `work(math, start, length)` on each strip of `0..len`. Mark it `#[inline(always)]`.
+///
+/// Taking every vector strip by strip keeps all their prefetches in flight.
+#[inline(always)]
+fn for_strips(len: usize, mut work: impl FnMut(Math, usize, usize)) {
     vectorised(
         #[inline(always)]
         |math| {
-            for (entry, &term) in wide.iter_mut().zip(narrow) {
-                *entry = math.mul_add(weight, term.into(), keep * *entry);
+            for strip in 0..len / STRIP {
+                work(math, strip * STRIP, STRIP);
             }
+            work(math, len - len % STRIP, len % STRIP);
         },
     );
 }
 
+/// keep·`base` + sign·Σ weight·vector, over the strip that starts `at`.
 #[inline(always)]
-fn mixed_dot(math: Math, narrow: &[f32], wide: &[f64]) -> f64 {
-    const LANES: usize = 16;
-    let ((narrow, narrow_rest), (wide, wide_rest)) =
-        (narrow.as_chunks::<LANES>(), wide.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (narrow, wide) in narrow.iter().zip(wide) {
-        for lane in 0..LANES {
-            sums[lane] = math.mul_add(narrow[lane].into(), wide[lane], sums[lane]);
+fn combined(
+    math: Math,
+    (keep, base): (f64, &[f64]),
+    (sign, weights): (f64, &[f64]),
+    vectors: &[&[f32]],
+    at: usize,
+) -> [f64; STRIP] {
+    let mut sums = [0.0; STRIP];
+    for (sum, entry) in sums.iter_mut().zip(base) {
+        *sum = keep * entry;
+    }
+    for (weight, vector) in weights.iter().zip(vectors) {
+        for (sum, &term) in sums.iter_mut().zip(&vector[at..][..base.len()]) {
+            *sum = math.mul_add(sign * weight, term.into(), *sum);
         }
     }
-    let mut total = 0.0;
-    for (&narrow, wide) in narrow_rest.iter().zip(wide_rest) {
-        total += f64::from(narrow) * wide;
-    }
-    for lane in 0..LANES / 2 {
-        total += sums[lane] + sums[lane + LANES / 2];
-    }
-    total
+    sums
 }
 
-/// Short runs of a block. Taking every vector run by run keeps all their prefetches in flight.
+/// Adds the products of two strips.
 #[inline(always)]
-fn strips(len: usize) -> impl Iterator<Item = Range<usize>> {
-    const STRIP: usize = 128;
-    (0..len.div_ceil(STRIP)).map(move |strip| strip * STRIP..len.min((strip + 1) * STRIP))
+fn add_products<T: Copy + Into<f64>>(math: Math, partial: &mut Partial, a: &[T], b: &[f64]) {
+    let (mut sums, half) = (*partial, a.len().min(STRIP / 2));
+    for (a, b) in [(&a[..half], &b[..half]), (&a[half..], &b[half..])] {
+        for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
+            *sum = math.mul_add(a.into(), b, *sum);
+        }
+    }
+    *partial = sums;
+}
+
+fn totals(partials: &[Partial]) -> Vec<f64> {
+    partials.iter().map(|terms| terms.iter().sum()).collect()
+}
+
+/// Adds the blocks' lists of numbers, in order.
+fn add_up(blocks: Vec<Vec<f64>>) -> Vec<f64> {
+    let add = |mut sums: Vec<f64>, terms: Vec<f64>| {
+        add_scaled(&mut sums, 1.0, &terms);
+        sums
+    };
+    blocks.into_iter().reduce(add).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-use bregman_core::kernel::simd::{add_scaled, largest_magnitude};
+use bregman_core::kernel::simd::largest_magnitude;
 use bregman_core::{Objective, Preconditioner, Ridge, Warning, check};
 
 use super::history::History;
@@ -279,14 +279,11 @@ impl<'a> Run<'a> {
         };
         let mut gradient_norm = f64::NAN;
         let found = search(start, first, budget, rounding, |step| {
-            sweep::update(self.trial_point, |index, trial| {
-                trial.copy_from_slice(sweep::block(self.point, index));
-                add_scaled(trial, -step, sweep::block(&self.ascent, index));
-                0.0
-            });
+            sweep::set_along(self.trial_point, self.point, -step, &self.ascent);
             self.progress.passes += 1;
             let value = (self.objective).evaluate(self.trial_point, &mut self.trial_gradient);
-            let (rise, largest) = sweep::dot_and_largest(&self.trial_gradient, &self.ascent);
+            let gradients = [&self.gradient[..], &self.trial_gradient];
+            let (rise, largest) = self.history.try_step(-step, &self.ascent, gradients);
             gradient_norm = largest;
             Trial {
                 step,
@@ -298,8 +295,7 @@ impl<'a> Run<'a> {
             return false;
         };
         self.unfinished = (found.slope <= slope && found.step > first).then_some(found.step);
-        let gradients = [&self.gradient[..], &self.trial_gradient];
-        self.history.push(-found.step, &self.ascent, gradients);
+        self.history.accept();
         std::mem::swap(&mut self.point, &mut self.trial_point);
         std::mem::swap(&mut self.gradient, &mut self.trial_gradient);
         self.swapped = !self.swapped;

@@ -2,7 +2,7 @@
 //!
 //! A block stays in cache, so several operations on it cost one trip to memory.
 
-use bregman_core::kernel::simd;
+use bregman_core::kernel::elementary::vectorised;
 use rayon::prelude::*;
 
 /// Parameters per task.
@@ -19,11 +19,18 @@ pub(crate) fn update(vector: &mut [f64], work: impl Fn(usize, &mut [f64]) -> f64
     terms.iter().sum()
 }
 
-/// The inner product of two vectors, and the largest absolute entry of the first.
-pub(super) fn dot_and_largest(a: &[f64], b: &[f64]) -> (f64, f64) {
-    let blocks = a.par_chunks(BLOCK).zip(b.par_chunks(BLOCK));
-    let (dots, sizes): (Vec<f64>, Vec<f64>) = blocks
-        .map(|(a, b)| (simd::dot(a, b), simd::largest_magnitude(a)))
-        .unzip();
-    (dots.iter().sum(), simd::largest_magnitude(&sizes))
+/// Sets `out` to `start` + `length`·`direction`.
+pub(super) fn set_along(out: &mut [f64], start: &[f64], length: f64, direction: &[f64]) {
+    update(out, |index, out| {
+        let terms = block(start, index).iter().zip(block(direction, index));
+        vectorised(
+            #[inline(always)]
+            |_| {
+                for (out, (start, direction)) in out.iter_mut().zip(terms) {
+                    *out = start + length * direction;
+                }
+            },
+        );
+        0.0
+    });
 }

@@ -30,32 +30,32 @@ pub fn by_state<T: Float>(states: &mut [Lanes<T>]) -> impl Iterator<Item = (usiz
     )
 }
 
-/// Transposes a matrix of [`LANES`] rows by four perfect shuffles, each of which vectorises.
+/// Transposes a matrix of [`LANES`] rows by two four-way shuffles, each of which vectorises.
 #[inline(always)]
 pub fn to_lanes<T: Float>(rows: &[T], scratch: &mut [T], out: &mut [T]) {
     shuffle(rows, scratch);
     shuffle(scratch, out);
-    shuffle(out, scratch);
-    shuffle(scratch, out);
 }
 
-/// The inverse of [`to_lanes`] for a matrix of 64 columns, which takes six more shuffles.
+/// The inverse of [`to_lanes`] for a matrix of 64 columns, which takes three more shuffles.
 #[inline(always)]
 pub fn to_rows<T: Float>(lanes: &mut [T], scratch: &mut [T], out: &mut [T]) {
     shuffle(lanes, scratch);
-    shuffle(scratch, lanes);
-    to_lanes(lanes, scratch, out);
+    to_lanes(scratch, lanes, out);
 }
 
-/// Interleaves the two halves of `cells`. Inlined among its neighbours, the loop stays scalar.
+/// Interleaves the four quarters of `cells`. Inlined among its neighbours, the loop stays scalar.
 #[inline(never)]
 fn shuffle<T: Float>(cells: &[T], out: &mut [T]) {
-    let (first, second) = cells.split_at(cells.len() / 2);
+    let (fours, _) = out.as_chunks_mut();
+    let [a, b, c, d] = [0, 1, 2, 3].map(|quarter| &cells[quarter * fours.len()..][..fours.len()]);
     vectorised(
         #[inline(always)]
         |_| {
-            for ((pair, &a), &b) in out.as_chunks_mut().0.iter_mut().zip(first).zip(second) {
-                *pair = [a, b];
+            for (four, ((&a, &b), (&c, &d))) in
+                fours.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
+            {
+                *four = [a, b, c, d];
             }
         },
     );

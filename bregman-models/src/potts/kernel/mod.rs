@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 use super::shape::Shape;
 use lists::{BLOCK_ROWS, Block};
-use pass::TilePass;
+use pass::{Strip, TilePass};
 use tile::Tile;
 
 /// With fewer tiles than this, their rows are split too.
@@ -66,12 +66,15 @@ impl SiteKernel {
         gradient: &mut [f64],
         curvatures: &mut [f64],
     ) -> f64 {
-        gradient
-            .par_chunks_mut(1 << 15)
-            .for_each(|part| part.fill(0.0));
         let (fields, strips) = self.shape.split_mut(gradient);
         // An entry gets one term from each of its two sites, so their order cannot change its bits.
-        let strips: Vec<Mutex<&mut [f64]>> = strips.into_iter().map(Mutex::new).collect();
+        let strip = |entries| {
+            Mutex::new(Strip {
+                entries,
+                written: vec![false; self.shape.sites()],
+            })
+        };
+        let strips: Vec<_> = strips.into_iter().map(strip).collect();
         let shards = LEAST_TASKS.div_ceil(self.tiles.len());
         let run = |tile| {
             let pass = TilePass {

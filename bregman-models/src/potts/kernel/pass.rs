@@ -21,6 +21,13 @@ pub struct TilePass<'a> {
     pub tile: &'a Tile,
 }
 
+/// The gradient in the blocks of one site with each later one.
+pub struct Strip<'a> {
+    pub entries: &'a mut [f64],
+    /// For each site, whether its block has had the first of its two terms.
+    pub written: Vec<bool>,
+}
+
 /// Weighted sums over the rows.
 pub struct Totals {
     pub loss: f64,
@@ -36,7 +43,7 @@ impl TilePass<'_> {
         point: &[f64],
         blocks: &[Block],
         shards: usize,
-        strips: &[Mutex<&mut [f64]>],
+        strips: &[Mutex<Strip<'_>>],
     ) -> Totals {
         let table = vectorised(
             #[inline(always)]
@@ -72,7 +79,7 @@ impl TilePass<'_> {
             #[inline(always)]
             |_| {
                 self.recover_commonest(&totals, &mut sums);
-                self.scatter(&sums, strips);
+                self.scatter(&mut sums, strips);
             },
         );
         totals
@@ -84,11 +91,11 @@ impl TilePass<'_> {
     fn table<T: Float>(&self, point: &[f64]) -> Table<T> {
         let Self { shape, tile, .. } = *self;
         let mut table = Table::<T>::zeros(tile, shape.features() + 1);
-        for site in tile.sites.clone() {
-            for part in tile.parts(shape, site) {
-                for other in (0..shape.sites()).filter(|&other| other != site) {
-                    table.load(shape, &part, other, point);
-                }
+        let mut stage = self.stage();
+        for other in 0..shape.sites() {
+            for site in tile.sites.clone().filter(|&site| site != other) {
+                let block = &point[shape.block(site.min(other), site.max(other))];
+                table.load((shape, tile), [site, other], block, &mut stage);
             }
         }
         for (panel, fields) in point[tile.features.clone()].chunks(PANEL).enumerate() {
@@ -191,8 +198,9 @@ impl TilePass<'_> {
     }
 
     #[inline(always)]
-    fn scatter<T: Float>(&self, sums: &Table<T>, strips: &[Mutex<&mut [f64]>]) {
+    fn scatter<T: Float>(&self, sums: &mut Table<T>, strips: &[Mutex<Strip<'_>>]) {
         let Self { shape, tile, .. } = *self;
+        let mut stage = self.stage();
         for (i, strip) in strips[..tile.sites.end].iter().enumerate() {
             let mut strip = strip.lock().unwrap_or_else(PoisonError::into_inner);
             for site in tile.sites.start.max(i)..tile.sites.end {
@@ -201,13 +209,25 @@ impl TilePass<'_> {
                 } else {
                     i..i + 1
                 };
-                for part in tile.parts(shape, site) {
-                    for other in others.clone() {
-                        sums.add_to(shape, &part, other, &mut strip);
-                    }
+                for other in others {
+                    let later = site.max(other);
+                    let written = std::mem::replace(&mut strip.written[later], true);
+                    let block = &mut strip.entries[shape.in_strip(i, later)];
+                    sums.store((shape, tile), [site, other], (block, written), &mut stage);
                 }
             }
         }
+    }
+
+    /// Room for the largest block.
+    fn stage<T: Float>(&self) -> Aligned<T> {
+        Aligned::zeros(
+            self.shape
+                .levels()
+                .iter()
+                .max()
+                .map_or(0, |most| most * most),
+        )
     }
 }
 

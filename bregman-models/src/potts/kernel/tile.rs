@@ -36,32 +36,12 @@ impl Tile {
         self.features.len().div_ceil(PANEL)
     }
 
-    /// The parts of a target site that lie in each panel.
-    #[inline(always)]
-    pub fn parts(&self, shape: &Shape, site: usize) -> impl Iterator<Item = Part> + use<> {
-        let (states, column) = (shape.levels()[site], self.columns(shape, site).start);
-        (0..self.panels()).map(move |panel| Part {
-            site,
-            panel,
-            column,
-            states: panel * PANEL..states.min((panel + 1) * PANEL),
-        })
-    }
-
     /// Where a target site's states lie in the tile.
     #[inline(always)]
     pub fn columns(&self, shape: &Shape, site: usize) -> Range<usize> {
         let Range { start, end } = shape.field(site);
         start - self.features.start..end - self.features.start
     }
-}
-
-/// Some states of a target site, which start at `column` of a panel.
-pub struct Part {
-    site: usize,
-    panel: usize,
-    column: usize,
-    states: Range<usize>,
 }
 
 /// For each panel of a tile, a number of lines.
@@ -92,73 +72,97 @@ impl<T: Float> Table<T> {
         }
     }
 
-    /// Copies in the couplings of a part with the site `other`.
+    /// Copies in the couplings of a target site with the site `other`.
+    ///
+    /// The block goes through `stage`, since reading it column by column would defeat the prefetcher.
     #[inline(always)]
-    pub fn load(&mut self, shape: &Shape, part: &Part, other: usize, parameters: &[f64]) {
-        let block = &parameters[shape.block(part.site.min(other), part.site.max(other))];
-        let lines = &mut self.panel_mut(part.panel)[shape.field(other)];
-        unrolled(
-            lines.len(),
-            part.states.len(),
+    pub fn load(
+        &mut self,
+        (shape, tile): (&Shape, &Tile),
+        [site, other]: [usize; 2],
+        block: &[f64],
+        stage: &mut [T],
+    ) {
+        for (cell, &entry) in stage.iter_mut().zip(block) {
+            *cell = T::narrow(entry);
+        }
+        self.pair_cells(
+            (shape, tile),
+            [site, other],
+            stage,
             #[inline(always)]
-            |height, width| {
-                let lines = &mut lines[..height];
-                if other < part.site {
-                    for (line, row) in lines.iter_mut().zip(part.rows(shape, block)) {
-                        for (cell, &entry) in
-                            line[part.column..][..width].iter_mut().zip(&row[..width])
-                        {
-                            *cell = T::narrow(entry);
-                        }
-                    }
-                } else {
-                    let block = &block[part.states.start * height..][..width * height];
-                    for (b, line) in lines.iter_mut().enumerate() {
-                        for (a, cell) in line[part.column..][..width].iter_mut().enumerate() {
-                            *cell = T::narrow(block[a * height + b]);
-                        }
-                    }
-                }
-            },
+            |cell, entry| *cell = *entry,
         );
     }
 
-    /// Adds a part's entries for the site `other` to the strip of the lower of the two.
+    /// Writes the entries of a target site and the site `other` to their `block`, or adds them if
+    /// it is already `written`.
     #[inline(always)]
-    pub fn add_to(&self, shape: &Shape, part: &Part, other: usize, strip: &mut [f64]) {
-        let block = &mut strip[shape.in_strip(part.site.min(other), part.site.max(other))];
-        let lines = &self.panel(part.panel)[shape.field(other)];
-        unrolled(
-            lines.len(),
-            part.states.len(),
+    pub fn store(
+        &mut self,
+        place: (&Shape, &Tile),
+        pair: [usize; 2],
+        (block, written): (&mut [f64], bool),
+        stage: &mut [T],
+    ) {
+        self.pair_cells(
+            place,
+            pair,
+            stage,
             #[inline(always)]
-            |height, width| {
-                let lines = &lines[..height];
-                if other < part.site {
-                    let rows = block.chunks_exact_mut(shape.levels()[part.site]);
-                    for (line, row) in lines.iter().zip(rows) {
-                        let row = &mut row[part.states.start..][..width];
-                        for (entry, &cell) in row.iter_mut().zip(&line[part.column..][..width]) {
-                            *entry += cell.into();
-                        }
-                    }
-                } else {
-                    let block = &mut block[part.states.start * height..][..width * height];
-                    for (row, column) in block.chunks_exact_mut(height).zip(part.column..PANEL) {
-                        for (entry, line) in row.iter_mut().zip(lines) {
-                            *entry += line[column].into();
-                        }
-                    }
-                }
-            },
+            |cell, entry| *entry = *cell,
         );
+        let entries = block.iter_mut().zip(&*stage);
+        if written {
+            for (entry, &cell) in entries {
+                *entry += cell.into();
+            }
+        } else {
+            for (entry, &cell) in entries {
+                *entry = cell.into();
+            }
+        }
     }
-}
 
-impl Part {
-    /// The rows of a block whose columns are this site's states, from the part's first state on.
+    /// Visits each cell of a target site and the site `other`, with its entry in their `block`.
     #[inline(always)]
-    fn rows<'a>(&self, shape: &Shape, block: &'a [f64]) -> impl Iterator<Item = &'a [f64]> {
-        block[self.states.start..].chunks(shape.levels()[self.site])
+    fn pair_cells(
+        &mut self,
+        (shape, tile): (&Shape, &Tile),
+        [site, other]: [usize; 2],
+        block: &mut [T],
+        visit: impl Fn(&mut T, &mut T),
+    ) {
+        let Range { start: column, end } = tile.columns(shape, site);
+        let states = end - column;
+        for panel in 0..tile.panels() {
+            let (lines, first) = (
+                &mut self.panel_mut(panel)[shape.field(other)],
+                panel * PANEL,
+            );
+            unrolled(
+                lines.len(),
+                (states - first).min(PANEL),
+                #[inline(always)]
+                |height, width| {
+                    for (b, line) in lines[..height].iter_mut().enumerate() {
+                        let cells = &mut line[column..][..width];
+                        if other < site {
+                            for (cell, entry) in cells
+                                .iter_mut()
+                                .zip(&mut block[b * states + first..][..width])
+                            {
+                                visit(cell, entry);
+                            }
+                        } else {
+                            let block = &mut block[first * height..][..width * height];
+                            for (a, cell) in cells.iter_mut().enumerate() {
+                                visit(cell, &mut block[a * height + b]);
+                            }
+                        }
+                    }
+                },
+            );
+        }
     }
 }
