@@ -33,6 +33,44 @@ fn bit_products_equal_dense_ones() {
 }
 
 #[test]
+fn triangular_bit_products_equal_dense_ones_on_and_above_the_diagonal() {
+    for case in 0..40 {
+        let mut rng = stream(0, "triangular bit products", case);
+        let (rows, columns) = (rng.random_range(1..300), rng.random_range(1..200));
+        let (width, first) = (16 * rng.random_range(1..=4), rng.random_range(0..columns));
+        let density = rng.random();
+        let x: Vec<u8> = (0..rows * columns)
+            .map(|_| rng.random_bool(density).into())
+            .collect();
+        let block = BitBlock::new(columns, x.chunks(columns));
+        let is_upper = |cell: usize| cell / width <= first + cell % width;
+        // Small whole numbers are summed exactly in any order.
+        let table: Vec<f32> = (0..300 * width)
+            .map(|_| rng.random_range(-9..9) as f32)
+            .collect();
+        let upper = |cell: usize| if is_upper(cell) { table[cell] } else { 0.0 };
+        let upper: Vec<f32> = (0..columns * width).map(upper).collect();
+        let (mut forward, mut backward) = (vec![0.0; rows * width], vec![0.0; columns * width]);
+        block.add_upper_product(&upper, width, first, &mut forward);
+        block.add_upper_transposed_product(&table[..rows * width], width, first, &mut backward);
+        let bit = |r: usize, c: usize| f32::from(x[r * columns + c]);
+        for (cell, &found) in forward.iter().enumerate() {
+            let terms =
+                (0..columns).map(|c| bit(cell / width, c) * upper[c * width + cell % width]);
+            assert_eq!(found, terms.sum::<f32>(), "case {case}");
+        }
+        for (cell, &found) in backward
+            .iter()
+            .enumerate()
+            .filter(|(cell, _)| is_upper(*cell))
+        {
+            let terms = (0..rows).map(|r| bit(r, cell / width) * table[r * width + cell % width]);
+            assert_eq!(found, terms.sum::<f32>(), "case {case}");
+        }
+    }
+}
+
+#[test]
 fn shards_visit_every_item_once_and_in_order() {
     for len in [0, 1, 7, 1000] {
         let seen = shards::fold(len, 3, Vec::new, Extend::extend, Extend::extend);

@@ -62,7 +62,7 @@ impl<T: Float> QuadraticForm<T> {
         for (tile, table) in self.tiles.iter().enumerate() {
             let width = tile_width::<T>(self.sites, tile);
             let products = &mut scratch[..bits.rows() * width];
-            bits.add_product(table, width, products);
+            bits.add_upper_product(table, width, tile * TILE, products);
             arch().dispatch(DrainAtOnes {
                 masks: bits.tile(tile),
                 products,
@@ -110,7 +110,7 @@ pub(super) fn add_products<T: Float>(
             out: weighted,
         });
         let mut products = Aligned::zeros(tile_height(sites, tile) * width);
-        bits.add_transposed_product(weighted, width, &mut products);
+        bits.add_upper_transposed_product(weighted, width, tile * TILE, &mut products);
         let products = &products[..];
         vectorised(
             #[inline(always)]

@@ -1,29 +1,10 @@
-//! Products of a 0/1 matrix with a real one, as sums over the ones.
-//!
-//! Columns are handled in tiles of 64, a machine word of bits. One tile of a real matrix, 64 rows
-//! by 64 columns, stays in the first-level cache while every mask picks its rows from it. That is
-//! at most half the arithmetic of a dense product, and far less on sparse data.
-
-use pulp::{Simd, WithSimd};
-
-use super::float::{Float, vectors, vectors_mut};
-use super::simd::arch;
-
-/// Columns in a tile.
-pub const TILE: usize = 64;
-
-/// The number of tiles that cover `columns`.
-pub fn tiles(columns: usize) -> usize {
-    columns.div_ceil(TILE)
-}
-
-/// The columns in one tile of `columns`, rounded up to whole cache lines.
-#[inline]
-pub fn tile_width<T>(columns: usize, tile: usize) -> usize {
-    (columns - tile * TILE)
-        .min(TILE)
-        .next_multiple_of(64 / size_of::<T>())
-}
+use super::lookup::Lookup;
+use super::product::{Needed, Product};
+use super::selection::Selection;
+use super::tiling::{TILE, tiles};
+use crate::kernel::elementary::vectorised;
+use crate::kernel::float::Float;
+use crate::kernel::simd::arch;
 
 /// A block of binary rows, packed both by rows and by columns.
 #[derive(Debug, Clone)]
@@ -78,12 +59,28 @@ impl BitBlock {
     ///
     /// `table` has a row for each column of X, or for those of its first few tiles.
     pub fn add_product<T: Float>(&self, table: &[T], width: usize, out: &mut [T]) {
+        self.add_upper_product(table, width, self.columns, out);
+    }
+
+    /// The same, where `table` is the columns of an upper triangular matrix from the `first` on.
+    pub fn add_upper_product<T: Float>(
+        &self,
+        table: &[T],
+        width: usize,
+        first: usize,
+        out: &mut [T],
+    ) {
         for (tile, table) in table.chunks(TILE * width).enumerate() {
-            arch().dispatch(Selection {
+            let needed = Needed {
+                table_rows: first.saturating_sub(tile * TILE),
+                masks: self.rows,
+            };
+            add(Product {
                 masks: self.tile(tile),
                 table,
                 width,
                 out,
+                needed,
             });
         }
     }
@@ -92,18 +89,48 @@ impl BitBlock {
     ///
     /// `out` has a row for each column of X, or for its first few.
     pub fn add_transposed_product<T: Float>(&self, table: &[T], width: usize, out: &mut [T]) {
+        self.add_upper_transposed_product(table, width, self.columns, out);
+    }
+
+    /// The same, where `out` is the columns of a matrix from the `first` on, and what it gets below
+    /// the diagonal does not matter.
+    pub fn add_upper_transposed_product<T: Float>(
+        &self,
+        table: &[T],
+        width: usize,
+        first: usize,
+        out: &mut [T],
+    ) {
         let groups = self
             .by_column
             .chunks(self.columns)
             .zip(table.chunks(TILE * width));
         for (masks, table) in groups {
-            arch().dispatch(Selection {
-                masks,
+            let needed = Needed {
+                table_rows: TILE,
+                masks: first,
+            };
+            add(Product {
+                masks: &masks[..masks.len().min(out.len() / width)],
                 table,
                 width,
                 out,
+                needed,
             });
         }
+    }
+}
+
+/// Computes a product in the way that costs it least.
+fn add<T: Float>(product: Product<'_, T>) {
+    let by_rows = vectorised(
+        #[inline(always)]
+        |_| Selection::cost(&product),
+    );
+    if Lookup::cost(&product) < by_rows {
+        arch().dispatch(Lookup(product));
+    } else {
+        arch().dispatch(Selection(product));
     }
 }
 
@@ -152,85 +179,4 @@ fn transpose(square: &mut [u64; TILE]) {
     swap::<4>(square);
     swap::<2>(square);
     swap::<1>(square);
-}
-
-/// Adds to each row of `out` the rows of `table`, at most 64, that its mask picks.
-struct Selection<'a, T> {
-    masks: &'a [u64],
-    table: &'a [T],
-    width: usize,
-    out: &'a mut [T],
-}
-
-impl<T: Float> WithSimd for Selection<'_, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        let count = self.width / T::lanes::<S>();
-        for first in (0..count).step_by(8) {
-            match count - first {
-                1 => self.add::<S, 1>(simd, first),
-                2 => self.add::<S, 2>(simd, first),
-                3 => self.add::<S, 3>(simd, first),
-                4 => self.add::<S, 4>(simd, first),
-                5 => self.add::<S, 5>(simd, first),
-                6 => self.add::<S, 6>(simd, first),
-                7 => self.add::<S, 7>(simd, first),
-                _ => self.add::<S, 8>(simd, first),
-            }
-        }
-    }
-}
-
-impl<T: Float> Selection<'_, T> {
-    /// Handles `N` vectors of each row, from the `first`, with the running sums in registers.
-    #[inline(always)]
-    fn add<S: Simd, const N: usize>(&mut self, simd: S, first: usize) {
-        let stride = self.width / T::lanes::<S>();
-        let table_rows = (self.table.len() / self.width) as u32;
-        let every_row = u64::MAX >> (64 - table_rows);
-        let zeros = [T::splat(simd, 0.0); N];
-        // No bounds checks are needed on this, and an exhausted mask picks the zeros at its end.
-        let mut rows = [&zeros; TILE + 1];
-        let mut total = zeros;
-        for (slot, row) in rows
-            .iter_mut()
-            .zip(vectors::<T, S>(self.table).chunks_exact(stride))
-        {
-            *slot = row[first..].first_chunk().unwrap_or(&zeros);
-            for k in 0..N {
-                total[k] = T::plus(simd, total[k], slot[k]);
-            }
-        }
-        let signs = [T::splat(simd, 1.0), T::splat(simd, -1.0)];
-        let out = vectors_mut::<T, S>(self.out).chunks_exact_mut(stride);
-        for (&mask, out) in self.masks.iter().zip(out) {
-            // Where ones are the majority, take the rows at the zeros away from the total.
-            let dense = usize::from(2 * mask.count_ones() > table_rows);
-            let mut mask = mask ^ (every_row * dense as u64);
-            let (start, sign) = ([&zeros, &total][dense], signs[dense]);
-            let out = &mut out[first..][..N];
-            let mut sums = zeros;
-            for k in 0..N {
-                sums[k] = T::plus(simd, out[k], start[k]);
-            }
-            while mask != 0 {
-                let mut row = *rows[mask.trailing_zeros() as usize];
-                mask &= mask - 1;
-                // Few sums would each wait on their last addition, so they take two rows at once.
-                if N <= 5 {
-                    let next = rows[mask.trailing_zeros() as usize];
-                    mask &= mask.wrapping_sub(1);
-                    for k in 0..N {
-                        row[k] = T::plus(simd, row[k], next[k]);
-                    }
-                }
-                for k in 0..N {
-                    sums[k] = T::mul_add(simd, sign, row[k], sums[k]);
-                }
-            }
-            out.copy_from_slice(&sums);
-        }
-    }
 }
