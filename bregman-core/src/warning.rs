@@ -33,7 +33,12 @@ pub enum Warning {
         /// How many fits ran away.
         fits: usize,
     },
-    /// A column is constant or a linear function of earlier ones, so the density would collapse.
+    /// A real column never varies, and the model cannot set it aside, so the density would collapse.
+    NoSpread {
+        /// The first such column.
+        column: usize,
+    },
+    /// A column is a linear function of earlier ones, so the density would collapse.
     SingularCovariance {
         /// The first such column.
         column: usize,
@@ -119,13 +124,18 @@ impl Warning {
                 "{fits} of the more flexible fits ran away under this generator, so the ratio may \
                  be too smooth; the logistic generator has no such limit"
             ),
+            Self::NoSpread { column } => format!(
+                "column {} is constant, so no finite estimate exists under this model; drop that \
+                 column",
+                name(column)
+            ),
             Self::SingularCovariance { column, partner } => format!(
                 "the covariance is singular: column {} is {}, so no finite estimate exists; drop \
                  that column, add rows, or use a penalty",
                 name(column),
                 match partner {
                     Some(other) => format!("a linear function of column {}", name(other)),
-                    None => "constant or a linear function of the columns before it".to_owned(),
+                    None => "a linear function of the columns before it".to_owned(),
                 }
             ),
             Self::NoDistribution { column } => format!(

@@ -27,7 +27,7 @@ pub enum Error {
         value: f64,
     },
     /// Cross-validation could fit none of its folds.
-    #[error("none of the {folds} folds could be fitted: {cause}")]
+    #[error("{}", no_usable_fold(*folds, &cause.to_string()))]
     NoUsableFold {
         /// How many folds there were.
         folds: usize,
@@ -57,6 +57,21 @@ pub enum Error {
     /// Standard errors were asked of a fit that has none.
     #[error("there are no standard errors: {0}")]
     NoErrors(#[from] NoErrors),
+}
+
+impl Error {
+    /// The message, with the columns in a fit's warnings called by `names` instead of by position.
+    pub fn with_names(&self, names: &[String]) -> String {
+        match self {
+            Self::NotConverged { report } => report.with_names(names),
+            Self::NoUsableFold { folds, cause } => no_usable_fold(*folds, &cause.with_names(names)),
+            other => other.to_string(),
+        }
+    }
+}
+
+fn no_usable_fold(folds: usize, cause: &str) -> String {
+    format!("none of the {folds} folds could be fitted: {cause}")
 }
 
 /// Why the sandwich formula does not apply to a fit.

@@ -66,8 +66,9 @@ pub struct Report {
     pub warnings: Vec<Warning>,
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Report {
+    /// The message, with columns called by `names` instead of by position.
+    pub fn with_names(&self, names: &[String]) -> String {
         let Self {
             method,
             stop,
@@ -76,12 +77,17 @@ impl fmt::Display for Report {
             gradient_norm,
             warnings,
         } = self;
-        write!(
-            f,
+        let summary = format!(
             "{method} {stop} ({passes} passes, objective {objective:.6}, gradient {gradient_norm:.1e})"
-        )?;
-        warnings
-            .iter()
-            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+        );
+        warnings.iter().fold(summary, |text, warning| {
+            text + "\nwarning: " + &warning.with_names(names)
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.with_names(&[]))
     }
 }

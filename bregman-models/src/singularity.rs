@@ -15,9 +15,8 @@ pub(crate) fn constant_columns(moments: &Moments) -> impl Iterator<Item = usize>
 
 /// Why the covariance is singular, if it is: a constant column, or else a dependent one.
 pub(crate) fn singularity(moments: &Moments) -> Option<Warning> {
-    let partner = None;
     let constant = constant_columns(moments).next();
-    let constant = constant.map(|column| Warning::SingularCovariance { column, partner });
+    let constant = constant.map(|column| Warning::NoSpread { column });
     constant.or_else(|| dependence(moments))
 }
 

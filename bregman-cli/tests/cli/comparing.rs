@@ -98,3 +98,28 @@ fn a_failure_is_a_row_that_says_why() {
     scratch.write("tiny.csv", "0,1\n1,0\n1,1\n");
     scratch.run("compare tiny.csv").refuses("held-out rows");
 }
+
+#[test]
+fn a_constant_column_is_named_and_lets_no_experts_win() {
+    let cells = (0..60).map(|row| {
+        format!(
+            "{},{},7\n",
+            f64::from(row).sin(),
+            f64::from(row * row).cos()
+        )
+    });
+    let scratch = Scratch::with("t.csv", format!("a,b,fixed\n{}", cells.collect::<String>()));
+    let named = "column fixed is constant";
+    scratch
+        .run("compare t.csv --model experts --methods score-matching,denoising")
+        .prints(named)
+        .exits(1);
+    scratch
+        .run("fit t.csv --model experts --l2 100")
+        .exits(3)
+        .says(named);
+    scratch.run("fit t.csv --model kernel").exits(1).says(named);
+    scratch
+        .run("compare t.csv --model experts --methods score-matching --drop fixed")
+        .succeeds();
+}

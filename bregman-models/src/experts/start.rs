@@ -8,7 +8,7 @@ use bregman_core::{Preparation, Samples, Scaling};
 use super::kind::Expert;
 use super::model::{Experts, Term};
 use crate::quadratic::form::Form;
-use crate::singularity::singularity;
+use crate::singularity::{constant_columns, singularity};
 
 /// Keeps the start finite when a covariance is singular.
 const FLOOR: f64 = 1e-8;
@@ -31,7 +31,9 @@ impl Experts {
         if std::mem::take(&mut self.fresh) {
             self.whiten(&moments);
         }
-        if self.term == Term::Fitted || (self.term == Term::Absent && !penalised) {
+        // A penalty would only set how sharp the ridge along a constant column is.
+        let constant = constant_columns(&moments).next().is_some();
+        if self.term == Term::Fitted || (self.term == Term::Absent && (constant || !penalised)) {
             preparation.warnings.extend(singularity(&moments));
             preparation.no_finite_estimate = !preparation.warnings.is_empty();
         }

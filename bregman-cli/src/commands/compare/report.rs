@@ -53,11 +53,12 @@ fn figures(standing: &Standing) -> [f64; 7] {
     figures
 }
 
-fn failure(standing: &Standing) -> Option<String> {
-    standing.outcome.as_ref().err().map(ToString::to_string)
-}
-
 impl Ranking {
+    fn failure(&self, standing: &Standing) -> Option<String> {
+        let reason = standing.outcome.as_ref().err()?;
+        Some(reason.with_names(&self.names))
+    }
+
     pub fn has_winner(&self) -> bool {
         self.standings
             .iter()
@@ -124,7 +125,7 @@ impl Ranking {
                     " {score:10.4} {error:8.4}{gap} {:>9} {fit:8.3} {tuning:9.2}",
                     number(l2)
                 ),
-                Err(reason) => format!("  failed: {}", printable(&reason.to_string())),
+                Err(reason) => format!("  failed: {}", printable(&reason.with_names(&self.names))),
             };
             text += &format!("{:17}{cells}\n", standing.name);
         }
@@ -137,7 +138,7 @@ impl Ranking {
             for (name, figure) in FIGURES.into_iter().zip(figures(standing)) {
                 row[name] = figure.into();
             }
-            row["failure"] = json!(failure(standing));
+            row["failure"] = json!(self.failure(standing));
             row
         };
         json!({
@@ -159,7 +160,7 @@ impl Ranking {
                 for figure in figures(standing) {
                     csv.number(figure);
                 }
-                csv.text(&failure(standing).unwrap_or_default());
+                csv.text(&self.failure(standing).unwrap_or_default());
                 csv.end_row()?;
             }
             Ok(())

@@ -1,6 +1,6 @@
 //! Reading real columns and fitting a model to them.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use bregman_core::{Differentiable, Domain, Samples};
 use bregman_estimators::Fit;
 
@@ -69,7 +69,9 @@ pub fn fit<M: Differentiable + Clone + 'static>(
 ) -> Result<(Recipe<M>, Fit<M>, FitReport)> {
     let estimator = estimator(options, &start, (data, names), context.seed)?;
     let mut recipe = Recipe::new(estimator, options, Penalty::NONE)?;
-    let fit = recipe.fit(start, data, context)?;
+    let fit = recipe
+        .fit(start, data, context)
+        .map_err(|error| anyhow!(error.with_names(names)))?;
     let mut report = FitReport::new(&fit, data, names);
     recipe.describe(&mut report);
     Ok((recipe, fit, report))
