@@ -47,3 +47,15 @@ pub fn labelled_lines<S: AsRef<str>>(lines: impl IntoIterator<Item = (S, String)
         |(label, text): &(S, String)| format!("{:width$}  {}\n", label.as_ref(), printable(text));
     lines.iter().map(line).collect()
 }
+
+/// A number for people to read, to four significant digits.
+pub fn number(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size @ 1e-3..1e6 => {
+            let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
+            format!("{value:.decimals$}")
+        }
+        _ => format!("{value:.3e}"),
+    }
+}

@@ -7,9 +7,9 @@ use crate::context::{Context, Outcome};
 use crate::families;
 use crate::input::Input;
 use crate::model::{Evaluation, Observations};
-use crate::output::{CsvWriter, Destination, Destinations, number};
+use crate::output::{CsvWriter, Destination, Destinations};
 use crate::table::TableOptions;
-use crate::wording::{count, labelled_lines};
+use crate::wording::{count, labelled_lines, number};
 
 /// Score a saved model on other data
 #[derive(Debug, clap::Args)]

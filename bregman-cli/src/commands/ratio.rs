@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::context::{Context, Outcome, UsageError};
 use crate::model::GeneratorName;
-use crate::output::{CsvWriter, Destination, Destinations, number};
+use crate::output::{CsvWriter, Destination, Destinations};
 use crate::table::{self, Columns, Dataset, Missing, TableOptions, Variables};
-use crate::wording::{count, labelled_lines};
+use crate::wording::{count, labelled_lines, number};
 
 /// Estimate the ratio of two densities from a sample of each
 #[derive(Debug, clap::Args)]
@@ -113,7 +113,7 @@ impl Points {
         let filled = |&cell: &f64| if cell.is_nan() { 0.0 } else { cell };
         Ok(Self {
             samples: Samples::real(data.columns(), data.values.iter().map(filled).collect())?,
-            lines: (0..data.rows()).map(|row| data.line(row)).collect(),
+            lines: data.lines(),
             incomplete: data.incomplete_rows(),
         })
     }

@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use super::report::Report;
 use crate::archive::{Archive, Arrays};
 use crate::context::{Context, Outcome};
-use crate::output::{Destination, number};
+use crate::output::Destination;
 use crate::table::Variables;
-use crate::wording::{count, labelled_lines, quoted, some_names};
+use crate::wording::{count, labelled_lines, number, quoted, some_names};
 
 const DIRECTIONS_SHOWN: usize = 10;
 const COLUMNS_SHOWN: usize = 4;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::report::Report;
 use crate::archive::{Archive, Arrays};
 use crate::context::{Context, Outcome};
-use crate::output::{Destination, number};
-use crate::wording::labelled_lines;
+use crate::output::Destination;
+use crate::wording::{labelled_lines, number};
 
 const WEIGHTS_SHOWN: usize = 20;
 

@@ -61,6 +61,7 @@ impl MethodName {
 pub enum ScoreGeneratorName {
     Quadratic,
     Quartic,
+    #[value(alias = "logcosh")]
     LogCosh,
     PseudoHuber,
 }
@@ -69,6 +70,7 @@ pub enum ScoreGeneratorName {
 #[serde(rename_all = "kebab-case")]
 pub enum ExpertName {
     Laplace,
+    #[value(alias = "log-cosh")]
     Logcosh,
     Student,
     Softplus,

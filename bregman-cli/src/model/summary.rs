@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::edges::{self, Annotations, Edge};
-use super::fitted::Trained;
 use super::record::Meta;
-use crate::output::number;
-use crate::wording::{count, labelled_lines, printable};
+use super::trained::Trained;
+use crate::wording::{count, labelled_lines, number, printable};
 
 const EDGES_SHOWN: usize = 10;
 /// Options that the summary shows in another way, or that say little about the result.

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::edges::{self, Annotations, Edge};
-use super::fitted::Trained;
 use super::summary;
+use super::trained::Trained;
 use crate::context::{Context, Outcome, UsageError};
 use crate::output::{Destination, Destinations};
 use crate::plot::{Figure, Link};

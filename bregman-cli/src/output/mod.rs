@@ -1,7 +1,9 @@
 //! Writing results without losing anything.
 
+mod csv;
 mod destination;
-mod formats;
+mod npy;
 
+pub use csv::CsvWriter;
 pub use destination::{Destination, Destinations};
-pub use formats::{CsvWriter, number, svg_text, write_npy, write_npy_header};
+pub use npy::{write_npy, write_npy_header};

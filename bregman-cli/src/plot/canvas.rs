@@ -2,8 +2,6 @@
 
 use std::fmt::{Display, Write};
 
-use crate::output::svg_text;
-
 /// Blue and vermilion, which stay apart under every common kind of colour blindness.
 pub const POSITIVE: Colour = Colour([0.0, 98.0, 168.0]);
 pub const NEGATIVE: Colour = Colour([204.0, 78.0, 0.0]);
@@ -30,6 +28,24 @@ impl Display for Colour {
         let [red, green, blue] = self.0.map(|channel| channel.round() as u8);
         write!(f, "#{red:02x}{green:02x}{blue:02x}")
     }
+}
+
+/// Text that is safe inside an SVG element or attribute.
+pub fn svg_text(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '&' => safe.push_str("&amp;"),
+            '<' => safe.push_str("&lt;"),
+            '>' => safe.push_str("&gt;"),
+            '"' => safe.push_str("&quot;"),
+            '\'' => safe.push_str("&apos;"),
+            '\u{fffe}' | '\u{ffff}' => safe.push(' '),
+            _ if character.is_control() => safe.push(' '),
+            _ => safe.push(character),
+        }
+    }
+    safe
 }
 
 /// The width of `text` in a sans-serif font, erring on the wide side.
@@ -101,5 +117,13 @@ impl Canvas {
             svg_text(title),
             self.body,
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn markup_and_control_characters_do_not_reach_the_picture() {
+        assert_eq!(super::svg_text("<b> & \"\u{7}"), "&lt;b&gt; &amp; &quot; ");
     }
 }

@@ -1,11 +1,10 @@
 //! The network: names joined by lines whose colour is the sign, and whose width is the strength.
 
-use super::canvas::{Canvas, Colour, MARGIN, TOP, rounded, shortened, text_width};
+use super::canvas::{Canvas, Colour, MARGIN, TOP, rounded, shortened, svg_text, text_width};
 use super::figure::{Figure, Link};
 use super::geometry::{Label, Point, bounds};
 use super::layout;
-use crate::output::{number, svg_text};
-use crate::wording::count;
+use crate::wording::{count, number};
 
 const FONT: f64 = 13.0;
 const HALF_HEIGHT: f64 = 12.0;

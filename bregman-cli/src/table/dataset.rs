@@ -147,6 +147,11 @@ impl<T: Entry> Dataset<T> {
         self.origin.lines.line(row)
     }
 
+    /// The line of every row.
+    pub fn lines(&self) -> Vec<usize> {
+        (0..self.rows()).map(|row| self.line(row)).collect()
+    }
+
     /// An error that starts with the file, line and column of a cell.
     pub fn error_at(&self, row: usize, column: usize, problem: String) -> anyhow::Error {
         self.origin.error_at(row, column, problem)

@@ -1,9 +1,15 @@
 //! `.npy` tables and tensors.
 
-use bregman_cli::input::npy::read_tensor;
+use bregman_cli::input::Input;
+use bregman_cli::input::npy::{Array, Reader};
 use bregman_cli::limits::Memory;
 
 use crate::support::*;
+
+fn read_tensor(scratch: &Scratch) -> anyhow::Result<Array> {
+    let memory = Memory::default();
+    Reader::open(Input::open(&scratch.path("t.npy"))?, &memory)?.into_finite_array(&memory)
+}
 
 type Encode = fn(u8) -> Vec<u8>;
 
@@ -90,7 +96,7 @@ fn a_fortran_tensor_is_read_in_c_order() {
         }
     }
     let scratch = Scratch::with("t.npy", npy("<f4", true, &shape, &data));
-    let tensor = read_tensor(&scratch.path("t.npy"), &Memory::default()).unwrap();
+    let tensor = read_tensor(&scratch).unwrap();
     assert_eq!(tensor.shape, shape);
     assert!(tensor.values.into_iter().eq((0..21_000).map(f64::from)));
 }
@@ -100,7 +106,7 @@ fn a_tensor_entry_that_is_not_finite_is_located() {
     let mut values = [0.0; 24];
     values[12 + 2 * 4 + 1] = f64::NAN;
     let scratch = Scratch::with("t.npy", npy_f64(&[2, 3, 4], &values));
-    let error = read_tensor(&scratch.path("t.npy"), &Memory::default()).unwrap_err();
+    let error = read_tensor(&scratch).unwrap_err();
     assert!(
         format!("{error:#}").contains("[1, 2, 1] (from 0) is NaN"),
         "{error:#}"

@@ -247,8 +247,4 @@ fn names_stay_text_in_outputs() {
             .starts_with("'=1+1,<b>,\"'@x,y\",-2\n")
     );
     scratch.run("eval m.npz s.csv").succeeds();
-    assert_eq!(
-        bregman_cli::output::svg_text("<b> & \"\u{7}"),
-        "&lt;b&gt; &amp; &quot; "
-    );
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::model::ModelName;
-use crate::output::{CsvWriter, Destination, number};
-use crate::wording::{count, labelled_lines, printable};
+use crate::output::{CsvWriter, Destination};
+use crate::wording::{count, labelled_lines, number, printable};
 
 const FIGURES: [&str; 7] = [
     "score",

@@ -55,7 +55,7 @@ impl Labelled {
         let mut target = target.complete(missing, context)?;
         rows.remove_rows(&unlabelled);
         let rows = rows.complete(missing, context)?;
-        let lines: Vec<usize> = (0..rows.rows()).map(|row| rows.line(row)).collect();
+        let lines = rows.lines();
         if lines.len() < target.rows() {
             let lost =
                 (0..target.rows()).filter(|&row| lines.binary_search(&target.line(row)).is_err());

@@ -10,9 +10,8 @@ use super::{quadratic, training};
 use crate::archive::{Archive, Arrays};
 use crate::context::Context;
 use crate::model::{FitOptions, Fitted, Meta, ModelName, Penalty, Trained};
-use crate::output::number;
 use crate::table::{Table, TableOptions};
-use crate::wording::count;
+use crate::wording::{count, number};
 
 const CENTRES: usize = 100;
 

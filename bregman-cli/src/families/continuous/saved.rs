@@ -136,7 +136,7 @@ impl<M: Family> Fitted for Saved<M> {
         let data = table
             .into_real(&context.memory)?
             .complete(options.missing, context)?;
-        let lines = (0..data.rows()).map(|row| data.line(row)).collect();
+        let lines = data.lines();
         let (_, samples) = training::into_samples(data, &self.0.domain())?;
         Ok(Observations::new(samples, lines))
     }

@@ -4,9 +4,8 @@ mod header;
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
-use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
 use self::header::Header;
@@ -21,15 +20,6 @@ const BLOCK_VALUES: usize = 16 << 10;
 pub struct Array {
     pub shape: Vec<usize>,
     pub values: Vec<f64>,
-}
-
-/// Reads a `.npy` file, which may be gzipped, and refuses entries that are not finite.
-pub fn read_tensor(path: &Path, memory: &Memory) -> Result<Array> {
-    let input = Input::open(path)?;
-    let name = input.name().to_owned();
-    Reader::open(input, memory)
-        .and_then(|reader| reader.into_finite_array(memory))
-        .context(name)
 }
 
 /// An array whose header has been read.

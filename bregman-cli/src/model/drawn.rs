@@ -1,57 +1,12 @@
-//! Between tables and the libraries' samples.
+//! Writing the rows that a model drew.
 
 use std::io::Write;
 
 use anyhow::Result;
 use bregman_core::{Domain, Samples};
 
-use crate::context::Context;
-use crate::input::Input;
 use crate::output::{CsvWriter, Destination, write_npy, write_npy_header};
-use crate::table::{self, Columns, Dataset, Entry, TableOptions, Variables};
-
-/// Rows to evaluate, and the line of the file that each came from.
-#[derive(Debug)]
-pub struct Observations {
-    pub samples: Samples,
-    pub lines: Vec<usize>,
-    /// Empty unless the rows have names, as sequences do.
-    pub names: Vec<String>,
-}
-
-impl Observations {
-    pub fn new(samples: Samples, lines: Vec<usize>) -> Self {
-        let names = Vec::new();
-        Self {
-            samples,
-            lines,
-            names,
-        }
-    }
-
-    /// Reads the table's columns that match `variables`, in their coding.
-    pub fn from_table(
-        input: Input,
-        variables: &Variables,
-        options: &TableOptions,
-        context: &Context,
-    ) -> Result<Self> {
-        fn lines<T: Entry>(data: &Dataset<T>) -> Vec<usize> {
-            (0..data.rows()).map(|row| data.line(row)).collect()
-        }
-        let table = table::read_input(input, options, Columns::matching(variables), context)?;
-        let (lines, (_, samples)) = if variables.levels.is_empty() {
-            let data = table.into_real(&context.memory)?;
-            let data = data.complete(options.missing, context)?;
-            (lines(&data), data.into_samples(Samples::real)?)
-        } else {
-            let data = table.into_states(&variables.levels)?;
-            let data = data.complete(options.missing, context)?;
-            (lines(&data), data.into_discrete_samples()?)
-        };
-        Ok(Self::new(samples, lines))
-    }
-}
+use crate::table::Variables;
 
 /// Writes rows in the labels of the training data: as CSV, or as `.npy` if that is the name.
 pub fn write_table(samples: &Samples, variables: &Variables, output: &Destination) -> Result<()> {

@@ -1,0 +1,23 @@
+use std::io::{self, Write};
+
+/// Starts a `.npy` array of `f64` in C order and in this machine's byte order.
+pub fn write_npy_header(sink: &mut dyn Write, shape: &[usize]) -> io::Result<()> {
+    let order = if cfg!(target_endian = "big") {
+        '>'
+    } else {
+        '<'
+    };
+    let axes: String = shape.iter().map(|axis| format!("{axis},")).collect();
+    let text = format!("{{'descr': '{order}f8', 'fortran_order': False, 'shape': ({axes}), }}");
+    let length = (10 + text.len() + 1).next_multiple_of(64) - 10;
+    sink.write_all(b"\x93NUMPY\x01\x00")?;
+    sink.write_all(&(length as u16).to_le_bytes())?;
+    sink.write_all(format!("{text:<width$}\n", width = length - 1).as_bytes())
+}
+
+/// Writes a whole `.npy` array.
+pub fn write_npy(sink: &mut dyn Write, shape: &[usize], values: &[f64]) -> io::Result<()> {
+    write_npy_header(sink, shape)?;
+    // In pieces, so that a checksum finds each one still in cache.
+    (values.chunks(32 << 10)).try_for_each(|piece| sink.write_all(bytemuck::cast_slice(piece)))
+}
