@@ -7,7 +7,7 @@ use bregman_estimators::Method;
 use bregman_models::Potts;
 use serde_json::Value;
 
-use super::support::{LOSSES, assert_close, random_model, random_rows};
+use super::support::{LOSSES, assert_close, descendants, random_model, random_rows};
 use crate::common::on_threads;
 
 /// The model without its kernel.
@@ -104,6 +104,29 @@ fn the_kernel_agrees_with_its_plain_twin_in_both_precisions() {
                 10.0 * bound,
             );
         }
+    }
+}
+
+/// Each row's logits are built on those of a like row, so rounding could pile up along a lineage.
+#[test]
+fn related_rows_keep_both_precisions() {
+    for (levels, rows, scale) in [(&[6; 16][..], 3000, 0.4), (&[4; 100], 1200, 0.1)] {
+        let (model, data) = (random_model(levels, scale, 0), descendants(levels, rows, 0));
+        let (mut logits, mut expected) = (vec![0.0f64; rows * levels[0]], 0.0);
+        for site in 0..levels.len() {
+            model.site_logits(data.rows(), site, &mut logits);
+            for (row, logits) in data.rows().state_rows().zip(logits.chunks(levels[0])) {
+                let total: f64 = logits.iter().map(|logit| logit.exp()).sum();
+                expected += (total.ln() - logits[usize::from(row[site])]) / rows as f64;
+            }
+        }
+        let mut fast = model.site_objective(&data, &LOSSES[0]).unwrap();
+        let exact = evaluate(&mut *fast, model.parameters());
+        let bound = fast.allow_rough(true).unwrap();
+        let rough = evaluate(&mut *fast, model.parameters());
+        assert_close(&exact[exact.len() - 1..], &[expected], 1e-12);
+        assert_close(&rough[rough.len() - 1..], &[expected], bound);
+        assert_close(&rough, &exact, 1e-5);
     }
 }
 

@@ -33,6 +33,20 @@ pub fn random_rows(levels: &[usize], rows: usize, seed: u64) -> Samples {
     data.with_weights(weights.collect()).unwrap()
 }
 
+/// A line of descent: each row is the one before with two sites drawn afresh.
+pub fn descendants(levels: &[usize], rows: usize, seed: u64) -> Samples {
+    let mut rng = stream(seed, "descendants", 0);
+    let (mut row, mut cells) = (vec![0; levels.len()], Vec::new());
+    for _ in 0..rows {
+        for _ in 0..2 {
+            let site = rng.random_range(0..levels.len());
+            row[site] = rng.random_range(0..levels[site]) as u8;
+        }
+        cells.extend_from_slice(&row);
+    }
+    Samples::categorical(levels.to_vec(), cells).unwrap()
+}
+
 /// Every row of the model's domain, weighted by its probability.
 pub fn population(model: &impl Model) -> Samples {
     let domain = model.domain();

@@ -8,6 +8,7 @@
 mod lanes;
 mod lists;
 mod losses;
+mod parents;
 mod pass;
 mod tile;
 
@@ -40,12 +41,14 @@ impl SiteKernel {
         let commonest: Vec<usize> = (0..shape.sites())
             .filter_map(|site| shape.field(site).max_by(rarer))
             .collect();
+        let state = |(site, feature): (usize, &usize)| (feature - shape.field(site).start) as u8;
+        let usual: Vec<u8> = commonest.iter().enumerate().map(state).collect();
         let block = |(index, weights): (usize, &[f64])| {
             let rows = data
                 .rows()
                 .block(index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS);
             let shares: Vec<f64> = weights.iter().map(|w| w / data.total_weight()).collect();
-            Block::new(shape, rows, &shares, &commonest)
+            Block::new(shape, rows, &shares, &usual)
         };
         let blocks = data.weights().par_chunks(BLOCK_ROWS).enumerate();
         Self {

@@ -136,7 +136,7 @@ impl TilePass<'_> {
             .chunks_mut(PANEL)
             .zip(totals.sizes.chunks_mut(PANEL));
         for (panel, (slopes, sizes)) in outputs.enumerate() {
-            let lines = &lines.panel(panel)[..block.rows];
+            let lines = &mut lines.panel_mut(panel)[..block.rows];
             add_totals(lines, slopes, sizes);
             backward(block, lines, sums.panel_mut(panel));
         }
@@ -245,22 +245,28 @@ fn forward<T: Float>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
     vectorised(
         #[inline(always)]
         |_| {
-            for (row, logits) in logits.iter_mut().enumerate() {
-                *logits = gather(
-                    table[table.len() - 1],
-                    table,
-                    block.features_of_row.get(row),
-                );
+            for (row, parent) in block.parents.iter().enumerate() {
+                let inherited = parent.map_or(&table[table.len() - 1], |parent| &logits[parent]);
+                logits[row] = gather(*inherited, table, block.features_of_row.get(row));
             }
         },
     );
 }
 
-/// Adds to each feature's line the slopes of the rows that have it.
-fn backward<T: Float>(block: &Block, slopes: &[Line<T>], sums: &mut [Line<T>]) {
+/// Adds to each feature's line the slopes of the rows that have it. This overwrites the slopes.
+fn backward<T: Float>(block: &Block, slopes: &mut [Line<T>], sums: &mut [Line<T>]) {
     vectorised(
         #[inline(always)]
         |_| {
+            // What a row lists holds for all its descendants.
+            for (row, parent) in block.parents.iter().enumerate().rev() {
+                if let &Some(parent) = parent {
+                    let line = slopes[row];
+                    for (sum, term) in slopes[parent].iter_mut().zip(line) {
+                        *sum = *sum + term;
+                    }
+                }
+            }
             for (feature, sum) in sums.iter_mut().enumerate() {
                 let rows = block.rows_of_feature.get(feature);
                 if !rows.is_empty() {
