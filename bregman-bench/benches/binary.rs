@@ -23,12 +23,10 @@ const SIZES: [(usize, usize, f64); 7] = [
     (32, 4000, 30.0),
 ];
 
-const GENERAL: &str = "Eq. 16, general";
-
 fn estimators(data: &Samples, nu: f64) -> Result<Vec<Entry<Boltzmann>>> {
     let mut all = discrete(Bernoulli::fit(data)?, nu)?;
     let general = Perturbed::new(BitFlips::new(data.columns())).generator(Exponential);
-    all.push((GENERAL, Estimator::new(general)));
+    all.push(("Eq. 16, general", Estimator::new(general)));
     let penalise = |(name, estimator): Entry<Boltzmann>| (name, estimator.l2(1.0));
     Ok(all.into_iter().map(penalise).collect())
 }
@@ -45,7 +43,7 @@ fn main() -> Result<()> {
         // Couplings shrink with the size, so that the interaction at a site stays the same.
         let truth = random_model(sites, 0.3, 0.4 / (sites as f64).sqrt(), 0)?;
         let data = truth.sample(rows, 0)?.samples;
-        let (mut estimators, start) = (estimators(&data, nu)?, Boltzmann::zeros(sites)?);
+        let (estimators, start) = (estimators(&data, nu)?, Boltzmann::zeros(sites)?);
         let size = format!("n={sites} rows={rows} nu={nu}");
 
         let mut passes = Relative::new(&mut criterion, &format!("binary pass/{size}"));
@@ -53,8 +51,6 @@ fn main() -> Result<()> {
         passes.finish();
 
         let mut fits = Relative::new(&mut criterion, &format!("binary fit/{size}"));
-        // Past 600 parameters it has no preconditioner, and one fit takes many seconds.
-        estimators.retain(|(name, _)| *name != GENERAL || sites <= 32);
         add_fits(&mut fits, &estimators, (&start, &data), |found| {
             error(found, &truth)
         });

@@ -10,6 +10,7 @@ mod score_loss;
 mod score_rows;
 mod spread;
 mod two_sample;
+mod without_constant;
 
 pub(crate) use noise_contrast::NoiseContrast;
 pub(crate) use noise_rows::{Listed, NoiseRows};

@@ -10,6 +10,7 @@ use bregman_core::{
 };
 
 use super::gauss_newton::GaussNewton;
+use super::without_constant::WithoutConstant;
 
 pub(crate) struct PerturbedRows {
     pub model: Box<dyn Model>,
@@ -106,5 +107,6 @@ impl Objective for PerturbedRows {
                 perturbation.apply(map, &mut rng, row, &mut row.clone());
             },
         )
+        .or_else(|| WithoutConstant::of(&**model, data, ridge))
     }
 }

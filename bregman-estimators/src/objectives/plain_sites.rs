@@ -4,6 +4,7 @@ use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::{Discrete, Objective, Preconditioner, Ridge, RowBuffer, Samples, SiteLoss};
 
 use super::gauss_newton::GaussNewton;
+use super::without_constant::WithoutConstant;
 
 /// Evaluates the model at every change of one site.
 pub(crate) struct PlainSites {
@@ -65,5 +66,6 @@ impl Objective for PlainSites {
                 *state = ((usize::from(*state) + 1) % levels[site]) as u8;
             },
         )
+        .or_else(|| WithoutConstant::of(&*self.model, &self.data, ridge))
     }
 }

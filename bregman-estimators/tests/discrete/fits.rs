@@ -1,7 +1,8 @@
+use bregman_core::generator::KullbackLeibler;
 use bregman_core::{Model, Samples, Warning};
-use bregman_estimators::{Estimator, NoiseContrastive, SiteLoss, Solver};
+use bregman_estimators::{Estimator, NoiseContrastive, Perturbed, SiteLoss, Solver};
 use bregman_models::Normalize;
-use bregman_noise::Bernoulli;
+use bregman_noise::{Bernoulli, BitFlips};
 
 use super::support::*;
 use crate::common::{assert_close, on_threads, zeros};
@@ -42,6 +43,28 @@ fn a_model_without_a_kernel_reaches_the_same_estimate() {
         plain.model().parameters(),
         fast.model().parameters(),
         1e-6,
+        "parameters",
+    );
+}
+
+/// 36 sites have 666 parameters, too many for the dense Gauss–Newton preconditioner.
+#[test]
+fn the_general_form_of_eq_16_is_preconditioned_at_any_size() {
+    let data = draw(&random_model(36, 0.15, 3), 500, 0);
+    let fit = |estimator: Estimator<_>| estimator.l2(1.0).fit(zeros(&data), &data).unwrap();
+    let flips = Perturbed::new(BitFlips::new(36)).generator(KullbackLeibler);
+    let (general, kernel) = (
+        fit(Estimator::new(flips)),
+        fit(Estimator::new(SiteLoss::Pseudolikelihood)),
+    );
+    assert!(
+        general.converged() && general.report().passes <= kernel.report().passes + 2,
+        "{general}"
+    );
+    assert_close(
+        general.model().parameters(),
+        kernel.model().parameters(),
+        1e-3,
         "parameters",
     );
 }
