@@ -10,10 +10,6 @@ use super::shape::Shape;
 /// A bound on the relative error of the loss in single precision, several times that seen.
 const ROUGH_ERROR: f64 = 1e-7;
 
-/// Correlated sites bend the loss along a first step about this many times more than the
-/// preconditioner foresees. The solver measures the factor for later steps.
-const STIFFNESS: f64 = 3.0;
-
 pub(super) struct SiteObjective {
     shape: Shape,
     kernel: SiteKernel,
@@ -59,15 +55,16 @@ impl Objective for SiteObjective {
 
     fn preconditioner(&mut self, _: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
         let floors = Floors {
-            gauge: STIFFNESS * if self.rough { 1e-5 } else { 1e-13 },
+            gauge: if self.rough { 1e-5 } else { 1e-13 },
             elsewhere: 1e-14,
         };
-        let curvatures: Vec<f64> = self.curvatures.iter().map(|c| STIFFNESS * c).collect();
-        let ridge = Ridge {
-            fields: STIFFNESS * ridge.fields,
-            weights: STIFFNESS * ridge.weights,
-        };
-        let centred = Centred::new(&self.shape, &self.frequencies, &curvatures, ridge, floors);
+        let centred = Centred::new(
+            &self.shape,
+            &self.frequencies,
+            &self.curvatures,
+            ridge,
+            floors,
+        );
         Some(Box::new(centred))
     }
 }
