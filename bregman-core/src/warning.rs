@@ -131,7 +131,7 @@ impl Warning {
             ),
             Self::SingularCovariance { column, partner } => format!(
                 "the covariance is singular: column {} is {}, so no finite estimate exists; drop \
-                 that column, add rows, or use a penalty",
+                 that column or add rows, or for a Gaussian or non-negative model use a penalty",
                 name(column),
                 match partner {
                     Some(other) => format!("a linear function of column {}", name(other)),
@@ -140,7 +140,7 @@ impl Warning {
             ),
             Self::NoDistribution { column } => format!(
                 "the fit is no distribution: its density does not decay in a direction led by \
-                 column {}; try the logarithms of skewed columns, a penalty, or another model",
+                 column {}; try the logarithms of skewed columns, another penalty, or another model",
                 name(column)
             ),
             Self::DegenerateFolds {

@@ -294,7 +294,7 @@ fn degenerate_tables_get_a_model_or_a_plain_reason() {
     scratch
         .run("fit wide.csv --model gaussian")
         .exits(3)
-        .says("add rows, or use a penalty");
+        .says("use a penalty");
     scratch.write("huge.csv", csv(&rows, |x| [x[0], 1e200 * x[1], x[2]]));
     scratch
         .run("fit huge.csv")

@@ -1,7 +1,7 @@
 //! Wrong pairings, degenerate data, and fits that must not look as if they worked.
 
 use bregman_core::generator::vector::{LogCosh, PseudoHuber};
-use bregman_core::{Differentiable, Domain, Samples, Warning, Weighting};
+use bregman_core::{Differentiable, Domain, Model, Samples, Warning, Weighting};
 use bregman_estimators::{Denoising, Estimator, Method, ScoreMatching, Solver, Stop};
 use bregman_models::{Expert, Experts, Gaussian, NonNegative, Normalize, Sample};
 
@@ -94,6 +94,28 @@ fn a_singular_covariance_names_its_columns_and_a_penalty_mends_it() {
             .unwrap()
             .converged()
     );
+    // No penalty gives experts a width along the direction that the data lack.
+    let experts = Experts::random(Expert::LogCosh, 3, 3, 0).unwrap();
+    let denoising = Estimator::new(Denoising::new(0.1)).l2(1.0);
+    let penalised = denoising.fit(experts, &data).unwrap();
+    assert_eq!(penalised.report().stop, Stop::NoFiniteEstimate);
+    assert_eq!(penalised.report().warnings, fit.report().warnings);
+}
+
+/// Near zero, score matching gains |b|² a row from a log-cosh filter b, so a penalty above that
+/// leaves a flat density.
+#[test]
+fn experts_that_a_penalty_flattens_are_no_distribution() {
+    let data = draw(&sources(Expert::LogCosh), 100, 0);
+    for (l2, stop) in [(20.0, Stop::Converged), (150.0, Stop::NoDistribution)] {
+        let start = Experts::random(Expert::LogCosh, 2, 2, 0).unwrap();
+        let fit = Estimator::new(ScoreMatching::new())
+            .l2(l2)
+            .fit(start, &data);
+        assert_eq!(fit.unwrap().report().stop, stop, "{l2}");
+    }
+    let broad = Experts::new(Expert::LogCosh, 1, &[1e-9]).unwrap();
+    assert_eq!(broad.improper_column(), None);
 }
 
 #[test]

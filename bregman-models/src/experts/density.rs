@@ -239,8 +239,8 @@ impl Model for Experts {
         }
     }
 
-    fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
-        self.inspect(data, penalised)
+    fn prepare(&mut self, data: &Samples, _: bool) -> Preparation {
+        self.inspect(data)
     }
 
     fn has_kinks(&self) -> bool {
@@ -256,16 +256,28 @@ impl Model for Experts {
         {
             Some(form) => decay::anywhere(&form.precision, d),
             None if self.kind == Expert::Softplus => Some(0),
-            None => {
-                let gram = self.gram();
-                let unseen = (0..d).find(|i| !gram[i * (d + 1)].is_normal());
-                unseen.or_else(|| dependent_row(&gram, d))
-            }
+            None => self.unseen_column(),
         }
     }
 }
 
+/// Filters this short along a direction, in the data's deviations, are zero to a fit's tolerance.
+const VANISHED: f64 = 1e-3;
+
 impl Experts {
+    /// The column that leads a direction which no filter sees.
+    fn unseen_column(&self) -> Option<usize> {
+        let (d, mut gram) = (self.columns(), self.gram());
+        let unseen = (0..d).find(|i| !gram[i * (d + 1)].is_normal());
+        let unseen = unseen.or_else(|| dependent_row(&gram, d));
+        // Without the data's units, no length is short.
+        if unseen.is_some() || self.scaling == Scaling::identity(d) {
+            return unseen;
+        }
+        (0..d).for_each(|i| gram[i * (d + 1)] -= VANISHED.powi(2));
+        decay::anywhere(&gram, d)
+    }
+
     fn block(&self, rows: Rows<'_>) -> Option<Block<'_>> {
         (!rows.is_empty()).then(|| Block::new(self, rows))
     }

@@ -8,13 +8,13 @@ use bregman_core::{Preparation, Samples, Scaling};
 use super::kind::Expert;
 use super::model::{Experts, Term};
 use crate::quadratic::form::Form;
-use crate::singularity::{constant_columns, singularity};
+use crate::singularity::singularity;
 
 /// Keeps the start finite when a covariance is singular.
 const FLOOR: f64 = 1e-8;
 
 impl Experts {
-    pub(super) fn inspect(&mut self, data: &Samples, penalised: bool) -> Preparation {
+    pub(super) fn inspect(&mut self, data: &Samples) -> Preparation {
         let mut preparation = Preparation::default();
         if self.fresh {
             let measure = if self.biased {
@@ -31,9 +31,8 @@ impl Experts {
         if std::mem::take(&mut self.fresh) {
             self.whiten(&moments);
         }
-        // A penalty would only set how sharp the ridge along a constant column is.
-        let constant = constant_columns(&moments).next().is_some();
-        if self.term == Term::Fitted || (self.term == Term::Absent && (constant || !penalised)) {
+        // A penalty would only set how sharp the density's ridge along a singular direction is.
+        if self.term != Term::Isotropic {
             preparation.warnings.extend(singularity(&moments));
             preparation.no_finite_estimate = !preparation.warnings.is_empty();
         }
