@@ -66,6 +66,7 @@ impl Preconditioner for crate::kernel::linalg::Cholesky {
 ///
 /// J runs over the parameters that their [`Role`](crate::Role) marks as penalised.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Ridge {
     /// The coefficient of the squared fields.
     pub fields: f64,
@@ -74,6 +75,11 @@ pub struct Ridge {
 }
 
 impl Ridge {
+    /// The penalty with these two coefficients.
+    pub fn new(fields: f64, weights: f64) -> Self {
+        Self { fields, weights }
+    }
+
     /// The runs of a layout's parameters that this penalises, each with its coefficient.
     pub fn terms(self, layout: &Layout) -> impl Iterator<Item = (Range<usize>, f64)> + '_ {
         let fields = layout.field_ranges().map(move |range| (range, self.fields));

@@ -148,10 +148,7 @@ impl<M: Model + Clone> Estimator<M> {
         Ok(Penalised {
             loss: self.method.objective(model, data, self.seed)?,
             layout: model.layout(),
-            ridge: Ridge {
-                fields: self.field_l2 / total,
-                weights: self.l2 / total,
-            },
+            ridge: Ridge::new(self.field_l2 / total, self.l2 / total),
             fixed: fixed.into(),
         })
     }

@@ -111,10 +111,7 @@ impl Objective for Tethered<'_> {
     }
 
     fn preconditioner(&mut self, point: &[f64], _: Ridge) -> Option<Box<dyn Preconditioner>> {
-        let ridge = Ridge {
-            fields: self.strength,
-            weights: self.strength,
-        };
+        let ridge = Ridge::new(self.strength, self.strength);
         self.objective.preconditioner(point, ridge)
     }
 }

@@ -42,11 +42,10 @@ impl Objective for Penalised {
     }
 
     fn preconditioner(&mut self, point: &[f64], more: Ridge) -> Option<Box<dyn Preconditioner>> {
-        let Ridge { fields, weights } = self.ridge;
-        let ridge = Ridge {
-            fields: fields + more.fields,
-            weights: weights + more.weights,
-        };
+        let Ridge {
+            fields, weights, ..
+        } = self.ridge;
+        let ridge = Ridge::new(fields + more.fields, weights + more.weights);
         let inner = self.loss.preconditioner(point, ridge)?;
         Some(Box::new(Restricted {
             inner,

@@ -136,10 +136,7 @@ impl DensityRatio {
         let total = samples[0].total_weight();
         Ok(RatioFit {
             scaling,
-            ridge: Ridge {
-                fields: chosen.ridge.fields * total,
-                weights: chosen.ridge.weights * total,
-            },
+            ridge: Ridge::new(chosen.ridge.fields * total, chosen.ridge.weights * total),
             report: Report {
                 method: Method::<LogRatio>::name(&method),
                 stop: chosen.solution.stop,

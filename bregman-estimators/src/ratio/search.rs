@@ -254,9 +254,9 @@ impl<'a> Search<'a> {
 
     fn ridge(&self, setting: Setting) -> Ridge {
         let strength = |step: i32| self.curvature() * 10f64.powf(0.5 * f64::from(step));
-        Ridge {
-            fields: strength(setting.polynomial_ridge),
-            weights: strength(setting.kernel_ridge),
-        }
+        Ridge::new(
+            strength(setting.polynomial_ridge),
+            strength(setting.kernel_ridge),
+        )
     }
 }

@@ -181,7 +181,7 @@ fn the_preconditioner_is_symmetric_and_positive() {
     evaluate(&mut *objective, model.parameters());
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     for (fields, weights) in [(0.0, 0.0), (0.0, 0.01), (1e-4, 0.01), (0.1, 0.0)] {
-        let ridge = Ridge { fields, weights };
+        let ridge = Ridge::new(fields, weights);
         let mut inverse = objective.preconditioner(model.parameters(), ridge).unwrap();
         let [(u, image_u), (v, image_v)] = [0, 1].map(|index| {
             let mut rng = stream(4, "vectors", index);

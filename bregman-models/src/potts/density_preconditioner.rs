@@ -25,10 +25,7 @@ pub(super) fn new(shape: &Shape, rows: &Samples, ridge: Ridge) -> Option<Box<dyn
     let singles = &means[..shape.features()];
     // A pair's variance is about v·v′: half of v for each of its two sites.
     let halves: Vec<f64> = singles.iter().map(|m| 0.5 * m * (1.0 - m).abs()).collect();
-    let ridge = Ridge {
-        fields: ridge.fields / total_weight,
-        weights: ridge.weights / total_weight,
-    };
+    let ridge = Ridge::new(ridge.fields / total_weight, ridge.weights / total_weight);
     // A state that these rows lack may still occur in others.
     let floors = Floors {
         gauge: 1e-13,

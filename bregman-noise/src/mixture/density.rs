@@ -15,6 +15,7 @@ use crate::{Bernoulli, Categorical, Error, Gaussian};
 const NEGLIGIBLE: f64 = -45.0;
 
 /// A distribution that a [`Mixture`] can hold: [`Bernoulli`], [`Categorical`] or [`Gaussian`].
+/// It is sealed.
 pub trait Component: Family {}
 
 impl Component for Bernoulli {}

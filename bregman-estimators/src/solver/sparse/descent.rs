@@ -147,13 +147,9 @@ impl Descent {
         let wide = groups.iter().any(|group| group.len() > 1);
         // The bend of a group of unit norm. Without it, entries that the data never touch would
         // seem to have no curvature at all.
-        let ridge = Ridge {
-            fields: 0.0,
-            weights: if wide {
-                0.5 * self.strength.min(1.0)
-            } else {
-                0.0
-            },
+        let ridge = match wide {
+            true => Ridge::new(0.0, 0.5 * self.strength.min(1.0)),
+            false => Ridge::default(),
         };
         self.preconditioner = objective.preconditioner(&self.current.point, ridge);
         self.compliances.clear();
