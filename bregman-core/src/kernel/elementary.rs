@@ -110,7 +110,7 @@ impl Math {
     }
 
     #[inline(always)]
-    fn mul_add_single(self, a: f32, b: f32, c: f32) -> f32 {
+    pub(super) fn mul_add_single(self, a: f32, b: f32, c: f32) -> f32 {
         if self.fused {
             a.mul_add(b, c)
         } else {

@@ -30,6 +30,9 @@ pub trait Float:
     /// The exponential, as [`Math`] computes it.
     fn exp(self, math: Math) -> Self;
 
+    /// Adds a·b, as [`Math`] does.
+    fn add_product(self, math: Math, a: Self, b: Self) -> Self;
+
     /// The absolute value.
     fn abs(self) -> Self;
 
@@ -67,7 +70,7 @@ pub trait Float:
 }
 
 macro_rules! float {
-    ($float:ty, $exp:ident, $bits:ty, $vector:ident: $splat:ident $add:ident $mul_add:ident $total:ident $select:ident,
+    ($float:ty, $exp:ident $fused:ident, $bits:ty, $vector:ident: $splat:ident $add:ident $mul_add:ident $total:ident $select:ident,
      $as_bits:ident $splat_bits:ident $and:ident $equal:ident) => {
         impl Float for $float {
             type Vector<S: Simd> = S::$vector;
@@ -80,6 +83,11 @@ macro_rules! float {
             #[inline(always)]
             fn exp(self, math: Math) -> Self {
                 math.$exp(self)
+            }
+
+            #[inline(always)]
+            fn add_product(self, math: Math, a: Self, b: Self) -> Self {
+                math.$fused(a, b, self)
             }
 
             #[inline(always)]
@@ -131,9 +139,9 @@ macro_rules! float {
     };
 }
 
-float!(f64, exp, u64, f64s: splat_f64s add_f64s mul_add_e_f64s reduce_sum_f64s select_f64s,
+float!(f64, exp mul_add, u64, f64s: splat_f64s add_f64s mul_add_e_f64s reduce_sum_f64s select_f64s,
     as_simd_u64s splat_u64s and_u64s equal_u64s);
-float!(f32, exp_single, u32, f32s: splat_f32s add_f32s mul_add_e_f32s reduce_sum_f32s select_f32s,
+float!(f32, exp_single mul_add_single, u32, f32s: splat_f32s add_f32s mul_add_e_f32s reduce_sum_f32s select_f32s,
     as_simd_u32s splat_u32s and_u32s equal_u32s);
 
 /// Cells as vectors. Their number must be a whole number of cache lines.

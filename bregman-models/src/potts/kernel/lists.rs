@@ -3,7 +3,7 @@
 //! Sequences come in families, so a row lists only how it differs from its *parent*, the most like
 //! it of the earlier rows. That halves the lists of a protein alignment.
 
-use bregman_core::Rows;
+use bregman_core::kernel::elementary::Math;
 use bregman_core::kernel::float::Float;
 
 use super::lanes::{LANES, Lanes};
@@ -52,12 +52,12 @@ impl Lists {
 
 /// Adds the listed lines to `sum`, each with its sign.
 #[inline(always)]
-pub fn gather<T: Float>(mut sum: Line<T>, lines: &[Line<T>], list: &[u32]) -> Line<T> {
+pub fn gather<T: Float>(math: Math, mut sum: Line<T>, lines: &[Line<T>], list: &[u32]) -> Line<T> {
     let signs = [T::narrow(1.0), T::narrow(-1.0)];
     for &item in list {
         let sign = signs[item as usize % 2];
         for (sum, &term) in sum.iter_mut().zip(&lines[item as usize / 2]) {
-            *sum = *sum + sign * term;
+            *sum = sum.add_product(math, sign, term);
         }
     }
     sum
@@ -78,14 +78,13 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn new(shape: &Shape, rows: Rows<'_>, shares: &[f64], commonest: &[u8]) -> Self {
+    pub fn new(shape: &Shape, rows: &[&[u8]], shares: &[f64], commonest: &[u8]) -> Self {
         let (groups, sites) = (rows.len().div_ceil(LANES), shape.sites());
         let mut states = vec![[0; LANES]; groups * sites];
         let (mut starts, mut items) = (vec![0], Vec::new());
         let parents = parents(rows, commonest);
-        for (n, row) in rows.state_rows().enumerate() {
-            let parent =
-                parents[n].map_or(commonest, |parent| rows.block(parent..parent + 1).states());
+        for (n, row) in rows.iter().enumerate() {
+            let parent = parents[n].map_or(commonest, |parent| rows[parent]);
             for (site, (&state, &inherited)) in row.iter().zip(parent).enumerate() {
                 states[n / LANES * sites + site][n % LANES] = state;
                 for (listed, minus) in [(state, 0), (inherited, 1)] {

@@ -43,19 +43,19 @@ impl SiteKernel {
             .collect();
         let state = |(site, feature): (usize, &usize)| (feature - shape.field(site).start) as u8;
         let usual: Vec<u8> = commonest.iter().enumerate().map(state).collect();
-        let block = |(index, weights): (usize, &[f64])| {
-            let rows = data
-                .rows()
-                .block(index * BLOCK_ROWS..(index + 1) * BLOCK_ROWS);
-            let shares: Vec<f64> = weights.iter().map(|w| w / data.total_weight()).collect();
-            Block::new(shape, rows, &shares, &usual)
+        let shares = data.weights().iter().map(|w| w / data.total_weight());
+        let mut rows: Vec<(&[u8], f64)> = data.rows().state_rows().zip(shares).collect();
+        // Sorting brings relatives into one block, where they can be each other's parents.
+        rows.sort_by_key(|&(row, _)| row);
+        let block = |rows: &[(&[u8], f64)]| {
+            let (rows, shares): (Vec<_>, Vec<_>) = rows.iter().copied().unzip();
+            Block::new(shape, &rows, &shares, &usual)
         };
-        let blocks = data.weights().par_chunks(BLOCK_ROWS).enumerate();
         Self {
             shape: shape.clone(),
             loss,
             tiles: Tile::cover(shape),
-            blocks: blocks.map(block).collect(),
+            blocks: rows.par_chunks(BLOCK_ROWS).map(block).collect(),
             commonest,
         }
     }

@@ -1,4 +1,3 @@
-use bregman_core::Rows;
 use bregman_core::kernel::elementary::vectorised;
 
 /// Earlier rows that are compared with at a time: a cache line of states.
@@ -7,13 +6,13 @@ const GROUP: usize = 64;
 /// For each row, the earlier one that leaves it the fewest features to list, if any helps.
 ///
 /// A row lists its features, and its parent's, that are neither shared nor a `commonest` state.
-pub fn parents(rows: Rows<'_>, commonest: &[u8]) -> Vec<Option<usize>> {
-    let (sites, groups) = (rows.columns(), rows.len().div_ceil(GROUP));
+pub fn parents(rows: &[&[u8]], commonest: &[u8]) -> Vec<Option<usize>> {
+    let (sites, groups) = (commonest.len(), rows.len().div_ceil(GROUP));
     let mut columns = vec![[0u8; GROUP]; groups * sites];
     // Rows that are yet to come are too long to be chosen.
     let mut lengths = vec![[i32::MAX; GROUP]; groups];
     let (mut parents, mut features) = (Vec::with_capacity(rows.len()), Vec::new());
-    for (n, row) in rows.state_rows().enumerate() {
+    for (n, &row) in rows.iter().enumerate() {
         features.clear();
         features.extend((0..sites).filter(|&site| row[site] != commonest[site]));
         let earlier = columns.chunks(sites).zip(&lengths[..n.div_ceil(GROUP)]);

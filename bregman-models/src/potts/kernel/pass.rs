@@ -244,10 +244,10 @@ fn forward<T: Float>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
     padding.fill([T::default(); PANEL]);
     vectorised(
         #[inline(always)]
-        |_| {
+        |math| {
             for (row, parent) in block.parents.iter().enumerate() {
                 let inherited = parent.map_or(&table[table.len() - 1], |parent| &logits[parent]);
-                logits[row] = gather(*inherited, table, block.features_of_row.get(row));
+                logits[row] = gather(math, *inherited, table, block.features_of_row.get(row));
             }
         },
     );
@@ -257,7 +257,7 @@ fn forward<T: Float>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
 fn backward<T: Float>(block: &Block, slopes: &mut [Line<T>], sums: &mut [Line<T>]) {
     vectorised(
         #[inline(always)]
-        |_| {
+        |math| {
             // What a row lists holds for all its descendants.
             for (row, parent) in block.parents.iter().enumerate().rev() {
                 if let &Some(parent) = parent {
@@ -270,7 +270,7 @@ fn backward<T: Float>(block: &Block, slopes: &mut [Line<T>], sums: &mut [Line<T>
             for (feature, sum) in sums.iter_mut().enumerate() {
                 let rows = block.rows_of_feature.get(feature);
                 if !rows.is_empty() {
-                    *sum = gather(*sum, slopes, rows);
+                    *sum = gather(math, *sum, slopes, rows);
                 }
             }
         },
