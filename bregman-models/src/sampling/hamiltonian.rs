@@ -18,9 +18,9 @@ const ANNEALING_GROUPS: usize = 16;
 
 /// Hamiltonian Monte Carlo for any [`Differentiable`] model, and ln Z by annealing with it.
 ///
-/// Chains start around the model's [`Scaling`]. The burn-in learns their step size, and the mean
-/// and covariance of the model. Annealed importance sampling runs from the normal distribution
-/// with those moments. Neither can see a mode that no chain reaches.
+/// Chains start around the model's [`Differentiable::scaling`]. The burn-in learns their step
+/// size, and the mean and covariance of the model. Annealed importance sampling runs from the
+/// normal distribution with those moments. Neither can see a mode that no chain reaches.
 ///
 /// ```
 /// use bregman_models::{Hamiltonian, NonNegative};
