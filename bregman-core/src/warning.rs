@@ -78,6 +78,11 @@ pub enum Warning {
         /// The number of noise rows drawn.
         rows: usize,
     },
+    /// Many data rows lie where no noise row does, so nothing holds the model down there.
+    UnreachedData {
+        /// The share of the data whose p/p_n exceeds that of every noise row.
+        share: f64,
+    },
 }
 
 impl Warning {
@@ -171,6 +176,12 @@ impl Warning {
             } => format!(
                 "the noise is far from the model: its {rows} rows count as {effective_rows:.1}, \
                  so the normaliser is unreliable; use noise closer to the data, or more of it"
+            ),
+            Self::UnreachedData { share } => format!(
+                "{:.0}% of the data lie beyond every noise row, so the parameters and the \
+                 normaliser are unreliable; use noise closer to the data, more of it, a stronger \
+                 penalty, or a method that needs no noise",
+                100.0 * share
             ),
         }
     }

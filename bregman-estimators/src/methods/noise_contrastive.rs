@@ -13,8 +13,9 @@ const METHOD: &str = "noise-contrastive estimation";
 ///
 /// The loss is ν·mean S0(g(y)) − mean S1(g(x)) over noise y and data x, where g = p/(ν·p_n).
 /// The closer the noise is to the data the better; a fit warns if its rows have an effective
-/// sample size under 1% of their number. Generators that are not bounded below can diverge, and
-/// the Kullback-Leibler one has infinite variance if the noise has lighter tails than the data.
+/// sample size under 1% of their number, or if over 10% of the data have a larger g than any of
+/// them. Generators that are not bounded below can diverge, and the Kullback-Leibler one has
+/// infinite variance if the noise has lighter tails than the data.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct NoiseContrastive {

@@ -1,5 +1,6 @@
 //! The functions that the methods minimise: their values, gradients and preconditioners.
 
+mod coverage;
 mod gauss_newton;
 mod noise_contrast;
 mod noise_rows;

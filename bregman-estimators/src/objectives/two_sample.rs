@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::math::log_sum_exp;
 use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning, check};
 
+use super::coverage;
 use super::gauss_newton::GaussNewton;
 use super::noise_rows::{Block, Listed, NoiseRows};
 use super::spread::Spread;
@@ -154,33 +154,6 @@ impl TwoSample {
         self.model.parameters_mut().copy_from_slice(parameters);
         constant[0]
     }
-
-    /// The effective sample size (Σw)²/Σw² of the weights w = p/p_n of the noise rows.
-    fn effective_noise_rows(&self) -> f64 {
-        let merge = |sums: &mut [f64; 2], more: [f64; 2]| {
-            *sums = [0, 1].map(|k| log_sum_exp(&[sums[k], more[k]]));
-        };
-        let log_sums = |block: Block<'_>| {
-            let mut ratios = vec![0.0; block.rows.len()];
-            self.model.log_density(block.rows, &mut ratios);
-            add_scaled(&mut ratios, -1.0, block.log_noise);
-            let mut terms = block.weights.to_vec();
-            bregman_core::math::ln(&mut terms);
-            [(); 2].map(|()| {
-                add_scaled(&mut terms, 1.0, &ratios);
-                log_sum_exp(&terms)
-            })
-        };
-        let [weights, squares] = shards::fold(
-            self.noise.len(),
-            BLOCK_ROWS,
-            || [f64::NEG_INFINITY; 2],
-            |sums, range| merge(sums, self.noise.visit(range, log_sums)),
-            merge,
-        );
-        let rows = (2.0 * weights - squares).exp();
-        if rows.is_finite() { rows } else { 0.0 }
-    }
 }
 
 impl Objective for TwoSample {
@@ -245,11 +218,6 @@ impl Objective for TwoSample {
 
     fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
         self.load(point);
-        let (effective_rows, rows) = (self.effective_noise_rows(), self.noise.total_weight());
-        let distant = effective_rows < 0.01 * rows;
-        Vec::from_iter(distant.then_some(Warning::DistantNoise {
-            effective_rows,
-            rows: rows as usize,
-        }))
+        Vec::from_iter(coverage::warning(&*self.model, &self.data, &self.noise))
     }
 }
