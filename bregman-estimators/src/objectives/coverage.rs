@@ -74,13 +74,6 @@ pub(super) fn warning(model: &dyn Model, data: &Listed, noise: &NoiseRows) -> Op
         |all, range| all.merge(noise.visit(range, |block| LogWeights::of_block(model, &block))),
         LogWeights::merge,
     );
-    let unreached = shards::map(data.samples.len(), |range, out| {
-        log_ratios(model, &data.block(range), out);
-        for ratio in out {
-            *ratio = f64::from(*ratio > weights.largest + TIE);
-        }
-    });
-    let share = data.samples.mean(&unreached).ok()?;
     let (effective_rows, rows) = (weights.effective_rows(), noise.total_weight());
     if effective_rows < LEAST_EFFECTIVE_SHARE * rows {
         return Some(Warning::DistantNoise {
@@ -88,5 +81,12 @@ pub(super) fn warning(model: &dyn Model, data: &Listed, noise: &NoiseRows) -> Op
             rows: rows as usize,
         });
     }
+    let unreached = shards::map(data.samples.len(), |range, out| {
+        log_ratios(model, &data.block(range), out);
+        for ratio in out {
+            *ratio = f64::from(*ratio > weights.largest + TIE);
+        }
+    });
+    let share = data.samples.mean(&unreached).ok()?;
     (share > MOST_UNREACHED_SHARE).then_some(Warning::UnreachedData { share })
 }
