@@ -4,6 +4,9 @@ use crate::Domain;
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// A [`Monitor`](crate::Monitor) asked to stop.
+    #[error("cancelled")]
+    Cancelled,
     /// There is nothing to work on.
     #[error("there are no {what}")]
     Empty {

@@ -13,6 +13,7 @@ pub mod generator;
 pub mod kernel;
 mod loss;
 pub mod math;
+mod monitor;
 mod random;
 pub mod shared;
 mod traits;
@@ -24,6 +25,7 @@ pub use domain::Domain;
 pub use error::Error;
 pub use generator::Generator;
 pub use loss::{Contrast, SiteLoss, Weighting};
+pub use monitor::{Monitor, Step};
 pub use rand;
 pub use random::{Stream, stream};
 pub use traits::{

@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use bregman_core::check;
+use bregman_core::{Monitor, check};
 
 use super::outcome::Progress;
 use crate::{Error, Stop};
@@ -27,6 +27,7 @@ pub struct Solver {
     pub(crate) max_passes: usize,
     /// Whether an objective that no longer falls counts as converged, as at a kink.
     pub(crate) by_objective: bool,
+    pub(crate) monitor: Monitor,
     observer: Option<Arc<Observer>>,
 }
 
@@ -43,6 +44,7 @@ impl Solver {
             tolerance: 1e-5,
             max_passes: 2000,
             by_objective: false,
+            monitor: Monitor::default(),
             observer: None,
         }
     }
@@ -68,6 +70,11 @@ impl Solver {
         }
     }
 
+    /// Tells `monitor` of each step, and of the loops around the fits: searches, errors and so on.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         check::positive("the tolerance", self.tolerance)?;
         check::at_least("the limit on passes", self.max_passes, 1)?;
@@ -85,9 +92,10 @@ impl Solver {
 
     /// Reports the progress if anyone is watching, and says whether they cancel.
     pub(crate) fn is_cancelled(&self, progress: impl FnOnce() -> Progress) -> bool {
-        self.observer
-            .as_ref()
-            .is_some_and(|observe| observe(&progress()).is_break())
+        let progress = progress();
+        let observed = self.observer.as_ref().map(|observe| observe(&progress));
+        let reported = self.monitor.report("fitting", progress.passes, None);
+        reported.is_err() || observed.is_some_and(|flow| flow.is_break())
     }
 
     /// Reports the progress, and says whether it is a reason to stop.
