@@ -2,7 +2,7 @@
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
-use bregman_core::math::{ln, log_sum_exp};
+use bregman_core::shared::importance::LogWeights;
 use bregman_core::{Model, Warning};
 
 use super::noise_rows::{Block, Listed, NoiseRows};
@@ -12,48 +12,10 @@ const MOST_UNREACHED_SHARE: f64 = 0.1;
 /// In ln w. A row on both sides must not pass itself by rounding.
 const TIE: f64 = 1e-3;
 
-/// The logarithms of Σw, Σw² and the largest w, over noise rows.
-#[derive(Clone, Copy)]
-struct LogWeights {
-    sum: f64,
-    squares: f64,
-    largest: f64,
-}
-
-impl LogWeights {
-    const EMPTY: Self = Self {
-        sum: f64::NEG_INFINITY,
-        squares: f64::NEG_INFINITY,
-        largest: f64::NEG_INFINITY,
-    };
-
-    fn of_block(model: &dyn Model, block: &Block<'_>) -> Self {
-        let mut ratios = vec![0.0; block.rows.len()];
-        log_ratios(model, block, &mut ratios);
-        let mut terms = block.weights.to_vec();
-        ln(&mut terms);
-        let [sum, squares] = [(); 2].map(|()| {
-            add_scaled(&mut terms, 1.0, &ratios);
-            log_sum_exp(&terms)
-        });
-        Self {
-            sum,
-            squares,
-            largest: ratios.into_iter().fold(f64::NEG_INFINITY, f64::max),
-        }
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.sum = log_sum_exp(&[self.sum, other.sum]);
-        self.squares = log_sum_exp(&[self.squares, other.squares]);
-        self.largest = self.largest.max(other.largest);
-    }
-
-    /// The effective sample size (Σw)²/Σw².
-    fn effective_rows(&self) -> f64 {
-        let rows = (2.0 * self.sum - self.squares).exp();
-        if rows.is_finite() { rows } else { 0.0 }
-    }
+fn log_weights(model: &dyn Model, block: &Block<'_>) -> LogWeights {
+    let mut ratios = vec![0.0; block.rows.len()];
+    log_ratios(model, block, &mut ratios);
+    LogWeights::new(&ratios, block.weights)
 }
 
 fn log_ratios(model: &dyn Model, block: &Block<'_>, out: &mut [f64]) {
@@ -71,10 +33,10 @@ pub(super) fn warning(model: &dyn Model, data: &Listed, noise: &NoiseRows) -> Op
         noise.len(),
         BLOCK_ROWS,
         || LogWeights::EMPTY,
-        |all, range| all.merge(noise.visit(range, |block| LogWeights::of_block(model, &block))),
+        |all, range| all.merge(noise.visit(range, |block| log_weights(model, &block))),
         LogWeights::merge,
     );
-    let (effective_rows, rows) = (weights.effective_rows(), noise.total_weight());
+    let (effective_rows, rows) = (weights.effective_size(), noise.total_weight());
     if effective_rows < LEAST_EFFECTIVE_SHARE * rows {
         return Some(Warning::DistantNoise {
             effective_rows,

@@ -1,6 +1,6 @@
 //! What the held-out log ratios say about the two samples.
 
-use bregman_core::kernel::simd::dot;
+use bregman_core::shared::importance::LogWeights;
 use bregman_core::{Generator, Warning};
 
 use super::held_out::LOSSES;
@@ -45,15 +45,11 @@ impl Diagnostics {
             overlap += mean(&mut log_ratios.iter().map(misplaced));
         }
         let (log_ratios, weights) = &sides[1];
-        let largest = log_ratios.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let ratios: Vec<f64> = log_ratios.iter().map(|g| (g - largest).exp()).collect();
-        let squares: Vec<f64> = ratios.iter().map(|ratio| ratio * ratio).collect();
-        let sum = dot(&ratios, weights);
         Self {
             divergence: divergence.max(0.0),
             divergence_error: variance.sqrt().min(f64::MAX),
             overlap: overlap.min(1.0),
-            effective_rows: sum * (sum / dot(&squares, weights)),
+            effective_rows: LogWeights::new(log_ratios, weights).effective_size(),
             denominator_rows: weights.iter().sum(),
         }
     }
