@@ -9,6 +9,7 @@ mod data;
 pub mod divergence;
 mod domain;
 mod error;
+mod footprint;
 pub mod generator;
 pub mod kernel;
 mod loss;
@@ -23,14 +24,15 @@ mod warning;
 pub use data::{Folds, RowBuffer, Rows, Samples, Scaling};
 pub use domain::Domain;
 pub use error::Error;
+pub use footprint::{Footprint, Workload};
 pub use generator::Generator;
 pub use loss::{Contrast, SiteLoss, Weighting};
 pub use monitor::{Monitor, Step};
 pub use rand;
 pub use random::{Stream, stream};
 pub use traits::{
-    Additive, Differentiable, Discrete, Group, Layout, Model, Noise, Objective, Order,
-    Perturbation, Preconditioner, Preparation, Ridge, Role,
+    Additive, Differentiable, Discrete, FastPaths, Group, Layout, LowPrecision, Model, Noise,
+    Objective, Order, Perturbation, Preconditioner, Preparation, Ridge, Role, RunAway,
 };
 pub use verification::{derivative_error, gradient_error, model_gradient_error};
 pub use warning::Warning;

@@ -8,5 +8,6 @@ pub(crate) fn pseudolikelihood_pilot(
     let is_zero =
         |range: std::ops::Range<usize>| model.parameters()[range].iter().all(|&j| j == 0.0);
     let uncoupled = model.layout().penalised_ranges().all(is_zero);
-    uncoupled.then(|| model.site_objective(data, &SiteLoss::Pseudolikelihood))?
+    let fast = model.fast_paths();
+    uncoupled.then(|| fast.site_objective(data, &SiteLoss::Pseudolikelihood))?
 }

@@ -41,6 +41,16 @@ pub fn fold<A: Send>(
     tree(0..shards, &shard, &merge)
 }
 
+/// The most states that a [`fold`] over this many blocks holds at one time.
+///
+/// Each thread holds one for each level of its part of the tree, and one while it waits.
+pub fn live_states(blocks: usize, threads: usize) -> f64 {
+    let shards = blocks.clamp(1, MAX_SHARDS);
+    let threads = threads.clamp(1, shards);
+    let levels = shards.div_ceil(threads).next_power_of_two().ilog2() as usize + 1;
+    shards.min(threads * (levels + 1) - 1) as f64
+}
+
 fn tree<A: Send>(
     shards: Range<usize>,
     leaf: &(dyn Fn(usize) -> A + Sync),

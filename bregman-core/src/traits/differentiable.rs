@@ -1,8 +1,8 @@
 use rayon::prelude::*;
 
-use super::{Model, Objective, Preconditioner, Ridge};
+use super::Model;
 use crate::kernel::shards::BLOCK_ROWS;
-use crate::{Error, Rows, Samples, Scaling, Weighting, check};
+use crate::{Error, Rows, Samples, Scaling, check};
 
 /// Which second derivatives in x are wanted along with the score.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,28 +81,6 @@ pub trait Differentiable: Model {
     /// Whether the score is affine in θ, which makes score matching a linear solve.
     fn is_linear(&self) -> bool {
         false
-    }
-
-    /// The mean over `data` of Σ ½hg² + h·∂g + h′g in standardised coordinates, if the model has
-    /// a fast kernel for it.
-    #[doc(hidden)]
-    fn score_objective(&self, data: &Samples, weighting: Weighting) -> Option<Box<dyn Objective>> {
-        let _ = (data, weighting);
-        None
-    }
-
-    /// An approximate inverse of the Hessian of that objective plus `ridge`.
-    ///
-    /// Without this, estimators build their own, which suits a few hundred parameters.
-    #[doc(hidden)]
-    fn score_preconditioner(
-        &self,
-        data: &Samples,
-        weighting: Weighting,
-        ridge: Ridge,
-    ) -> Option<Box<dyn Preconditioner>> {
-        let _ = (data, weighting, ridge);
-        None
     }
 
     /// ∇ₓ ln p of every row of `data`, in row-major order and computed in parallel.

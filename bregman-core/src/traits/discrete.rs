@@ -1,5 +1,5 @@
-use super::{Model, Objective};
-use crate::{RowBuffer, Rows, Samples, SiteLoss};
+use super::Model;
+use crate::{RowBuffer, Rows};
 
 /// A model of binary or categorical rows, which the site-wise estimators can fit.
 ///
@@ -23,14 +23,5 @@ pub trait Discrete: Model {
                 logits[state] = density;
             }
         }
-    }
-
-    /// The mean over `data` of `loss` summed over the sites, if the model has a fast kernel for it.
-    ///
-    /// Otherwise estimators evaluate the model at every change of one site.
-    #[doc(hidden)]
-    fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
-        let _ = (data, loss);
-        None
     }
 }

@@ -3,6 +3,7 @@
 mod additive;
 mod differentiable;
 mod discrete;
+mod fast_paths;
 mod layout;
 mod model;
 mod noise;
@@ -12,8 +13,9 @@ mod perturbation;
 pub use additive::Additive;
 pub use differentiable::{Differentiable, Order};
 pub use discrete::Discrete;
+pub use fast_paths::{FastPaths, LowPrecision};
 pub use layout::{Group, Layout, Role};
 pub use model::{Model, Preparation};
 pub use noise::Noise;
-pub use objective::{Objective, Preconditioner, Ridge};
+pub use objective::{Objective, Preconditioner, Ridge, RunAway};
 pub use perturbation::Perturbation;

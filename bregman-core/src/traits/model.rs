@@ -1,4 +1,4 @@
-use super::{Layout, Objective, Preconditioner, Ridge};
+use super::{FastPaths, Layout, Preconditioner, Ridge};
 use crate::kernel::shards;
 use crate::{Domain, Error, Rows, Samples, Warning, check};
 
@@ -44,12 +44,9 @@ pub trait Model: Send + Sync {
         self.add_gradient(rows, scratch, gradient);
     }
 
-    /// As [`Objective::allow_rough`], for
-    /// [`backpropagate`](Self::backpropagate) alone.
-    #[doc(hidden)]
-    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
-        let _ = allowed;
-        None
+    /// The model's own faster ways to compute some objectives. By default it has none.
+    fn fast_paths(&self) -> &dyn FastPaths {
+        &()
     }
 
     /// Looks at the data before a fit, and may move the parameters to a better start.
@@ -58,13 +55,6 @@ pub trait Model: Send + Sync {
     fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
         let _ = (data, penalised);
         Preparation::default()
-    }
-
-    /// A cheap convex objective to start other methods from, unless the model is already fitted.
-    #[doc(hidden)]
-    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
-        let _ = data;
-        None
     }
 
     /// Whether ln p has kinks in x or θ. Fits then converge by their objective, since the gradient

@@ -15,7 +15,6 @@ pub trait Objective: Send {
     ///
     /// If evaluations are rough from now on, returns the relative error of their values. A solver
     /// allows this only on its way, and judges convergence by exact evaluations.
-    #[doc(hidden)]
     fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
         let _ = allowed;
         None
@@ -33,10 +32,32 @@ pub trait Objective: Send {
         let _ = point;
     }
 
+    /// Whether `point` has left the region where a minimum means anything.
+    ///
+    /// The solver asks now and then during a long fit, and an estimator asks at the end. Either
+    /// then reports that the fit diverged.
+    fn run_away(&mut self, point: &[f64]) -> Option<RunAway> {
+        let _ = point;
+        None
+    }
+
     /// What the user should know about an estimate at `point`.
     fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
         let _ = point;
         Vec::new()
+    }
+}
+
+/// The finding that parameters grow without bound as the objective falls. It ends a fit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct RunAway {
+    /// The columns of the coupling that moved most, if it is a coupling.
+    pub columns: Option<(usize, usize)>,
+}
+
+impl From<RunAway> for Warning {
+    fn from(RunAway { columns }: RunAway) -> Self {
+        Self::RunAway { columns }
     }
 }
 

@@ -76,6 +76,7 @@ impl Stage {
             form: self.form,
             data,
             noise: NoiseRows::Listed(noise),
+            rough: false,
         }
     }
 }

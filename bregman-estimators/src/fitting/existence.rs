@@ -6,7 +6,7 @@
 //! would miss a point that has already run so far that its gradient is lost in rounding.
 
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Layout, Objective, Preconditioner, Ridge, Role, Warning};
+use bregman_core::{Layout, Objective, Preconditioner, Ridge, Role, RunAway};
 
 use super::penalised::Penalised;
 use crate::solver::{Solution, Solver};
@@ -26,7 +26,7 @@ pub(super) fn confirm(
     layout: &Layout,
     point: &mut [f64],
     solution: Solution,
-) -> Result<(Solution, Option<Warning>), Error> {
+) -> Result<(Solution, Option<RunAway>), Error> {
     let (mut probe, mut passes) = (point.to_vec(), solution.progress.passes);
     let ended = |stop, passes| {
         let mut ended = Solution { stop, ..solution };
@@ -85,7 +85,7 @@ pub(super) fn confirm(
     });
     Ok((
         ended(Stop::NoFiniteEstimate, passes),
-        Some(Warning::RunAway { columns }),
+        Some(RunAway { columns }),
     ))
 }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Layout, Objective, Preconditioner, Ridge, Warning};
+use bregman_core::{Layout, Objective, Preconditioner, Ridge, RunAway, Warning};
 
 use crate::solver::sweep;
 
@@ -55,6 +55,10 @@ impl Objective for Penalised {
 
     fn improve_start(&mut self, point: &mut [f64]) {
         self.loss.improve_start(point);
+    }
+
+    fn run_away(&mut self, point: &[f64]) -> Option<RunAway> {
+        self.loss.run_away(point)
     }
 
     fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {

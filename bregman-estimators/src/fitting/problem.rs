@@ -137,14 +137,16 @@ impl<M: Model + Clone> Problem<M> {
     /// Checks whether a converged `solution` without a penalty is an estimate.
     pub fn confirm(&mut self, solver: &Solver, solution: Solution) -> Result<Solution, Error> {
         let layout = self.model.layout();
-        let (confirmed, warning) = existence::confirm(
+        let (confirmed, run_away) = existence::confirm(
             solver,
             &mut self.objective,
             &layout,
             &mut self.point,
             solution,
         )?;
-        self.preparation.warnings.extend(warning);
+        self.preparation
+            .warnings
+            .extend(run_away.map(Warning::from));
         Ok(confirmed)
     }
 
@@ -161,7 +163,14 @@ impl<M: Model + Clone> Problem<M> {
         warnings.extend(self.objective.warnings(&self.point));
         let constant = &self.point[model.parameters().len()..];
         let Solution { stop, progress } = solution;
-        let stop = verdict(&model, stop, &mut warnings);
+        let run_away = self.objective.run_away(&self.point);
+        warnings.extend(run_away.map(Warning::from));
+        let stop = match (run_away, stop) {
+            (None, _) | (_, Stop::Cancelled | Stop::NoFiniteEstimate) => {
+                verdict(&model, stop, &mut warnings)
+            }
+            (Some(_), _) => Stop::Diverged,
+        };
         Fit {
             imputed: false,
             model,
@@ -178,16 +187,10 @@ impl<M: Model + Clone> Problem<M> {
     }
 }
 
-/// What stands of the solver's `stop`, once the objective has warned and the model is examined.
+/// What stands of the solver's `stop`, once it is known whether the model is a distribution.
 pub(crate) fn verdict(model: &impl Model, stop: Stop, warnings: &mut Vec<Warning>) -> Stop {
     if matches!(stop, Stop::Cancelled | Stop::NoFiniteEstimate) {
         return stop;
-    }
-    if warnings
-        .iter()
-        .any(|w| matches!(w, Warning::RunAway { .. }))
-    {
-        return Stop::Diverged;
     }
     let Some(column) = model.improper_column() else {
         return stop;

@@ -19,7 +19,6 @@ pub trait Method<M>: Send + Sync {
     /// A cheaper or better behaved objective, whose rough minimum is where a fit should start.
     ///
     /// It bears the same penalty. Its passes, at most 100, are not counted in the report.
-    #[doc(hidden)]
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
         let _ = (model, data);
         None

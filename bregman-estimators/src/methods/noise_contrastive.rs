@@ -55,7 +55,7 @@ impl<M: Model + Clone + 'static> Method<M> for NoiseContrastive {
     }
 
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
-        model.pilot(data)
+        model.fast_paths().pilot(data)
     }
 
     fn objective(&self, model: &M, data: &Samples, seed: u64) -> Result<Box<dyn Objective>, Error> {

@@ -123,7 +123,7 @@ impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
     fn objective(&self, model: &M, data: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
         let weighting = self.checked(model, data)?;
         if self.generator.is_quadratic()
-            && let Some(fast) = model.score_objective(data, weighting)
+            && let Some(fast) = model.fast_paths().score_objective(data, weighting)
         {
             return Ok(fast);
         }

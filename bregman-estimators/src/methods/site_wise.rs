@@ -11,13 +11,15 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
 
     /// From far away, a bounded loss can lose a site for good on one of its plateaus.
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
-        matches!(self, Self::RatioMatching | Self::Contrast(_)).then(|| model.pilot(data))?
+        matches!(self, Self::RatioMatching | Self::Contrast(_))
+            .then(|| model.fast_paths().pilot(data))?
     }
 
     fn objective(&self, model: &M, data: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
         check::discrete("model", &model.domain())?;
         check::domain("data", &model.domain(), data.domain())?;
-        Ok(model.site_objective(data, self).unwrap_or_else(|| {
+        let fast = model.fast_paths().site_objective(data, self);
+        Ok(fast.unwrap_or_else(|| {
             Box::new(PlainSites {
                 model: Box::new(model.clone()),
                 data: data.merged(),

@@ -55,6 +55,7 @@ impl NoiseContrast {
             form: Form::Ratio { nu },
             data: Listed::new(&*self.noise, data.merged())?,
             noise,
+            rough: false,
         })
     }
 }

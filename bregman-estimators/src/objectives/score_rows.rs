@@ -5,7 +5,7 @@ use std::ops::Range;
 use bregman_core::kernel::linalg::{Cholesky, add_product, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::{
-    Differentiable, Objective, Order, Preconditioner, Ridge, Rows, Samples, Scaling, Warning,
+    Differentiable, Objective, Order, Preconditioner, Ridge, Rows, RunAway, Samples, Scaling,
     Weighting,
 };
 
@@ -198,10 +198,8 @@ impl Objective for ScoreRows {
     /// At the true model, the Hessian of score matching is the mean of JᵀJ for the score's Jacobian J.
     fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
         self.model.parameters_mut().copy_from_slice(point);
-        if let Some(own) = self
-            .model
-            .score_preconditioner(&self.data, self.weighting, ridge)
-        {
+        let fast = self.model.fast_paths();
+        if let Some(own) = fast.score_preconditioner(&self.data, self.weighting, ridge) {
             return Some(own);
         }
         if self.model.is_linear() && (1..=MOST_SOLVED_PARAMETERS).contains(&self.dimension()) {
@@ -231,8 +229,8 @@ impl Objective for ScoreRows {
         }
     }
 
-    fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
+    fn run_away(&mut self, point: &[f64]) -> Option<RunAway> {
         let far = self.loss.is_local() && self.score_size(point) > RUN_AWAY * self.starting_size;
-        Vec::from_iter(far.then_some(Warning::RunAway { columns: None }))
+        far.then(RunAway::default)
     }
 }

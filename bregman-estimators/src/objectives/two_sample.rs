@@ -35,6 +35,8 @@ pub(crate) struct TwoSample {
     pub form: Form,
     pub data: Listed,
     pub noise: NoiseRows,
+    /// Whether the model may be evaluated in low precision.
+    pub rough: bool,
 }
 
 /// Checks that a generator takes every ratio, as these objectives need.
@@ -109,8 +111,15 @@ impl TwoSample {
             in_constant[0] += densities.iter().sum::<f64>();
         };
         let scratch = &mut [0.0; BLOCK_ROWS][..block.rows.len()];
-        self.model
-            .backpropagate(block.rows, scratch, &mut loss, in_model);
+        match self
+            .model
+            .fast_paths()
+            .low_precision()
+            .filter(|_| self.rough)
+        {
+            Some(fast) => fast.backpropagate_roughly(block.rows, scratch, &mut loss, in_model),
+            None => (self.model).backpropagate(block.rows, scratch, &mut loss, in_model),
+        }
         value
     }
 
@@ -184,7 +193,9 @@ impl Objective for TwoSample {
     }
 
     fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
-        self.model.allow_rough(allowed)
+        self.rough = allowed;
+        let fast = self.model.fast_paths().low_precision()?;
+        allowed.then(|| fast.relative_error())
     }
 
     /// At the optimum, the expected Hessian weighs each data row by minus its slope.

@@ -1,5 +1,5 @@
 use bregman_core::kernel::simd::largest_magnitude;
-use bregman_core::{Objective, Preconditioner, Ridge, Warning, check};
+use bregman_core::{Objective, Preconditioner, Ridge, check};
 
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
@@ -81,7 +81,7 @@ impl Solver {
             }
             // The curvature changes most in the first steps.
             if steps == next_rebuild {
-                if steps >= WATCHED_FROM && run.has_run_away() {
+                if steps >= WATCHED_FROM && run.objective.run_away(run.point).is_some() {
                     return Stop::Diverged;
                 }
                 run.rebuild_preconditioner();
@@ -215,13 +215,6 @@ impl<'a> Run<'a> {
             self.trial_point.copy_from_slice(self.point);
         }
         self.progress
-    }
-
-    fn has_run_away(&mut self) -> bool {
-        let warnings = self.objective.warnings(self.point);
-        warnings
-            .iter()
-            .any(|w| matches!(w, Warning::RunAway { .. }))
     }
 
     fn rebuild_preconditioner(&mut self) {

@@ -1,7 +1,7 @@
 use bregman_core::generator::Logistic;
 use bregman_core::rand::RngExt;
 use bregman_core::{
-    Contrast, Discrete, Domain, Model, Objective, Ridge, Rows, Samples, SiteLoss, stream,
+    Contrast, Discrete, Domain, FastPaths, Model, Objective, Ridge, Rows, Samples, SiteLoss, stream,
 };
 use bregman_estimators::Method;
 use bregman_models::Potts;

@@ -14,8 +14,8 @@ use std::sync::OnceLock;
 use bregman_core::kernel::bits::BitBlock;
 use bregman_core::kernel::pairs;
 use bregman_core::{
-    Discrete, Domain, Layout, Model, Objective, Preconditioner, Preparation, Ridge, Rows, Samples,
-    SiteLoss, check,
+    Discrete, Domain, FastPaths, Layout, LowPrecision, Model, Objective, Preconditioner,
+    Preparation, Ridge, Rows, Samples, SiteLoss, check,
 };
 
 use crate::Error;
@@ -37,7 +37,7 @@ pub struct Boltzmann {
     sites: usize,
     parameters: Vec<f64>,
     form: OnceLock<QuadraticForm<f64>>,
-    rough_form: Option<OnceLock<QuadraticForm<f32>>>,
+    rough_form: OnceLock<QuadraticForm<f32>>,
 }
 
 impl Boltzmann {
@@ -52,7 +52,7 @@ impl Boltzmann {
             sites,
             parameters: vec![0.0; sites + pairs::count(sites)],
             form: OnceLock::new(),
-            rough_form: None,
+            rough_form: OnceLock::new(),
         })
     }
 
@@ -154,7 +154,7 @@ impl Model for Boltzmann {
 
     fn parameters_mut(&mut self) -> &mut [f64] {
         self.form.take();
-        self.rough_form.as_mut().map(OnceLock::take);
+        self.rough_form.take();
         &mut self.parameters
     }
 
@@ -179,19 +179,11 @@ impl Model for Boltzmann {
         loss: &mut dyn FnMut(&mut [f64]),
         gradient: &mut [f64],
     ) {
-        let bits = self.pack(rows);
-        match &self.rough_form {
-            None => self.form().backpropagate(&bits, scratch, loss, gradient),
-            Some(form) => form
-                .get_or_init(|| QuadraticForm::new(self.sites, &self.parameters))
-                .backpropagate(&bits, scratch, loss, gradient),
-        }
+        (self.form()).backpropagate(&self.pack(rows), scratch, loss, gradient);
     }
 
-    fn allow_rough(&mut self, allowed: bool) -> Option<f64> {
-        // Narrow rows take one vector in either precision, and would gain nothing.
-        self.rough_form = (allowed && self.sites > 32).then(OnceLock::new);
-        self.rough_form.as_ref().map(|_| 1e-6)
+    fn fast_paths(&self) -> &dyn FastPaths {
+        self
     }
 
     fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
@@ -199,10 +191,6 @@ impl Model for Boltzmann {
             return Preparation::default();
         }
         inspection::prepare(self.parameters_mut(), data, penalised)
-    }
-
-    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
-        pseudolikelihood_pilot(self, data)
     }
 
     fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
@@ -226,10 +214,39 @@ impl Discrete for Boltzmann {
             logits.copy_from_slice(&[0.0, fields[site] + terms.sum::<f64>()]);
         }
     }
+}
 
+impl FastPaths for Boltzmann {
     fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
         let suits = self.domain().admits(data.domain());
         suits.then(|| Box::new(SiteObjective::new(data, loss.clone())) as _)
+    }
+
+    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
+        pseudolikelihood_pilot(self, data)
+    }
+
+    fn low_precision(&self) -> Option<&dyn LowPrecision> {
+        // Narrow rows take one vector in either precision, and would gain nothing.
+        (self.sites > 32).then_some(self)
+    }
+}
+
+impl LowPrecision for Boltzmann {
+    fn relative_error(&self) -> f64 {
+        1e-6
+    }
+
+    fn backpropagate_roughly(
+        &self,
+        rows: Rows<'_>,
+        scratch: &mut [f64],
+        loss: &mut dyn FnMut(&mut [f64]),
+        gradient: &mut [f64],
+    ) {
+        self.rough_form
+            .get_or_init(|| QuadraticForm::new(self.sites, &self.parameters))
+            .backpropagate(&self.pack(rows), scratch, loss, gradient);
     }
 }
 

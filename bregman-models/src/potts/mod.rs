@@ -14,8 +14,8 @@ mod shape;
 mod site_objective;
 
 use bregman_core::{
-    Discrete, Domain, Layout, Model, Objective, Preconditioner, Preparation, Ridge, Rows, Samples,
-    SiteLoss, check,
+    Discrete, Domain, FastPaths, Layout, Model, Objective, Preconditioner, Preparation, Ridge,
+    Rows, Samples, SiteLoss, check,
 };
 
 use crate::Error;
@@ -180,8 +180,8 @@ impl Model for Potts {
         inspection::prepare(&self.shape, &mut self.parameters, data, penalised)
     }
 
-    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
-        pseudolikelihood_pilot(self, data)
+    fn fast_paths(&self) -> &dyn FastPaths {
+        self
     }
 
     fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
@@ -203,10 +203,16 @@ impl Discrete for Potts {
             }
         }
     }
+}
 
+impl FastPaths for Potts {
     fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
         self.suits(data)
             .then(|| Box::new(SiteObjective::new(&self.shape, data, loss.clone())) as _)
+    }
+
+    fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
+        pseudolikelihood_pilot(self, data)
     }
 }
 

@@ -3,8 +3,8 @@
 use bregman_core::shared::moments::Moments;
 use bregman_core::shared::units::Units;
 use bregman_core::{
-    Differentiable, Domain, Layout, Model, Objective, Order, Preconditioner, Preparation, Ridge,
-    Rows, Samples, Scaling, Warning, Weighting,
+    Differentiable, Domain, FastPaths, Layout, Model, Objective, Order, Preconditioner,
+    Preparation, Ridge, Rows, Samples, Scaling, Warning, Weighting,
 };
 
 use super::curvature::{Fisher, Lyapunov};
@@ -83,6 +83,10 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
             .fields(vec![1; d])
             .free(d)
             .couplings(vec![1; d])
+    }
+
+    fn fast_paths(&self) -> &dyn FastPaths {
+        self
     }
 
     fn prepare(&mut self, data: &Samples, penalised: bool) -> Preparation {
@@ -169,7 +173,9 @@ impl<const NON_NEGATIVE: bool> Differentiable for Quadratic<NON_NEGATIVE> {
     fn is_linear(&self) -> bool {
         true
     }
+}
 
+impl<const NON_NEGATIVE: bool> FastPaths for Quadratic<NON_NEGATIVE> {
     fn score_objective(&self, data: &Samples, weighting: Weighting) -> Option<Box<dyn Objective>> {
         let statistics = Statistics::new(data, &self.scaling, weighting);
         Some(Box::new(ScoreObjective::new(statistics)))

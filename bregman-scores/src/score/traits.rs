@@ -26,8 +26,7 @@ pub trait Score: Send + Sync {
     ) -> Result<Vec<SymmetricTensor>, Error>;
 
     /// The weights, means and covariances (end to end) of the Gaussians that p is a mixture of,
-    /// if it is one. They unlock work without the tensor. Users have `GaussianScore` for this.
-    #[doc(hidden)]
+    /// if it is one. With them a moment can be applied without forming its tensor.
     fn gaussians(&self) -> Option<[Vec<f64>; 3]> {
         None
     }
