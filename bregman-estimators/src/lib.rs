@@ -60,7 +60,9 @@ pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit};
 pub use imputation::{Imputation, Imputed};
-pub use methods::{Denoising, DensityMatching, Method, NoiseContrastive, Perturbed, ScoreMatching};
+pub use methods::{
+    Denoising, DensityMatching, Likelihood, Method, NoiseContrastive, Perturbed, ScoreMatching,
+};
 pub use nodewise::{NodeWise, Rule};
 pub use objectives::Spread;
 pub use ratio::{DensityRatio, RatioFit};

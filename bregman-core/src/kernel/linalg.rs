@@ -119,6 +119,14 @@ pub fn matrix_power(matrix: &[f64], n: usize, power: f64, floor: f64) -> Option<
     Some(result)
 }
 
+/// The inverse of a square matrix and the logarithm of its absolute determinant, if it has them.
+pub fn inverse(matrix: MatRef<'_, f64>) -> Option<(Vec<f64>, f64)> {
+    let factors = matrix.partial_piv_lu();
+    let pivots = factors.U().diagonal().column_vector().iter();
+    let log_determinant: f64 = pivots.map(|pivot| pivot.abs().ln()).sum();
+    (log_determinant.is_finite()).then(|| (to_vec(factors.inverse().as_ref()), log_determinant))
+}
+
 /// The factorisation L·Lᵀ of a positive definite matrix.
 #[derive(Debug, Clone)]
 pub struct Cholesky(Llt<f64>);

@@ -78,6 +78,19 @@ pub trait Differentiable: Model {
         Scaling::identity(self.domain().columns())
     }
 
+    /// A model of whitened rows with the same parameters, and `data` in its coordinates.
+    ///
+    /// Score matching then works there, and so does not depend on how the columns are mixed.
+    fn whitened(&self, data: &Samples) -> Option<(Box<dyn Differentiable>, Samples)> {
+        let _ = data;
+        None
+    }
+
+    /// Row-major rows near which the density may have modes. Samplers search from them too.
+    fn landmarks(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
     /// Whether the score is affine in θ, which makes score matching a linear solve.
     fn is_linear(&self) -> bool {
         false

@@ -70,6 +70,14 @@ pub trait Model: Send + Sync {
         None
     }
 
+    /// ln Z, if it has a closed form, which is infinite if p is no distribution.
+    ///
+    /// Adds ∇θ ln Z to `gradient`. Whether there is such a form must not depend on θ.
+    fn closed_log_normalizer(&self, gradient: &mut [f64]) -> Option<f64> {
+        let _ = gradient;
+        None
+    }
+
     /// An approximate inverse of Σ w·φφᵀ plus the Hessian of `ridge`, over the weighted `rows`.
     ///
     /// Here φ is ∇θ ln p with a 1 appended for the normaliser. Without this, estimators build

@@ -2,6 +2,7 @@
 
 mod denoising;
 mod density_matching;
+mod likelihood;
 mod method;
 mod noise_contrastive;
 mod perturbed;
@@ -10,6 +11,7 @@ mod site_wise;
 
 pub use denoising::Denoising;
 pub use density_matching::DensityMatching;
+pub use likelihood::Likelihood;
 pub use method::Method;
 pub use noise_contrastive::NoiseContrastive;
 pub use perturbed::Perturbed;

@@ -11,8 +11,8 @@ const METHOD: &str = "score matching";
 
 /// Matches the score g = ∇ₓ ln p, in which the normaliser cancels (Eq. 21 and 22).
 ///
-/// The loss is mean ∇Ψ(g)·g − Ψ(g) + div ∇Ψ(g), in the model's standardised coordinates. With the
-/// default Ψ it is mean ½‖g‖² + div g, and for an exponential family the fit is one linear solve.
+/// The loss is mean ∇Ψ(g)·g − Ψ(g) + div ∇Ψ(g), in the model's standardised coordinates, or its
+/// [whitened](Differentiable::whitened) ones. With the default Ψ it is mean ½‖g‖² + div g, and for an exponential family the fit is one linear solve.
 /// On a non-negative domain each cell's terms are [weighted](Weighting).
 ///
 /// ```
@@ -76,7 +76,10 @@ impl ScoreMatching {
             generator: self.generator.clone(),
             weighting,
         });
-        Box::new(ScoreRows::new(model, data, weighting, loss))
+        let (model, data) = model
+            .whitened(data)
+            .unwrap_or_else(|| (model, data.clone()));
+        Box::new(ScoreRows::new(model, &data, weighting, loss))
     }
 
     /// The weight to use, if the method suits the model and the data.

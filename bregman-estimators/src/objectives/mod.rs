@@ -1,5 +1,6 @@
 //! The functions that the methods minimise: their values, gradients and preconditioners.
 
+mod closed_likelihood;
 mod coverage;
 mod gauss_newton;
 mod noise_contrast;
@@ -13,6 +14,7 @@ mod spread;
 mod two_sample;
 mod without_constant;
 
+pub(crate) use closed_likelihood::ClosedLikelihood;
 pub(crate) use noise_contrast::NoiseContrast;
 pub(crate) use noise_rows::{Listed, NoiseRows};
 pub(crate) use perturbed_rows::PerturbedRows;

@@ -1,5 +1,7 @@
 use bregman_core::{Model, Preconditioner, Ridge, Samples};
 
+use super::gauss_newton::GaussNewton;
+
 /// A model's own preconditioner, for an objective in which the normaliser cancels.
 ///
 /// It inverts the covariance of ∇θ ln p rather than the Hessian of a loss on differences of ln p.
@@ -11,10 +13,27 @@ pub(super) struct WithoutConstant {
 
 impl WithoutConstant {
     pub fn of(model: &dyn Model, data: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        Self::around(data, |rows| model.preconditioner(rows, ridge))
+    }
+
+    /// The same, or the dense inverse if the model has no preconditioner.
+    pub fn of_any(
+        model: &dyn Model,
+        data: &Samples,
+        ridge: Ridge,
+    ) -> Option<Box<dyn Preconditioner>> {
+        let dense = |rows: &Samples| GaussNewton::of_densities(model, rows, ridge);
+        Self::of(model, data, ridge).or_else(|| Self::around(data, dense))
+    }
+
+    fn around(
+        data: &Samples,
+        inner: impl FnOnce(&Samples) -> Option<Box<dyn Preconditioner>>,
+    ) -> Option<Box<dyn Preconditioner>> {
         let shares = data.weights().iter().map(|w| w / data.total_weight());
         let rows = data.clone().with_weights(shares.collect()).ok()?;
         Some(Box::new(Self {
-            inner: model.preconditioner(&rows, ridge)?,
+            inner: inner(&rows)?,
             padded: Vec::new(),
         }))
     }

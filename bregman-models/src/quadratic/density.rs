@@ -13,6 +13,7 @@ use super::form::{self, Form};
 use super::model::Quadratic;
 use super::score_objective::ScoreObjective;
 use super::statistics::{Statistics, gains_by_table};
+use crate::sampling::log_volume;
 use crate::singularity::{constant_columns, dependence};
 
 /// Up to here the estimators' dense curvature, which assumes no normality, is the better one.
@@ -132,6 +133,10 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
             decay::anywhere
         };
         search(&self.form().precision, self.columns())
+    }
+
+    fn closed_log_normalizer(&self, gradient: &mut [f64]) -> Option<f64> {
+        (!NON_NEGATIVE).then(|| self.form().log_integral(gradient) + log_volume(&self.scaling))
     }
 
     fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

@@ -1,9 +1,11 @@
 //! The form −½zᵀKz + ηᵀz on standardised cells, and its derivatives.
 
+use std::f64::consts::TAU;
+
 use bregman_core::Order;
-use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
+use bregman_core::kernel::linalg::{Cholesky, add_product, multiply, view, view_mut};
 use bregman_core::kernel::pairs;
-use bregman_core::kernel::simd::add_scaled;
+use bregman_core::kernel::simd::{add_scaled, dot};
 
 /// The form written out. Its parameters are η, the diagonal of K, and −Kᵢⱼ for i < j.
 #[derive(Debug, Clone, PartialEq)]
@@ -108,6 +110,20 @@ impl Form {
         bregman_core::shared::units::Units::new(factors, Order::Hessian)
             .apply(&mut self.linear, &mut self.precision);
         self
+    }
+
+    /// The logarithm of the integral of its exponential. Adds the gradient of that to `gradient`.
+    pub fn log_integral(&self, gradient: &mut [f64]) -> f64 {
+        let (d, mut mean) = (self.columns(), self.linear.clone());
+        let Some(factors) = Cholesky::new(&self.precision, d) else {
+            return f64::INFINITY;
+        };
+        factors.solve(&mut mean);
+        let twice = d as f64 * TAU.ln() - factors.log_determinant() + dot(&self.linear, &mean);
+        let mut slopes = products(&mean, d, &mean, -0.5);
+        add_scaled(&mut slopes.precision, -0.5, &factors.inverse());
+        slopes.add_as_gradient(gradient);
+        0.5 * twice
     }
 
     /// Adds the form at each row to `out`.

@@ -17,7 +17,7 @@ pub(crate) use chain::{Conditionals, Walk};
 pub use enumeration::Enumeration;
 pub use gibbs::Gibbs;
 pub use hamiltonian::Hamiltonian;
-pub(crate) use reals::{check_proper, exact_log_normalizer, exact_reals};
+pub(crate) use reals::{check_proper, exact_log_normalizer, exact_reals, log_volume};
 pub use traits::{Draws, LogNormalizer, Normalize, Sample};
 
 use crate::Error;

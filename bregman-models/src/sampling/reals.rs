@@ -44,6 +44,6 @@ pub(crate) fn exact_log_normalizer(
 }
 
 /// The logarithm of the volume of a standardised unit cube.
-pub(super) fn log_volume(scaling: &Scaling) -> f64 {
+pub(crate) fn log_volume(scaling: &Scaling) -> f64 {
     scaling.scale().iter().map(|unit| unit.ln()).sum()
 }
