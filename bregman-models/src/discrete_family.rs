@@ -5,12 +5,13 @@ use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Discrete, Domain, Model, Rows, check};
 
 use crate::Error;
+use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample};
 
 type Features = dyn Fn(&[u8], &mut [f64]) + Send + Sync;
 
 /// The model ln p(x) = θ·φ(x) of discrete rows, for your feature function φ.
 ///
-/// [`Enumeration`](crate::Enumeration) samples and normalises it where the domain is small.
+/// It is sampled and normalised exactly where its states can be listed, and otherwise by chains.
 ///
 /// ```
 /// use bregman_core::Domain;
@@ -97,3 +98,15 @@ impl Model for DiscreteFamily {
 }
 
 impl Discrete for DiscreteFamily {}
+
+impl Sample for DiscreteFamily {
+    fn sample(&self, rows: usize, seed: u64) -> Result<Draws, Error> {
+        sampling::sample(self, rows, seed)
+    }
+}
+
+impl Normalize for DiscreteFamily {
+    fn log_normalizer(&self, seed: u64) -> Result<LogNormalizer, Error> {
+        sampling::log_normalizer(self, seed)
+    }
+}

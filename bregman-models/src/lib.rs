@@ -34,7 +34,7 @@ pub use kernels::Kernels;
 pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
-    Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Pairwise, Sample,
+    Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered,
 };
 
 #[cfg(doctest)]

@@ -3,6 +3,7 @@
 //! Like [`kernel`](crate::kernel), this is not part of the stable API and trusts its caller's sizes.
 #![doc(hidden)]
 
+pub mod chains;
 pub mod importance;
 #[cfg(feature = "faer")]
 pub mod moments;

@@ -1,4 +1,4 @@
-use super::{Objective, Preconditioner, Ridge};
+use super::{Conditionals, Objective, Preconditioner, Ridge};
 use crate::{Footprint, Rows, Samples, SiteLoss, Weighting, Workload};
 
 /// A model's own faster ways to compute what estimators can also compute without them.
@@ -12,6 +12,13 @@ pub trait FastPaths: Send + Sync {
     /// Without this, estimators evaluate the model at every change of one site.
     fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
         let _ = (data, loss);
+        None
+    }
+
+    /// A discrete model's conditional laws at its present parameters, for Gibbs chains.
+    ///
+    /// Without this, chains ask for [`site_logits`](super::Discrete::site_logits) at every step.
+    fn conditionals(&self) -> Option<Box<dyn Conditionals + '_>> {
         None
     }
 

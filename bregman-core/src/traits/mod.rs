@@ -1,6 +1,7 @@
 //! What models, noise, perturbations and objectives can do.
 
 mod additive;
+mod conditionals;
 mod differentiable;
 mod discrete;
 mod fast_paths;
@@ -11,6 +12,7 @@ mod objective;
 mod perturbation;
 
 pub use additive::Additive;
+pub use conditionals::{Conditionals, Sweep};
 pub use differentiable::{Differentiable, Order};
 pub use discrete::Discrete;
 pub use fast_paths::{FastPaths, LowPrecision};

@@ -14,13 +14,13 @@ use std::sync::OnceLock;
 use bregman_core::kernel::bits::BitBlock;
 use bregman_core::kernel::pairs;
 use bregman_core::{
-    Discrete, Domain, FastPaths, Layout, LowPrecision, Model, Objective, Preconditioner,
-    Preparation, Ridge, Rows, Samples, SiteLoss, check,
+    Conditionals, Discrete, Domain, FastPaths, Layout, LowPrecision, Model, Objective,
+    Preconditioner, Preparation, Ridge, Rows, Samples, SiteLoss, check,
 };
 
 use crate::Error;
 use crate::pilot::pseudolikelihood_pilot;
-use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample, Walk};
+use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample};
 use conditionals::LocalFields;
 use density::QuadraticForm;
 use site_objective::SiteObjective;
@@ -222,6 +222,10 @@ impl FastPaths for Boltzmann {
         suits.then(|| Box::new(SiteObjective::new(data, loss.clone())) as _)
     }
 
+    fn conditionals(&self) -> Option<Box<dyn Conditionals + '_>> {
+        Some(Box::new(LocalFields::new(self.sites, &self.parameters)))
+    }
+
     fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
         pseudolikelihood_pilot(self, data)
     }
@@ -247,17 +251,6 @@ impl LowPrecision for Boltzmann {
         self.rough_form
             .get_or_init(|| QuadraticForm::new(self.sites, &self.parameters))
             .backpropagate(&self.pack(rows), scratch, loss, gradient);
-    }
-}
-
-impl Walk for Boltzmann {
-    type Conditionals = LocalFields;
-
-    fn conditionals(&self) -> LocalFields {
-        LocalFields {
-            fields: self.fields().to_vec(),
-            couplings: self.couplings(),
-        }
     }
 }
 

@@ -1,12 +1,15 @@
-use bregman_core::kernel::elementary::vectorised;
+//! Fast Gibbs sweeps of a Potts model.
+
+use bregman_core::kernel::simd::{add_scaled, arch};
+use bregman_core::{Conditionals, Stream, Sweep};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::shape::Shape;
-use crate::sampling::Conditionals;
 
 /// A Potts model as its chains see it. The cache holds the logit of every feature.
 #[derive(Debug)]
-pub struct LocalFields {
+pub(super) struct LocalFields {
     shape: Shape,
     fields: Vec<f64>,
     /// Symmetric, with a row and a column for each feature.
@@ -41,31 +44,54 @@ impl LocalFields {
 }
 
 impl Conditionals for LocalFields {
-    fn at_zeros(&self) -> (Vec<f64>, f64) {
+    fn start(&self, row: &[u8]) -> (Vec<f64>, f64) {
         let (mut cache, mut log_density) = (self.fields.clone(), 0.0);
-        for site in 0..self.shape.sites() {
-            log_density += cache[self.shape.feature(site, 0)];
-            for (logit, coupling) in cache.iter_mut().zip(self.row(site, 0)) {
-                *logit += coupling;
-            }
+        for (site, &state) in row.iter().enumerate() {
+            log_density += cache[self.shape.feature(site, state)];
+            add_scaled(&mut cache, 1.0, self.row(site, state));
         }
         (cache, log_density)
     }
 
-    #[inline]
-    fn logits(&self, cache: &[f64], site: usize, out: &mut [f64]) {
-        out.copy_from_slice(&cache[self.shape.field(site)]);
+    fn sweep(&self, row: &mut [u8], cache: &mut [f64], sweep: Sweep<'_>, rng: &mut Stream) -> f64 {
+        let (mut scratch, mut change) = ([0.0; 256], 0.0);
+        for &site in sweep.sites {
+            let field = self.shape.field(site);
+            let logits = &cache[field.clone()];
+            let (from, to) = (
+                row[site],
+                sweep.draw(logits, field.start, &mut scratch, rng),
+            );
+            if from != to {
+                change += logits[usize::from(to)] - logits[usize::from(from)];
+                row[site] = to;
+                arch().dispatch(Exchange(cache, self.row(site, from), self.row(site, to)));
+            }
+        }
+        change
     }
 
-    fn change(&self, cache: &mut [f64], site: usize, from: u8, to: u8) {
-        let (old, new) = (self.row(site, from), self.row(site, to));
-        vectorised(
-            #[inline(always)]
-            |_| {
-                for ((logit, old), new) in cache.iter_mut().zip(old).zip(new) {
-                    *logit += new - old;
-                }
-            },
-        );
+    fn cost(&self) -> f64 {
+        let (sites, features) = (self.shape.sites() as f64, self.fields.len() as f64);
+        40.0 * sites + features * (3.0 + 0.25 * sites)
+    }
+}
+
+/// Takes the couplings of a site's old state out of the logits, and puts in those of its new one.
+struct Exchange<'a>(&'a mut [f64], &'a [f64], &'a [f64]);
+
+impl WithSimd for Exchange<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (logits, last) = S::as_mut_simd_f64s(self.0);
+        let ((old, old_last), (new, new_last)) = (S::as_simd_f64s(self.1), S::as_simd_f64s(self.2));
+        for ((logit, &old), &new) in logits.iter_mut().zip(old).zip(new) {
+            *logit = simd.add_f64s(*logit, simd.sub_f64s(new, old));
+        }
+        for ((logit, old), new) in last.iter_mut().zip(old_last).zip(new_last) {
+            *logit += new - old;
+        }
     }
 }

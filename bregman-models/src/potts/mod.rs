@@ -14,13 +14,13 @@ mod shape;
 mod site_objective;
 
 use bregman_core::{
-    Discrete, Domain, FastPaths, Layout, Model, Objective, Preconditioner, Preparation, Ridge,
-    Rows, Samples, SiteLoss, check,
+    Conditionals, Discrete, Domain, FastPaths, Layout, Model, Objective, Preconditioner,
+    Preparation, Ridge, Rows, Samples, SiteLoss, check,
 };
 
 use crate::Error;
 use crate::pilot::pseudolikelihood_pilot;
-use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample, Walk};
+use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample};
 use conditionals::LocalFields;
 pub use scores::CouplingScores;
 pub use sequence_weights::sequence_weights;
@@ -211,16 +211,12 @@ impl FastPaths for Potts {
             .then(|| Box::new(SiteObjective::new(&self.shape, data, loss.clone())) as _)
     }
 
+    fn conditionals(&self) -> Option<Box<dyn Conditionals + '_>> {
+        Some(Box::new(LocalFields::new(&self.shape, &self.parameters)))
+    }
+
     fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
         pseudolikelihood_pilot(self, data)
-    }
-}
-
-impl Walk for Potts {
-    type Conditionals = LocalFields;
-
-    fn conditionals(&self) -> LocalFields {
-        LocalFields::new(&self.shape, &self.parameters)
     }
 }
 

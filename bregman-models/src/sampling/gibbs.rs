@@ -1,95 +1,112 @@
-use bregman_core::{RowBuffer, Samples, check, stream};
-use rayon::prelude::*;
+use bregman_core::shared::chains::{self, Schedule};
+use bregman_core::{Discrete, Footprint, Monitor, Samples, check};
 
-use super::agreement::{Trace, r_hat};
-use super::chain::{Chain, Pairwise};
+use super::effort::Effort;
 use super::traits::Draws;
 use crate::Error;
 
-/// Gibbs sampling, with several chains that start far apart and are checked against each other.
-#[derive(Debug, Clone)]
+/// The most chains that draw rows when modes are weighed. They fix a mode's share to about 0.01.
+const MOST_RUNS: usize = 4096;
+
+/// Gibbs sampling (Geman and Geman, 1984) of any [`Discrete`] model, which finds and weighs modes.
+///
+/// Many chains start far apart. If they agree, the rows come from them. If not, the modes that
+/// they found are weighed as by [`Annealing`](crate::Annealing), and chains are shared out among
+/// the modes by weight. No method can be sure to find a mode that only a few rows lead to, so give
+/// the data as [`starts`](Self::starts) if you have them.
+///
+/// ```
+/// use bregman_models::{Boltzmann, Gibbs};
+///
+/// // Thirty spins that hold each other in line, so that no chain ever turns them over.
+/// let couplings: Vec<f64> = (0..900).map(|k| if k % 31 == 0 { 0.0 } else { 0.2 }).collect();
+/// let model = Boltzmann::from_spins(&[0.0; 30], &couplings)?;
+/// let draws = Gibbs::new().sample(&model, 1000, 0)?;
+/// let up = draws.samples.rows().state_rows().filter(|row| row[0] == 1).count();
+/// assert!(draws.is_reliable() && (470..530).contains(&up));
+/// # Ok::<(), bregman_models::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Gibbs {
-    chains: usize,
-    burn_in: usize,
-    thinning: usize,
-}
-
-impl Default for Gibbs {
-    fn default() -> Self {
-        Self::new()
-    }
+    effort: Effort,
+    thinning: Option<usize>,
 }
 
 impl Gibbs {
-    /// 16 chains, each with 1000 sweeps of burn-in and 10 between rows.
+    /// Up to 256 chains, and fewer for a large model, each with 1000 sweeps of burn-in and 10
+    /// between rows.
     pub fn new() -> Self {
-        Self {
-            chains: 16,
-            burn_in: 1000,
-            thinning: 10,
-        }
+        Self::default()
     }
 
-    /// Sets the number of chains, from 2 to 65536.
-    pub fn chains(self, chains: usize) -> Self {
-        Self { chains, ..self }
+    /// Sets the number of chains that search for modes, from 2 to 65536.
+    pub fn chains(mut self, chains: usize) -> Self {
+        self.effort.chains = Some(chains);
+        self
     }
 
     /// Sets the sweeps that each chain makes before its first row, at least 4.
-    pub fn burn_in(self, burn_in: usize) -> Self {
-        Self { burn_in, ..self }
+    pub fn burn_in(mut self, burn_in: usize) -> Self {
+        self.effort.burn_in = Some(burn_in);
+        self
     }
 
     /// Sets the sweeps between the rows of a chain, at least 1.
-    pub fn thinning(self, thinning: usize) -> Self {
-        Self { thinning, ..self }
+    pub fn thinning(mut self, thinning: usize) -> Self {
+        self.thinning = Some(thinning);
+        self
+    }
+
+    /// Multiplies the work of every stage that has no setting of its own, by 0.01 to 10,000.
+    pub fn effort(mut self, effort: f64) -> Self {
+        self.effort.factor = effort;
+        self
+    }
+
+    /// Starts some of the chains at these rows, such as the data.
+    pub fn starts(mut self, starts: Samples) -> Self {
+        self.effort.starts = Some(starts);
+        self
+    }
+
+    /// Tells `monitor` of the progress, and lets it cancel.
+    pub fn monitor(mut self, monitor: Monitor) -> Self {
+        self.effort.monitor = monitor;
+        self
+    }
+
+    /// The peak bytes that drawing `rows` rows takes, with the rows.
+    pub fn memory(&self, footprint: &Footprint, rows: usize) -> f64 {
+        chains::memory(footprint, self.effort.most_chains(), MOST_RUNS, rows)
     }
 
     /// Draws `rows` rows, taking them from the chains in turn.
     ///
     /// # Errors
-    /// If a setting is out of range, `rows` is zero, or a parameter is not finite.
-    pub fn sample(&self, model: &impl Pairwise, rows: usize, seed: u64) -> Result<Draws, Error> {
-        check::within("the number of chains", self.chains as f64, 2.0..=65536.0)?;
-        check::at_least("the burn-in", self.burn_in, 4)?;
-        check::at_least("the thinning", self.thinning, 1)?;
-        check::all_finite("parameters", model.parameters())?;
-        let domain = model.domain();
-        check::discrete("model", &domain)?;
-        check::allocation::<f64>("sample", &[rows, domain.columns()])?;
-        let (levels, conditionals) = (domain.levels(), model.conditionals());
-        let mut cells = RowBuffer::zeros(&domain, rows);
-        let mut slots: Vec<Vec<&mut [u8]>> = (0..self.chains).map(|_| Vec::new()).collect();
-        for (row, slot) in cells.states_mut().chunks_mut(levels.len()).enumerate() {
-            slots[row % self.chains].push(slot);
-        }
-        let run = |(index, slots): (usize, Vec<&mut [u8]>)| {
-            let mut chain = Chain::new(&conditionals, &levels, stream(seed, "gibbs", index as u64));
-            chain.scatter((index as f64 + 0.5) / self.chains as f64);
-            // Mirror-image modes have equal densities, so the count of zeros is traced too.
-            let mut traces = [Trace::default(); 2];
-            let mut advance = |chain: &mut Chain<'_, _>, sweeps: usize| {
-                for _ in 0..sweeps {
-                    chain.sweep();
-                    traces[0].push(chain.log_density);
-                    traces[1].push(chain.states.iter().filter(|&&state| state == 0).count() as f64);
-                }
-            };
-            (0..self.burn_in / 2).for_each(|_| chain.sweep());
-            advance(&mut chain, self.burn_in.div_ceil(2));
-            for slot in slots {
-                advance(&mut chain, self.thinning);
-                slot.copy_from_slice(&chain.states);
-            }
-            traces
+    /// If a setting is out of range, `rows` is zero, a parameter is not finite, or it is cancelled.
+    pub fn sample(&self, model: &impl Discrete, rows: usize, seed: u64) -> Result<Draws, Error> {
+        let sweeper = self.effort.sweeper(model)?;
+        let thinning = self.thinning.unwrap_or(self.effort.times(10));
+        check::at_least("the thinning", thinning, 1)?;
+        check::at_least("the number of rows", rows, 1)?;
+        check::allocation::<f64>("sample", &[rows, model.domain().columns()])?;
+        let budget = self.effort.annealing_sweeps(&sweeper);
+        let runs = rows.min(budget / 1024).clamp(256, MOST_RUNS);
+        let schedule = Schedule {
+            runs,
+            first_steps: self.effort.times(32),
+            max_steps: self.effort.most_steps(budget / runs),
+            target_error: (0.25 / runs as f64).sqrt(),
+            even_share: 0.1,
         };
-        let traces: Vec<[Trace; 2]> = slots.into_par_iter().enumerate().map(run).collect();
-        let [density, zeros] = [0, 1].map(|k| r_hat(traces.iter().map(|pair| pair[k])));
+        let population = sweeper.population(self.effort.search(&sweeper), schedule, seed)?;
+        let starts = population.resampled(rows.min(population.ends.len()), seed);
+        let cells = sweeper.draw(&starts, rows, thinning, seed)?;
         Ok(Draws {
-            samples: Samples::new(domain, cells)?,
-            r_hat: Some(density.max(zeros)),
-            acceptance: None,
+            r_hat: Some(population.r_hat),
+            effective_chains: population.steps.map(|_| population.effective_size()),
+            ..Draws::exact(Samples::new(model.domain(), cells)?)
         })
     }
 }

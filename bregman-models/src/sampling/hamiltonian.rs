@@ -1,10 +1,10 @@
 use std::f64::consts::TAU;
 
+use bregman_core::shared::chains::{Trace, r_hat};
 use bregman_core::shared::moments::Moments;
 use bregman_core::{Differentiable, Domain, RowBuffer, Samples, check, stream};
 use rayon::prelude::*;
 
-use super::agreement::{Trace, r_hat};
 use super::leapfrog::{GROUP, Group, Target};
 use super::reals::check_proper;
 use super::schedule::Schedule;
@@ -144,6 +144,7 @@ impl Hamiltonian {
         Ok(Draws {
             samples: Samples::new(domain, cells)?,
             r_hat: Some(worst),
+            effective_chains: None,
             acceptance: Some(rates.iter().sum::<f64>() / rates.len() as f64),
         })
     }

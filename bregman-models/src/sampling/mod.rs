@@ -1,29 +1,30 @@
 //! Drawing from models and finding their normalisers.
 
-mod agreement;
 mod annealing;
-mod chain;
+mod effort;
 mod enumeration;
 mod gibbs;
 mod hamiltonian;
 mod leapfrog;
 mod reals;
 mod schedule;
+mod tempered;
 mod traits;
 
 pub use annealing::Annealing;
-pub use chain::Pairwise;
-pub(crate) use chain::{Conditionals, Walk};
 pub use enumeration::Enumeration;
 pub use gibbs::Gibbs;
 pub use hamiltonian::Hamiltonian;
 pub(crate) use reals::{check_proper, exact_log_normalizer, exact_reals, log_volume};
+pub use tempered::Tempered;
 pub use traits::{Draws, LogNormalizer, Normalize, Sample};
+
+use bregman_core::Discrete;
 
 use crate::Error;
 
 /// Draws exactly if the states can be listed, and otherwise by Gibbs sampling.
-pub(crate) fn sample(model: &impl Pairwise, rows: usize, seed: u64) -> Result<Draws, Error> {
+pub(crate) fn sample(model: &impl Discrete, rows: usize, seed: u64) -> Result<Draws, Error> {
     match Enumeration::new(model) {
         Err(Error::TooManyStates { .. }) => Gibbs::new().sample(model, rows, seed),
         listed => listed?.sample(rows, seed),
@@ -31,7 +32,7 @@ pub(crate) fn sample(model: &impl Pairwise, rows: usize, seed: u64) -> Result<Dr
 }
 
 /// Sums over the states if they can be listed, and otherwise anneals.
-pub(crate) fn log_normalizer(model: &impl Pairwise, seed: u64) -> Result<LogNormalizer, Error> {
+pub(crate) fn log_normalizer(model: &impl Discrete, seed: u64) -> Result<LogNormalizer, Error> {
     match Enumeration::new(model) {
         Err(Error::TooManyStates { .. }) => Annealing::new().log_normalizer(model, seed),
         listed => listed?.log_normalizer(seed),

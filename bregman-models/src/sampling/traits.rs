@@ -16,6 +16,9 @@ pub struct Draws {
     pub samples: Samples,
     /// The Gelman-Rubin statistic of the chains, near 1 if they agree; `None` for exact draws.
     pub r_hat: Option<f64>,
+    /// If the chains kept to different modes and were weighed, how many of equal weight they count
+    /// for. A mode's share of the rows has a standard error of at most 0.5 over the root of this.
+    pub effective_chains: Option<f64>,
     /// The share of proposals that were accepted; `None` where none can be rejected.
     pub acceptance: Option<f64>,
 }
@@ -25,13 +28,18 @@ impl Draws {
         Self {
             samples,
             r_hat: None,
+            effective_chains: None,
             acceptance: None,
         }
     }
 
-    /// Whether the draws are exact, or their chains agree (R-hat under 1.1).
+    /// Whether the draws are exact, or their chains agree (R-hat under 1.1), or their modes were
+    /// weighed by at least 100 effective chains.
     pub fn is_reliable(&self) -> bool {
-        self.r_hat.is_none_or(|r_hat| r_hat < 1.1)
+        match self.effective_chains {
+            Some(chains) => chains >= 100.0,
+            None => self.r_hat.is_none_or(|r_hat| r_hat < 1.1),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The Boltzmann machine, and the samplers and normalisers of discrete models.
 
 mod density;
+mod modes;
 mod sampling;
 
 use bregman_core::rand::RngExt;

@@ -73,17 +73,6 @@ fn exact_and_gibbs_draws_follow_the_model() {
 }
 
 #[test]
-fn chains_stuck_in_different_modes_say_so() {
-    assert!(
-        !spin_model(30, |_, _| 0.3)
-            .sample(100, 0)
-            .unwrap()
-            .is_reliable()
-    );
-    assert!(line(30, 0.3).0.sample(100, 0).unwrap().is_reliable());
-}
-
-#[test]
 fn annealing_is_within_its_stated_error() {
     let (model, log_z) = line(40, 0.6);
     let misses = (0..12).map(|seed| {

@@ -2,13 +2,14 @@
 
 /// The running mean and scatter of a statistic along a chain.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Trace {
+pub struct Trace {
     count: f64,
     mean: f64,
     scatter: f64,
 }
 
 impl Trace {
+    /// Adds the next value.
     pub fn push(&mut self, value: f64) {
         let surprise = value - self.mean;
         self.count += 1.0;
@@ -22,7 +23,7 @@ impl Trace {
 }
 
 /// The square root of the variance over all chains relative to that within one.
-pub(super) fn r_hat(traces: impl Iterator<Item = Trace>) -> f64 {
+pub fn r_hat(traces: impl Iterator<Item = Trace>) -> f64 {
     let [mut means, mut variances] = [Trace::default(); 2];
     for trace in traces {
         means.push(trace.mean);
