@@ -100,6 +100,16 @@ pub enum Error {
         /// Its domain.
         found: Domain,
     },
+    /// Errors or resamples were asked of weights that claim to be counts, and are not.
+    #[error(
+        "a row weight of {} is not a whole number, so the weights do not count rows, and tests or \
+         intervals from them would be wrong",
+        short(*value)
+    )]
+    FractionalCount {
+        /// The first such weight.
+        value: f64,
+    },
     /// An array is larger than can be allocated.
     #[error("the {what} would need {bytes:.3e} bytes, which cannot be allocated")]
     TooLarge {

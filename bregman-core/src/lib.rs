@@ -21,7 +21,7 @@ mod traits;
 mod verification;
 mod warning;
 
-pub use data::{Folds, RowBuffer, Rows, Samples, Scaling};
+pub use data::{Design, Folds, RowBuffer, Rows, Samples, Scaling, Unit};
 pub use domain::Domain;
 pub use error::Error;
 pub use footprint::{Footprint, Workload};

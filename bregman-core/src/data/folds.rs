@@ -1,18 +1,20 @@
 use rand::seq::SliceRandom;
 use rand_distr::{Binomial, Distribution};
 
-use super::Samples;
+use super::{Design, Samples};
 use crate::{Error, check, stream};
 
 /// A random partition of samples, for cross-validation.
 ///
 /// A row of weight w counts as w copies (at least one), which may fall in different folds. The
 /// partition depends only on the [merged](Samples::merged) rows, so a weight of 2 and a repeated
-/// row give the same folds.
+/// row give the same folds. A cluster, a row with a sampling weight, and the copies that a
+/// [resample](Samples::resample) makes of one row each stay in one fold.
 #[derive(Debug, Clone)]
 pub struct Folds {
     data: Samples,
-    /// For each fold, the weight that it takes of each row.
+    design: Design,
+    /// For each fold, how many copies it takes of each unit.
     shares: Vec<Vec<f64>>,
 }
 
@@ -25,16 +27,18 @@ impl Folds {
         check::within("the number of folds", folds as f64, 2.0..=1000.0)?;
         let data = data.merged();
         let mut rng = stream(seed, "folds", 0);
-        let mut order: Vec<usize> = (0..data.len()).collect();
+        let design = data.design();
+        let sizes: Vec<f64> = design.units().map(|unit| unit.copies).collect();
+        let mut order: Vec<usize> = (0..sizes.len()).collect();
         order.shuffle(&mut rng);
-        let mut shares = vec![vec![0.0; data.len()]; folds];
+        let mut shares = vec![vec![0.0; sizes.len()]; folds];
         let mut singles = 0;
-        for row in order {
-            let weight = data.weights()[row];
-            let copies = weight.clamp(1.0, 1e15) as u64;
+        for unit in order {
+            let size = sizes[unit];
+            let copies = size.clamp(1.0, 1e15) as u64;
             if copies == 1 {
-                // Dealing single rows in turn keeps the folds the same size.
-                shares[singles % folds][row] = weight;
+                // Dealing single units in turn keeps the folds the same size.
+                shares[singles % folds][unit] = size;
                 singles += 1;
                 continue;
             }
@@ -42,19 +46,26 @@ impl Folds {
             for (fold, share) in shares.iter_mut().enumerate() {
                 let law = Binomial::new(left, 1.0 / (folds - fold) as f64);
                 let taken = law.map_or(left, |law| law.sample(&mut rng));
-                share[row] = taken as f64 * (weight / copies as f64);
+                share[unit] = taken as f64 * (size / copies as f64);
                 left -= taken;
             }
         }
-        shares.retain(|share| share.iter().any(|&weight| weight > 0.0));
+        shares.retain(|share| share.iter().any(|&copies| copies > 0.0));
         if shares.len() < 2 {
             return Err(Error::Value {
-                name: "the total row weight",
-                value: data.total_weight(),
+                name: match data.shares {
+                    Some(_) => "the number of independent rows or clusters",
+                    None => "the total row weight",
+                },
+                value: design.count(),
                 expected: "large enough to hold some rows out".into(),
             });
         }
-        Ok(Self { data, shares })
+        Ok(Self {
+            data,
+            design,
+            shares,
+        })
     }
 
     /// For each fold in turn, the rows of all the other folds and its own: `(train, test)`.
@@ -80,16 +91,11 @@ impl Folds {
     }
 
     fn union(&self, wanted: impl Fn(usize) -> bool) -> Samples {
-        let weight = |row: usize| -> f64 {
-            let folds = self
-                .shares
-                .iter()
-                .enumerate()
-                .filter(|(fold, _)| wanted(*fold));
-            folds.map(|(_, share)| share[row]).sum()
-        };
-        let rows = (0..self.data.len()).map(|row| (row, weight(row)));
-        let (rows, weights): (Vec<_>, Vec<_>) = rows.filter(|(_, weight)| *weight > 0.0).unzip();
-        self.data.select(&rows, weights)
+        let design = self.design.reweighted(|index, unit| {
+            let folds = (0..self.shares.len()).filter(|&fold| wanted(fold));
+            let copies: f64 = folds.map(|fold| self.shares[fold][index]).sum();
+            (copies * (unit.weight() / unit.copies), copies)
+        });
+        self.data.of_design(&design, self.data.shares.is_some())
     }
 }

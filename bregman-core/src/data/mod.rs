@@ -1,10 +1,13 @@
-//! Weighted rows, their folds and their units.
+//! Weighted rows, their sampling design, their folds and their scales.
 
+mod design;
 mod folds;
 mod rows;
 mod samples;
+mod sampling;
 mod scaling;
 
+pub use design::{Design, Unit};
 pub use folds::Folds;
 pub use rows::{RowBuffer, Rows};
 pub use samples::Samples;

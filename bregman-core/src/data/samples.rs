@@ -3,12 +3,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
+use super::design::Design;
 use super::{RowBuffer, Rows};
 use crate::{Domain, Error, check};
 
 /// Weighted rows that are known to lie in their domain. Clones share the cells.
 ///
-/// A weight is a count: a row of weight 2 means the same as that row written twice.
+/// A weight is a count: a row of weight 2 means the same as that row written twice. Survey data
+/// take [sampling weights](Self::with_sampling_weights) and [clusters](Self::with_clusters) instead,
+/// which every method here preserves.
 ///
 /// ```
 /// use bregman_core::Samples;
@@ -23,6 +26,11 @@ pub struct Samples {
     cells: Arc<RowBuffer>,
     weights: Arc<Vec<f64>>,
     total_weight: f64,
+    /// The units, with the share of each row's weight that they hold. Without them, a row of
+    /// weight w is w units.
+    pub(super) shares: Option<Arc<Design>>,
+    /// Whether the weights claim to be counts.
+    pub(super) counted: bool,
 }
 
 impl Samples {
@@ -69,10 +77,14 @@ impl Samples {
             cells: Arc::new(cells),
             weights: Arc::new(weights),
             total_weight,
+            shares: None,
+            counted: true,
         }
     }
 
     /// The same rows with these weights, which must be finite, not negative, and not all zero.
+    ///
+    /// They are counts, unless the rows were given weights of another kind before. Clusters stay.
     pub fn with_weights(self, weights: Vec<f64>) -> Result<Self, Error> {
         check::length("row weights", self.len(), weights.len())?;
         let usable = |weight: f64| weight.is_finite() && weight >= 0.0;
@@ -82,6 +94,19 @@ impl Samples {
             weights: Arc::new(weights),
             total_weight,
             ..self
+        })
+    }
+
+    /// These rows with the weights and clusters of `other`, of whose rows they are a function.
+    ///
+    /// # Errors
+    /// Unless both have the same number of rows.
+    pub fn weighted_like(self, other: &Self) -> Result<Self, Error> {
+        check::length("rows", other.len(), self.len())?;
+        Ok(Self {
+            domain: self.domain,
+            cells: self.cells,
+            ..other.clone()
         })
     }
 
@@ -131,6 +156,11 @@ impl Samples {
 
     /// Where each distinct row of positive weight first occurs, and its summed weight.
     pub fn distinct(&self) -> (Vec<usize>, Vec<f64>) {
+        self.find_distinct(|_, _| {})
+    }
+
+    /// As [`distinct`](Self::distinct), and tells `found` each row's place among them.
+    fn find_distinct(&self, mut found: impl FnMut(usize, usize)) -> (Vec<usize>, Vec<f64>) {
         let rows = self.rows();
         let mut slots = HashMap::with_capacity(self.len().min(1 << 14));
         let (mut firsts, mut weights) = (Vec::new(), Vec::new());
@@ -146,28 +176,62 @@ impl Samples {
                 firsts.len() - 1
             });
             weights[slot] += weight;
+            found(row, slot);
         }
         (firsts, weights)
     }
 
     /// The [distinct](Self::distinct) rows with their summed weights, in order of first occurrence.
+    ///
+    /// The [design](Self::design) is kept, so a merged row may belong to several clusters.
     pub fn merged(&self) -> Self {
-        let (firsts, weights) = self.distinct();
+        let mut places = vec![0; self.shares.as_ref().map_or(0, |_| self.len())];
+        let (firsts, weights) = self.find_distinct(|row, slot| {
+            if let Some(place) = places.get_mut(row) {
+                *place = slot;
+            }
+        });
         if firsts.len() == self.len() {
-            self.clone()
-        } else {
-            self.select(&firsts, weights)
+            return self.clone();
         }
+        let member = |row: usize, share: f64| {
+            let place = places[row];
+            (place, share * self.weights[row] / weights[place])
+        };
+        let shares = self.shares.as_ref().map(|shares| shares.map(member));
+        self.copy_rows(&firsts, weights, shares)
     }
 
-    /// A copy of some rows, with new weights.
-    pub(super) fn select(&self, rows: &[usize], weights: Vec<f64>) -> Self {
+    /// The rows of positive weight that `wanted` accepts by position, with their weights and clusters.
+    ///
+    /// # Errors
+    /// If there are none.
+    pub fn select(&self, wanted: impl Fn(usize) -> bool) -> Result<Self, Error> {
+        let member = |row, weight| (row, if wanted(row) { weight } else { 0.0 });
+        let design = self.design().map(member);
+        if design.units().len() == 0 {
+            return Err(Error::Empty { what: "rows" });
+        }
+        Ok(self.of_design(&design, self.shares.is_some()))
+    }
+
+    /// A copy of some rows, with new weights and units.
+    pub(super) fn copy_rows(
+        &self,
+        rows: &[usize],
+        weights: Vec<f64>,
+        shares: Option<Design>,
+    ) -> Self {
         let mut cells = RowBuffer::zeros(&self.domain, rows.len());
         cells.resize(0);
         for &row in rows {
             cells.extend(self.rows().block(row..row + 1));
         }
-        Self::trusted(self.domain.clone(), cells, weights)
+        Self {
+            shares: shares.map(Arc::new),
+            counted: self.counted,
+            ..Self::trusted(self.domain.clone(), cells, weights)
+        }
     }
 }
 

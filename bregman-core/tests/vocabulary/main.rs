@@ -1,5 +1,6 @@
 //! Samples, layouts, vector mathematics and the shared kernels.
 
+mod design;
 mod kernels;
 mod math;
 mod samples;

@@ -63,7 +63,7 @@ impl Denoising {
         for (cell, (x, unit)) in cells.iter_mut().zip(observed) {
             *cell = x + (self.sigma * unit).powi(2) * *cell;
         }
-        Ok(Samples::real(data.columns(), cells)?.with_weights(data.weights().to_vec())?)
+        Ok(Samples::real(data.columns(), cells)?.weighted_like(data)?)
     }
 
     fn check(&self, model: &dyn Differentiable, data: &Samples) -> Result<(), Error> {

@@ -23,5 +23,5 @@ pub(super) fn standardised(data: &Samples, scaling: &Scaling) -> Result<Samples,
     cells
         .iter_mut()
         .for_each(|z| *z = z.clamp(-FURTHEST, FURTHEST));
-    Ok(Samples::real(data.columns(), cells)?.with_weights(data.weights().to_vec())?)
+    Ok(Samples::real(data.columns(), cells)?.weighted_like(data)?)
 }
