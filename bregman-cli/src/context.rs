@@ -3,16 +3,17 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use serde_json::Value;
 
 use crate::limits::{self, Memory};
-use crate::output::Destinations;
+use crate::outputs::Outputs;
 use crate::progress::Progress;
+use bregman_io::{Message, Observer, Run};
 
 /// Options shared by all commands.
 #[derive(Debug, Default, clap::Args)]
@@ -60,49 +61,79 @@ impl Outcome {
 pub struct UsageError(pub String);
 
 /// What every command is handed.
-#[derive(Debug)]
 pub struct Context {
-    pub seed: u64,
-    pub memory: Memory,
+    run: Run,
+    terminal: Arc<Terminal>,
     json: bool,
     quiet: bool,
     output_taken: AtomicBool,
     started: Instant,
+}
+
+struct Terminal {
+    quiet: bool,
     notices: Mutex<Vec<String>>,
-    warnings: Mutex<Vec<String>>,
+}
+
+impl Observer for Terminal {
+    fn notice(&self, message: &Message) {
+        if !self.quiet {
+            say("note", message);
+        }
+        lock(&self.notices).push(message.to_string());
+    }
+
+    fn warning(&self, message: &Message) {
+        say("warning", message);
+    }
+}
+
+impl std::ops::Deref for Context {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.run
+    }
+}
+
+/// An error as the writer of an output returns it.
+pub fn typed(error: anyhow::Error) -> bregman_io::Error {
+    match error.downcast::<io::Error>() {
+        Ok(error) => error.into(),
+        Err(error) => error
+            .downcast()
+            .unwrap_or_else(|error| bregman_io::bad_input!("{error:#}")),
+    }
 }
 
 impl Context {
     pub fn new(options: &GlobalOptions) -> Self {
+        let terminal = Arc::new(Terminal {
+            quiet: options.quiet,
+            notices: Mutex::default(),
+        });
         Self {
-            seed: options.seed,
-            memory: Memory::new(options.max_memory),
+            run: Run::new(
+                options.seed,
+                Memory::new(options.max_memory),
+                terminal.clone(),
+            ),
+            terminal,
             json: options.json,
             quiet: options.quiet,
             output_taken: AtomicBool::new(false),
             started: Instant::now(),
-            notices: Mutex::default(),
-            warnings: Mutex::default(),
         }
     }
 
     /// Says what was assumed or left out. `--quiet` hides it.
     pub fn notice(&self, message: impl Display) {
-        if !self.quiet {
-            say("note", &message);
-        }
-        lock(&self.notices).push(message.to_string());
+        self.run.notice(message.to_string());
     }
 
     /// Says why the result may not be what the user wants. `--quiet` does not hide it.
     pub fn warn(&self, message: impl Display) {
-        say("warning", &message);
-        lock(&self.warnings).push(message.to_string());
-    }
-
-    /// The warnings so far.
-    pub fn warnings(&self) -> Vec<String> {
-        lock(&self.warnings).clone()
+        self.run.warn(message.to_string());
     }
 
     /// Seconds since the command started.
@@ -116,7 +147,7 @@ impl Context {
     }
 
     /// Gives each standard stream one use. An output that goes there takes the summary's place.
-    pub fn assign_streams(&self, destinations: &Destinations) -> Result<()> {
+    pub fn assign_streams(&self, destinations: &Outputs) -> Result<()> {
         if destinations.readers_of_standard_input() > 1 {
             return Err(UsageError("only one file can come from standard input".into()).into());
         }
@@ -140,7 +171,7 @@ impl Context {
         let report = if self.json {
             let mut object = object();
             if let Value::Object(members) = &mut object {
-                let notices = lock(&self.notices).clone();
+                let notices = lock(&self.terminal.notices).clone();
                 members.entry("notices").or_insert(notices.into());
                 members.entry("warnings").or_insert(self.warnings().into());
                 members.entry("seconds").or_insert(self.seconds().into());

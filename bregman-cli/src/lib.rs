@@ -4,17 +4,14 @@
 //! change in any release.
 #![doc(hidden)]
 
-pub mod alignment;
-pub mod archive;
 pub mod commands;
 pub mod context;
 pub mod decomposition;
 pub mod families;
-pub mod input;
-pub mod limits;
+pub mod flags;
 pub mod model;
-pub mod output;
+pub mod outputs;
 pub mod plot;
 pub mod progress;
-pub mod table;
-pub mod wording;
+
+use bregman_io::{alignment, archive, input, limits, output, table, wording};

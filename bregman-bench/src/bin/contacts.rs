@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use bregman_cli::alignment::{Alignment, AlignmentOptions, GAP};
-use bregman_cli::context::{Context, GlobalOptions};
-use bregman_cli::input::Input;
-use bregman_cli::table::{self, Columns, TableOptions};
 use bregman_estimators::{Estimator, SiteLoss};
+use bregman_io::Run;
+use bregman_io::alignment::{Alignment, AlignmentOptions, GAP};
+use bregman_io::input::Input;
+use bregman_io::table::{self, Columns, TableOptions};
 use bregman_models::Potts;
 use clap::Parser;
 
@@ -30,9 +30,9 @@ struct Arguments {
 }
 
 /// The place in an L×L matrix of each pair that is far enough apart, and whether it is a contact.
-fn pairs(path: &Path, sites: usize, context: &Context) -> Result<Vec<(usize, bool)>> {
-    let table = table::read(path, &TableOptions::default(), Columns::all(), context)?;
-    let data = table.into_real(&context.memory)?;
+fn pairs(path: &Path, sites: usize, run: &Run) -> Result<Vec<(usize, bool)>> {
+    let table = table::read(path, &TableOptions::default(), Columns::all(), run)?;
+    let data = table.into_real(&run.memory)?;
     let (rows, columns) = (data.values.as_chunks::<3>().0, 1.0..=sites as f64);
     ensure!(
         data.columns() == 3
@@ -54,19 +54,19 @@ fn pairs(path: &Path, sites: usize, context: &Context) -> Result<Vec<(usize, boo
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let (context, options) = (
-        Context::new(&GlobalOptions::default()),
-        AlignmentOptions::default(),
-    );
+    let (run, options) = (Run::default(), AlignmentOptions::default());
     println!("| family | loss | top L/2 | top L | passes | seconds |");
     println!("| --- | --- | --- | --- | --- | --- |");
     for family in &arguments.families {
         let input = Input::open(&arguments.data.join(format!("{family}.fasta")))?;
-        let mut alignment = Alignment::read(input, &options, &TableOptions::default(), &context)?;
-        alignment.weigh(&options, &context)?;
+        let mut alignment = Alignment::read(input, &options, &TableOptions::default(), &run)?;
+        alignment.weigh(&options, &run, |rows, identity| {
+            bregman_models::sequence_weights(rows, identity)
+                .map_err(|error| bregman_io::bad_input!("{error}"))
+        })?;
         let (data, sites) = (&alignment.samples, alignment.samples.columns());
         let distances = arguments.data.join(format!("{family}_distances.csv"));
-        let mut pairs = pairs(&distances, sites, &context)?;
+        let mut pairs = pairs(&distances, sites, &run)?;
         for loss in [
             SiteLoss::Pseudolikelihood,
             SiteLoss::RatioMatching,

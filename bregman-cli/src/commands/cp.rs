@@ -9,7 +9,7 @@ use crate::context::{Context, Outcome};
 use crate::decomposition::{Factors, Report};
 use crate::input::{Input, npy};
 use crate::model::non_negative;
-use crate::output::Destinations;
+use crate::outputs::{Content, Outputs};
 
 /// Decompose a tensor into a sum of rank-one terms (CP, or PARAFAC)
 #[derive(Debug, clap::Args)]
@@ -41,8 +41,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut destinations = Destinations::new([&args.tensor]);
-    let output = destinations.add_optional(&args.output)?;
+    let mut destinations = Outputs::new([&args.tensor]);
+    let output = destinations.add("-o", &args.output, Content::Archive)?;
     context.assign_streams(&destinations)?;
 
     let input = Input::open(&args.tensor)?;
@@ -56,9 +56,10 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         "max_passes": args.max_passes,
     });
     let factors = Factors::new(&cp, args.symmetric, options, report, context.seed);
-    if let Some(output) = output {
-        factors.save(&output)?;
-    }
+    destinations.write(&output, |sink| {
+        factors.save(sink).map_err(crate::context::typed)
+    })?;
+    destinations.commit()?;
     factors.present(context)
 }
 

@@ -7,7 +7,8 @@ use crate::context::{Context, Outcome};
 use crate::families;
 use crate::input::Input;
 use crate::model::{Evaluation, Observations};
-use crate::output::{CsvWriter, Destination, Destinations};
+use crate::output::{CsvWriter, Sink};
+use crate::outputs::{Content, Outputs};
 use crate::table::TableOptions;
 use crate::wording::{count, labelled_lines, number};
 
@@ -25,12 +26,12 @@ pub struct Args {
     #[arg(short, long, value_name = "CSV")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    table: TableOptions,
+    table: crate::flags::Flags<TableOptions>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut destinations = Destinations::new([&args.model, &args.data]);
-    let output = destinations.add_optional(&args.output)?;
+    let mut destinations = Outputs::new([&args.model, &args.data]);
+    let output = destinations.add("-o", &args.output, Content::Table)?;
     context.assign_streams(&destinations)?;
 
     let model = families::load(&args.model, context)?;
@@ -38,9 +39,10 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let (input, variables) = (Input::open(&args.data)?, &model.meta.variables);
     let data = model.fitted.read(input, variables, &args.table, context)?;
     let evaluation = model.fitted.evaluate(&data.samples, context)?;
-    if let Some(output) = output {
-        write_densities(&output, &data, &evaluation)?;
-    }
+    destinations.write(&output, |sink| {
+        write_densities(sink, &data, &evaluation).map_err(crate::context::typed)
+    })?;
+    destinations.commit()?;
 
     let rows = data.samples.len();
     let mean = data.samples.mean(&evaluation.log_densities)?;
@@ -66,7 +68,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let object = || {
         let mut object = json!({
             "rows": rows,
-            "variables": variables.names.len(),
+            "variables": variables.names().len(),
             "loss": evaluation.loss,
             "loss_name": evaluation.loss_name,
         });
@@ -81,25 +83,19 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn write_densities(
-    output: &Destination,
-    data: &Observations,
-    evaluation: &Evaluation,
-) -> Result<()> {
+fn write_densities(sink: &mut Sink, data: &Observations, evaluation: &Evaluation) -> Result<()> {
     let (column, shift) = match evaluation.log_normalizer {
         Some(normalizer) => ("log_density", normalizer.value),
         None => ("unnormalized_log_density", 0.0),
     };
-    output.write(|sink| {
-        let name = data.names.first().map(|_| "name");
-        let mut csv = CsvWriter::new(sink, ["line", column].into_iter().chain(name))?;
-        for (row, density) in evaluation.log_densities.iter().enumerate() {
-            csv.integer(data.lines[row]).number(density - shift);
-            if let Some(name) = data.names.get(row) {
-                csv.text(name);
-            }
-            csv.end_row()?;
+    let name = data.names.first().map(|_| "name");
+    let mut csv = CsvWriter::new(sink, ["line", column].into_iter().chain(name))?;
+    for (row, density) in evaluation.log_densities.iter().enumerate() {
+        csv.integer(data.lines[row]).number(density - shift);
+        if let Some(name) = data.names.get(row) {
+            csv.text(name);
         }
-        Ok(())
-    })
+        csv.end_row()?;
+    }
+    Ok(())
 }

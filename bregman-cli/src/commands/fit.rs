@@ -7,7 +7,7 @@ use crate::context::{Context, Outcome};
 use crate::families;
 use crate::input::Input;
 use crate::model::{FitOptions, ViewOptions};
-use crate::output::Destinations;
+use crate::outputs::{Content, Outputs};
 use crate::table::TableOptions;
 
 /// Fit a model to a table or an alignment
@@ -29,21 +29,24 @@ pub struct Args {
     #[command(flatten)]
     options: FitOptions,
     #[command(flatten)]
-    table: TableOptions,
+    table: crate::flags::Flags<TableOptions>,
     #[command(flatten)]
-    alignment: AlignmentOptions,
+    alignment: crate::flags::Flags<AlignmentOptions>,
+    /// Write each record's weight, as --sequence-weights reads them
+    #[arg(long, value_name = "FILE", help_heading = "Alignments")]
+    save_weights: Option<PathBuf>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     args.options.check()?;
-    let mut destinations = Destinations::new(
+    let mut destinations = Outputs::new(
         args.alignment
             .weights_file()
             .into_iter()
             .chain([&args.data]),
     );
-    let weights = destinations.add_optional(&args.alignment.save_weights)?;
-    let output = destinations.add_optional(&args.output)?;
+    let weights = destinations.add("--save-weights", &args.save_weights, Content::Table)?;
+    let output = destinations.add("-o", &args.output, Content::Archive)?;
     let views = args.views.check(&mut destinations)?;
     context.assign_streams(&destinations)?;
 
@@ -59,17 +62,19 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         let mut data = Alignment::read(input, &args.alignment, &args.table, context)?;
         let model =
             families::potts::fit_alignment(&mut data, args.options, &args.alignment, context)?;
-        weights
-            .iter()
-            .try_for_each(|file| data.save_weights(file))?;
+        destinations.write(&weights, |sink| data.save_weights(sink))?;
         model
     } else {
         args.alignment.refuse_for_table()?;
+        bregman_io::require!(
+            weights.is_none(),
+            "--save-weights applies to alignments, and the data is a table"
+        );
         families::fit(input, args.options, &args.table, context)?
     };
-    model.meta.options.extend(args.table.recorded());
-    if let Some(output) = output {
-        model.save(&output)?;
-    }
-    views.present(&model, context)
+    model.meta.options.extend(args.table.selection());
+    destinations.write(&output, |sink| {
+        model.save(sink).map_err(crate::context::typed)
+    })?;
+    views.present(&model, &mut destinations, context)
 }

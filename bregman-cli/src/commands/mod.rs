@@ -56,7 +56,9 @@ pub fn main() -> ExitCode {
         Ok(Outcome::NotConverged) => ExitCode::from(3),
         Err(error) => {
             context::say("error", &format_args!("{error:#}"));
-            ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+            let kind = error.downcast_ref().map(bregman_io::Error::kind);
+            let is_usage = error.is::<UsageError>() || kind == Some(bregman_io::ErrorKind::Usage);
+            ExitCode::from(if is_usage { 2 } else { 1 })
         }
     }
 }

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use crate::context::{Context, Outcome, UsageError};
 use crate::model::GeneratorName;
-use crate::output::{CsvWriter, Destination, Destinations};
-use crate::table::{self, Columns, Dataset, Missing, TableOptions, Variables};
+use crate::output::{CsvWriter, Sink};
+use crate::outputs::{Content, Outputs};
+use crate::table::{self, Columns, Dataset, Missing, TableOptions};
 use crate::wording::{count, labelled_lines, number};
+use bregman_io::Schema;
 
 /// Estimate the ratio of two densities from a sample of each
 #[derive(Debug, clap::Args)]
@@ -39,7 +41,7 @@ pub struct Args {
     #[arg(long)]
     no_quadratic: bool,
     #[command(flatten)]
-    table: TableOptions,
+    table: crate::flags::Flags<TableOptions>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
@@ -49,8 +51,8 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
             UsageError("--no-quadratic with --centres 0 leaves nothing to fit".into()).into(),
         );
     }
-    let mut destinations = Destinations::new(inputs.into_iter().chain(&args.at));
-    let output = destinations.add_optional(&args.output)?;
+    let mut destinations = Outputs::new(inputs.into_iter().chain(&args.at));
+    let output = destinations.add("-o", &args.output, Content::Table)?;
     context.assign_streams(&destinations)?;
 
     let complete = |data: Dataset<f64>| {
@@ -82,10 +84,11 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if !fit.converged() {
         context.warn(format_args!("the ratio is {}", fit.report().stop));
     }
-    if let Some(output) = output {
-        points.write(&fit, &output)?;
-    }
-    let columns = variables.names.len();
+    destinations.write(&output, |sink| {
+        points.write(&fit, sink).map_err(crate::context::typed)
+    })?;
+    destinations.commit()?;
+    let columns = variables.names().len();
     context.report(|| text(&fit, rows, columns), || object(&fit, rows, columns))?;
     Ok(Outcome::from_converged(fit.converged()))
 }
@@ -93,11 +96,11 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 fn read(
     path: &Path,
     options: &TableOptions,
-    variables: Option<&Variables>,
+    variables: Option<&Schema>,
     context: &Context,
 ) -> Result<Dataset<f64>> {
     let columns = variables.map_or(Columns::all(), Columns::matching);
-    table::read(path, options, columns, context)?.into_real(&context.memory)
+    Ok(table::read(path, options, columns, context)?.into_real(&context.memory)?)
 }
 
 /// Every row of a table, so that the output lines up with it.
@@ -121,18 +124,18 @@ impl Points {
     fn read(
         path: &Path,
         options: &TableOptions,
-        variables: &Variables,
+        variables: &Schema,
         context: &Context,
     ) -> Result<Self> {
         let mut options = options.clone();
-        if variables.named {
+        if variables.is_named() {
             // Names pick out the variables, so this table need not have the other columns.
             (options.weights, options.drop) = (None, Vec::new());
         }
         let data = read(path, &options, Some(variables), context)?;
         let points = Self::new(&data)?;
-        if options.missing == Missing::Error {
-            data.complete(Missing::Error, context)?;
+        if options.missing == Some(Missing::Error) {
+            data.complete(options.missing, context)?;
         } else if !points.incomplete.is_empty() {
             let rows = count(points.incomplete.len(), "row");
             context.notice(format_args!(
@@ -143,18 +146,16 @@ impl Points {
         Ok(points)
     }
 
-    fn write(&self, fit: &RatioFit, output: &Destination) -> Result<()> {
+    fn write(&self, fit: &RatioFit, sink: &mut Sink) -> Result<()> {
         let mut ratios = fit.ratios(&self.samples)?;
         self.incomplete
             .iter()
             .for_each(|&row| ratios[row] = f64::NAN);
-        output.write(|sink| {
-            let mut csv = CsvWriter::of_fit(sink, ["line", "ratio"], fit.converged())?;
-            for (&line, &ratio) in self.lines.iter().zip(&ratios) {
-                csv.integer(line).number(ratio).end_row()?;
-            }
-            Ok(())
-        })
+        let mut csv = CsvWriter::of_fit(sink, ["line", "ratio"], fit.converged())?;
+        for (&line, &ratio) in self.lines.iter().zip(&ratios) {
+            csv.integer(line).number(ratio).end_row()?;
+        }
+        Ok(())
     }
 }
 

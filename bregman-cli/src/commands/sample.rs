@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::context::{Context, Outcome};
 use crate::families;
-use crate::output::Destinations;
+use crate::outputs::{Content, Outputs};
 use crate::wording::count;
 
 /// Draw rows from a saved model
@@ -26,20 +26,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut destinations = Destinations::new([&args.model]);
-    let output = destinations.add(&args.output)?;
+    let mut destinations = Outputs::new([&args.model]);
+    let output = destinations.add("-o", &Some(args.output.clone()), Content::Rows)?;
     context.assign_streams(&destinations)?;
 
     let model = families::load(&args.model, context)?;
     model.warn_unless_converged(context);
     let (rows, variables) = (args.rows.get(), &model.meta.variables);
-    let cell_bytes = if variables.levels.is_empty() {
+    let cell_bytes = if variables.all_levels().is_empty() {
         8.0
     } else {
         1.0
     };
     // Each row has a weight, and chains are joined into one copy.
-    let bytes = rows as f64 * (2.0 * cell_bytes * variables.names.len() as f64 + 8.0);
+    let bytes = rows as f64 * (2.0 * cell_bytes * variables.names().len() as f64 + 8.0);
     (context.memory).check(bytes, format_args!("drawing {}", count(rows, "row")))?;
 
     let draws = model.fitted.sample(rows, context)?;
@@ -48,9 +48,13 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
             "the Markov chains disagree (R-hat {r_hat:.2}), so the rows may not follow the model"
         ));
     }
-    model
-        .fitted
-        .write_rows(&draws.samples, variables, &output)?;
+    destinations.write(&output, |sink| {
+        model
+            .fitted
+            .write_rows(&draws.samples, variables, sink)
+            .map_err(crate::context::typed)
+    })?;
+    destinations.commit()?;
 
     let text = || {
         let how = match (draws.r_hat, draws.acceptance) {
@@ -63,13 +67,13 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         format!(
             "drew {} {how} into {}",
             count(rows, "row"),
-            output.path().display()
+            args.output.display()
         )
     };
     let object = || {
         json!({
             "rows": rows,
-            "variables": variables.names.len(),
+            "variables": variables.names().len(),
             "exact": draws.r_hat.is_none(),
             "r_hat": draws.r_hat,
             "acceptance_rate": draws.acceptance,

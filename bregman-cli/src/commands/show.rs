@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result};
 use crate::archive::Archive;
 use crate::context::{Context, Outcome};
 use crate::model::ViewOptions;
-use crate::output::Destinations;
+use crate::outputs::Outputs;
 use crate::{decomposition, families};
 
 /// Summarise a saved model or decomposition
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut destinations = Destinations::new([&args.model]);
+    let mut destinations = Outputs::new([&args.model]);
     let views = args.views.check(&mut destinations)?;
     context.assign_streams(&destinations)?;
 
@@ -33,5 +33,5 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     }
     let model = families::from_archive(archive).with_context(name)?;
     (context.memory).check(model.listing_bytes(), "listing the edges")?;
-    views.present(&model, context)
+    views.present(&model, &mut destinations, context)
 }

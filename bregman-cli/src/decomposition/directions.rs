@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use super::report::Report;
 use crate::archive::{Archive, Arrays};
 use crate::context::{Context, Outcome};
-use crate::output::Destination;
-use crate::table::Variables;
+use crate::output::Sink;
 use crate::wording::{count, labelled_lines, number, quoted, some_names};
+use bregman_io::Schema;
 
 const DIRECTIONS_SHOWN: usize = 10;
 const COLUMNS_SHOWN: usize = 4;
@@ -19,9 +19,9 @@ const CLASSES_SHOWN: usize = 5;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "model", rename = "features")]
 pub struct DirectionsMeta {
-    pub variables: Variables,
+    pub variables: Schema,
     /// One variable, with levels if it is a class.
-    pub target: Variables,
+    pub target: Schema,
     /// Of the moment that was decomposed.
     pub order: u8,
     pub options: Map<String, Value>,
@@ -65,9 +65,9 @@ impl Directions {
     }
 
     /// Saves them with the moments of their `fit`, if it formed any.
-    pub fn save(&self, fit: &FeatureFit, output: &Destination) -> Result<()> {
+    pub fn save(&self, fit: &FeatureFit, sink: &mut Sink) -> Result<()> {
         let (dim, responses) = (
-            self.meta.variables.names.len(),
+            self.meta.variables.names().len(),
             self.weights.len() / self.rank,
         );
         let mut arrays = Arrays::default();
@@ -83,7 +83,7 @@ impl Directions {
                 arrays.add(&format!("moment_{order}"), &shape, values);
             }
         }
-        arrays.save(output, &self.meta)
+        Ok(arrays.save(sink, &self.meta)?)
     }
 
     pub(super) fn load(mut archive: Archive) -> Result<Self> {
@@ -97,7 +97,7 @@ impl Directions {
         };
         let weights = archive.take("weights", &stacked(responses, &[rank]))?;
         ensure!(!weights.is_empty(), "the array weights is empty");
-        let dim = meta.variables.names.len();
+        let dim = meta.variables.names().len();
         let vectors = archive.take("directions", &[dim, rank])?;
         for order in 1..=usize::from(meta.order) {
             let shape = stacked(responses, &vec![dim; order]);
@@ -119,7 +119,7 @@ impl Directions {
         let object = json!({
             "model": "features",
             "rows": self.meta.report.rows,
-            "variables": self.meta.variables.names.len(),
+            "variables": self.meta.variables.names().len(),
             "rank": self.rank,
             "order": self.meta.order,
             "control": self.meta.report.control,
@@ -136,14 +136,14 @@ impl Directions {
             report,
             ..
         } = &self.meta;
-        let kind = match target.levels.first().map(Vec::as_slice) {
+        let kind = match target.all_levels().first().map(Vec::as_slice) {
             None => "numbers".into(),
             Some([zero, one]) => format!("{} = 0, {} = 1", quoted(zero), quoted(one)),
             Some(classes) => format!("classes {}", some_names(classes)),
         };
         let (rows, columns) = (
             count(report.rows, "row"),
-            count(variables.names.len(), "column"),
+            count(variables.names().len(), "column"),
         );
         let score = options.get("score").and_then(Value::as_str).unwrap_or("?");
         let moment = format!("order {order}, score {score}, control {}", report.control);
@@ -151,7 +151,7 @@ impl Directions {
             ("data".to_owned(), format!("{rows}, {columns}")),
             (
                 "target".into(),
-                format!("{} ({kind})", quoted(&target.names[0])),
+                format!("{} ({kind})", quoted(&target.names()[0])),
             ),
             ("moment".into(), moment),
             ("fit".into(), self.report().status.clone()),
@@ -164,7 +164,7 @@ impl Directions {
     /// A direction's largest entries, and its weights.
     fn describe(&self, direction: usize) -> String {
         let entries = self.vectors.iter().skip(direction).step_by(self.rank);
-        let mut entries = Vec::from_iter(entries.zip(&self.meta.variables.names));
+        let mut entries = Vec::from_iter(entries.zip(self.meta.variables.names()));
         entries.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
         let more = if entries.len() > COLUMNS_SHOWN {
             " ..."

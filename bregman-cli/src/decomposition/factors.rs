@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::report::Report;
 use crate::archive::{Archive, Arrays};
 use crate::context::{Context, Outcome};
-use crate::output::Destination;
+use crate::output::Sink;
 use crate::wording::{labelled_lines, number};
 
 const WEIGHTS_SHOWN: usize = 20;
@@ -58,13 +58,13 @@ impl Factors {
         }
     }
 
-    pub fn save(&self, output: &Destination) -> Result<()> {
+    pub fn save(&self, sink: &mut Sink) -> Result<()> {
         let (rank, mut arrays) = (self.weights.len(), Arrays::default());
         arrays.add("weights", &[rank], &self.weights);
         for ((name, rows), factor) in self.meta.factors().zip(&self.factors) {
             arrays.add(&name, &[rows, rank], factor);
         }
-        arrays.save(output, &self.meta)
+        Ok(arrays.save(sink, &self.meta)?)
     }
 
     pub(super) fn load(mut archive: Archive) -> Result<Self> {
@@ -79,7 +79,7 @@ impl Factors {
         let factors = meta
             .factors()
             .map(|(name, rows)| archive.take(&name, &[rows, rank]));
-        let factors = factors.collect::<Result<_>>()?;
+        let factors = factors.collect::<Result<_, _>>()?;
         Ok(Self {
             meta,
             weights,

@@ -54,7 +54,7 @@ pub fn fit(
         }
     };
 
-    let mut report = FitReport::new(&fit, &data, &variables.names);
+    let mut report = FitReport::new(&fit, &data, variables.names());
     recipe.describe(&mut report);
     gaps.iter()
         .for_each(|gaps| gaps.describe(rounds, &mut report));
@@ -73,7 +73,7 @@ pub fn fit(
             Ok(Fitted::edges(&fit.into_converged()?))
         },
     )?;
-    let (names, warnings) = (&variables.names, &mut report.warnings);
+    let (names, warnings) = (variables.names(), &mut report.warnings);
     let errors = match options.errors {
         true => EdgeErrors::measure(
             recipe.estimator(),
@@ -94,7 +94,7 @@ pub fn fit(
 }
 
 pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
-    let (n, levels) = (meta.variables.names.len(), &meta.variables.levels);
+    let (n, levels) = (meta.variables.names().len(), meta.variables.all_levels());
     ensure!(
         levels.len() == n && levels.iter().all(|labels| labels.len() == 2),
         "meta.json does not give each variable two levels"

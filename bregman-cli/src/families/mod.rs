@@ -19,7 +19,8 @@ use crate::context::Context;
 use crate::decomposition;
 use crate::input::Input;
 use crate::model::{FitOptions, Meta, ModelName, Trained};
-use crate::table::{self, Columns, Kind, Table, TableOptions};
+use crate::table::{self, Columns, Table, TableOptions};
+use bregman_io::Kind;
 
 /// Reads the data, and fits the model that the options or else the data call for.
 pub fn fit(
@@ -52,7 +53,7 @@ pub fn choose(table: &Table, stated: Option<ModelName>) -> Result<ModelName> {
     if let Some(model) = stated {
         return Ok(model);
     }
-    match table.kind()? {
+    match table.kinds()?[0] {
         Kind::Binary => Ok(ModelName::Boltzmann),
         Kind::Categorical => Ok(ModelName::Potts),
         Kind::Real => Ok(ModelName::Gaussian),

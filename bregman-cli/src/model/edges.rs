@@ -5,7 +5,7 @@ use bregman_core::kernel::pairs;
 use rayon::prelude::*;
 
 use super::record::Meta;
-use crate::output::{CsvWriter, Destination};
+use crate::output::{CsvWriter, Sink};
 
 /// A pair of variables i < j, counted from 0.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -115,24 +115,22 @@ pub fn strongest(edges: &mut [Edge], count: usize) -> &[Edge] {
 }
 
 /// Writes the edges in the order given.
-pub fn write(edges: &[Edge], notes: &Annotations, meta: &Meta, output: &Destination) -> Result<()> {
-    let names = meta.variables.names.iter();
+pub fn write(edges: &[Edge], notes: &Annotations, meta: &Meta, sink: &mut Sink) -> Result<()> {
+    let names = meta.variables.names().iter();
     let names: Vec<_> = names.map(|name| CsvWriter::escape(name)).collect();
     let mut header = vec!["i", "j", "source", "target", "weight"];
     header.extend(notes.columns.iter().map(|column| column.name));
-    output.write(|sink| {
-        let mut csv = CsvWriter::of_fit(sink, header, meta.report.converged)?;
-        for edge in edges {
-            csv.integer(meta.position(edge.i))
-                .integer(meta.position(edge.j));
-            csv.escaped(&names[edge.i])
-                .escaped(&names[edge.j])
-                .number(edge.weight);
-            for (_, value) in notes.of(edge) {
-                csv.number(value);
-            }
-            csv.end_row()?;
+    let mut csv = CsvWriter::of_fit(sink, header, meta.report.converged)?;
+    for edge in edges {
+        csv.integer(meta.position(edge.i))
+            .integer(meta.position(edge.j));
+        csv.escaped(&names[edge.i])
+            .escaped(&names[edge.j])
+            .number(edge.weight);
+        for (_, value) in notes.of(edge) {
+            csv.number(value);
         }
-        Ok(())
-    })
+        csv.end_row()?;
+    }
+    Ok(())
 }

@@ -27,7 +27,7 @@ impl EdgeErrors {
         let parameters = model.parameters().len();
         let bytes = Uncertainty::memory(parameters).context("--errors")?;
         let job = format_args!("--errors for {}", count(parameters, "parameter"));
-        context.memory.check(bytes, job)
+        Ok(context.memory.check(bytes, job)?)
     }
 
     /// The errors of the n×n matrix `weights(model)`.

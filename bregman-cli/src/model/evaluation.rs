@@ -32,7 +32,9 @@ impl Evaluation {
         let bytes =
             8.0 * vectors * model.parameters().len() as f64 + data.len() as f64 * row as f64;
         let (rows, variables) = (count(data.len(), "row"), count(data.columns(), "variable"));
-        (context.memory).check(bytes, format_args!("evaluating {rows} of {variables}"))
+        (context.memory)
+            .check(bytes, format_args!("evaluating {rows} of {variables}"))
+            .map_err(Into::into)
     }
 
     pub fn warn_if_unreliable(log_normalizer: Option<LogNormalizer>, context: &Context) {

@@ -3,16 +3,17 @@ use bregman_core::Samples;
 use bregman_models::Draws;
 use bregman_scores::Score;
 
-use super::drawn::write_table;
 use super::edges::{Annotations, Edge};
 use super::evaluation::Evaluation;
 use super::observations::Observations;
 use crate::archive::Arrays;
 use crate::context::Context;
 use crate::input::Input;
-use crate::output::Destination;
+use crate::output::Sink;
+use crate::output::write_table;
 use crate::plot::Figure;
-use crate::table::{TableOptions, Variables};
+use crate::table::TableOptions;
+use bregman_io::Schema;
 
 /// A fitted model of any family, as the commands see it.
 pub trait Fitted {
@@ -49,7 +50,7 @@ pub trait Fitted {
     fn read(
         &self,
         input: Input,
-        variables: &Variables,
+        variables: &Schema,
         options: &TableOptions,
         context: &Context,
     ) -> Result<Observations> {
@@ -57,12 +58,7 @@ pub trait Fitted {
     }
 
     /// Writes rows that were drawn.
-    fn write_rows(
-        &self,
-        rows: &Samples,
-        variables: &Variables,
-        output: &Destination,
-    ) -> Result<()> {
-        write_table(rows, variables, output)
+    fn write_rows(&self, rows: &Samples, variables: &Schema, sink: &mut Sink) -> Result<()> {
+        Ok(write_table(sink, rows, variables)?)
     }
 }

@@ -1,6 +1,5 @@
 //! What all model families have in common: options, the saved record, and how they are shown.
 
-mod drawn;
 mod edges;
 mod errors;
 mod evaluation;
@@ -16,7 +15,6 @@ mod summary;
 mod trained;
 mod views;
 
-pub use drawn::write_table;
 pub use edges::{Annotations, Edge};
 pub use errors::EdgeErrors;
 pub use evaluation::Evaluation;

@@ -4,7 +4,8 @@ use bregman_core::Samples;
 use crate::context::Context;
 use crate::input::Input;
 use crate::table;
-use crate::table::{Columns, TableOptions, Variables};
+use crate::table::{Columns, TableOptions};
+use bregman_io::Schema;
 
 /// Rows to evaluate, and the line of the file that each came from.
 #[derive(Debug)]
@@ -28,17 +29,17 @@ impl Observations {
     /// Reads the table's columns that match `variables`, in their coding.
     pub fn from_table(
         input: Input,
-        variables: &Variables,
+        variables: &Schema,
         options: &TableOptions,
         context: &Context,
     ) -> Result<Self> {
         let table = table::read_input(input, options, Columns::matching(variables), context)?;
-        let (lines, (_, samples)) = if variables.levels.is_empty() {
+        let (lines, (_, samples)) = if variables.all_levels().is_empty() {
             let data = table.into_real(&context.memory)?;
             let data = data.complete(options.missing, context)?;
             (data.lines(), data.into_samples(Samples::real)?)
         } else {
-            let data = table.into_states(&variables.levels)?;
+            let data = table.into_states(variables.all_levels())?;
             let data = data.complete(options.missing, context)?;
             (data.lines(), data.into_discrete_samples()?)
         };

@@ -10,7 +10,7 @@ use super::names::ModelName;
 use super::options::FitOptions;
 use crate::alignment::Sites;
 use crate::context::Context;
-use crate::table::Variables;
+use bregman_io::Schema;
 
 /// The name of the fitted ln Z among a report's details, and of its array.
 pub const LOG_NORMALIZER: &str = "log_normalizer";
@@ -19,7 +19,7 @@ pub const LOG_NORMALIZER: &str = "log_normalizer";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Meta {
     pub model: ModelName,
-    pub variables: Variables,
+    pub variables: Schema,
     /// Present if the variables are the sites of an alignment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alignment: Option<Sites>,
@@ -32,7 +32,7 @@ pub struct Meta {
 impl Meta {
     pub fn new(
         model: ModelName,
-        variables: Variables,
+        variables: Schema,
         options: &FitOptions,
         report: FitReport,
         context: &Context,
@@ -58,7 +58,7 @@ impl Meta {
     /// Refuses a record that contradicts itself.
     pub(crate) fn check(&self) -> Result<()> {
         self.variables.check()?;
-        (self.alignment.iter()).try_for_each(|sites| sites.check(&self.variables))
+        Ok((self.alignment.iter()).try_for_each(|sites| sites.check(&self.variables))?)
     }
 }
 

@@ -27,7 +27,7 @@ pub fn text(model: &Trained, notes: &Annotations) -> String {
     let mut data = format!(
         "{}, {}",
         count(report.rows, "row"),
-        count(variables.names.len(), "variable")
+        count(variables.names().len(), "variable")
     );
     if report.total_weight != report.rows as f64 {
         data += &format!(", total weight {}", number(report.total_weight));
@@ -44,7 +44,12 @@ pub fn text(model: &Trained, notes: &Annotations) -> String {
     }
 
     let mut lines = vec![("data".to_owned(), data)];
-    if !variables.levels.is_empty() && variables.levels.iter().all(|labels| labels.len() == 2) {
+    if !variables.all_levels().is_empty()
+        && variables
+            .all_levels()
+            .iter()
+            .all(|labels| labels.len() == 2)
+    {
         lines.push(("coding".into(), variables.describe_binary_coding()));
     }
     lines.push(("model".into(), model.fitted.title()));
@@ -56,7 +61,7 @@ pub fn text(model: &Trained, notes: &Annotations) -> String {
     lines.extend(notes.lines.iter().cloned());
     let mut text = labelled_lines(lines);
     if let Some(meaning) = model.fitted.edge_meaning() {
-        text += &edge_table(&mut model.fitted.edges(), notes, &variables.names, meaning);
+        text += &edge_table(&mut model.fitted.edges(), notes, variables.names(), meaning);
     }
     text
 }
@@ -118,9 +123,9 @@ pub fn object(model: &Trained, notes: &Annotations) -> Value {
         "passes": report.passes,
         "rows": report.rows,
         "total_weight": report.total_weight,
-        "variables": variables.names.len(),
-        "names": variables.names,
-        "levels": variables.levels,
+        "variables": variables.names().len(),
+        "names": variables.names(),
+        "levels": variables.all_levels(),
         "options": model.meta.options,
         "seed": model.meta.seed,
     });
@@ -131,7 +136,7 @@ pub fn object(model: &Trained, notes: &Annotations) -> Value {
         let mut all = model.fitted.edges();
         object["edges"] = json!(all.len());
         let describe = |edge: &Edge| {
-            let (source, target) = (&variables.names[edge.i], &variables.names[edge.j]);
+            let (source, target) = (&variables.names()[edge.i], &variables.names()[edge.j]);
             let mut object = json!({ "source": source, "target": target, "weight": edge.weight });
             for (column, value) in notes.of(edge) {
                 object[column.name] = value.into();

@@ -7,7 +7,7 @@ use super::record::{LOG_NORMALIZER, Meta};
 use super::stability::Stability;
 use crate::archive::Archive;
 use crate::context::Context;
-use crate::output::Destination;
+use crate::output::Sink;
 
 /// A model with the record of its fit: the content of a model file.
 pub struct Trained {
@@ -35,7 +35,7 @@ impl Trained {
                 "the array {LOG_NORMALIZER} disagrees with meta.json"
             );
         }
-        let variables = meta.variables.names.len();
+        let variables = meta.variables.names().len();
         Ok(Self {
             errors: EdgeErrors::load(&mut archive, variables)?,
             stability: Stability::load(&mut archive, variables)?,
@@ -44,7 +44,7 @@ impl Trained {
         })
     }
 
-    pub fn save(&self, output: &Destination) -> Result<()> {
+    pub fn save(&self, sink: &mut Sink) -> Result<()> {
         let mut arrays = self.fitted.arrays();
         if let Some(value) = self.meta.report.log_normalizer() {
             arrays.add(LOG_NORMALIZER, &[], vec![value]);
@@ -55,7 +55,7 @@ impl Trained {
         if let Some(stability) = &self.stability {
             stability.add_to(&mut arrays);
         }
-        arrays.save(output, &self.meta)
+        Ok(arrays.save(sink, &self.meta)?)
     }
 
     /// The peak of showing its edges: the weights, two lists of edges, and their annotations.
@@ -64,12 +64,12 @@ impl Trained {
             return 0.0;
         }
         let annotated = self.errors.is_some() || self.stability.is_some();
-        let pairs = 0.5 * (self.meta.variables.names.len() as f64).powi(2);
+        let pairs = 0.5 * (self.meta.variables.names().len() as f64).powi(2);
         pairs * if annotated { 320.0 } else { 96.0 }
     }
 
     pub(super) fn annotations(&self) -> Result<Annotations> {
-        let mut notes = Annotations::new(self.meta.variables.names.len());
+        let mut notes = Annotations::new(self.meta.variables.names().len());
         self.fitted.annotate(&mut notes);
         if let Some(errors) = &self.errors {
             errors.annotate(&self.fitted.edges(), &mut notes)?;

@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 use super::edges::{self, Annotations, Edge};
 use super::summary;
 use super::trained::Trained;
+use crate::context::typed;
 use crate::context::{Context, Outcome, UsageError};
-use crate::output::{Destination, Destinations};
+use crate::outputs::{Content, Destination, Outputs};
 use crate::plot::{Figure, Link};
-
-const OTHER_PICTURES: [&str; 7] = ["png", "pdf", "jpg", "jpeg", "eps", "tif", "tiff"];
+use std::io::Write;
 
 #[derive(Debug, clap::Args)]
 pub struct ViewOptions {
@@ -25,14 +25,9 @@ pub struct ViewOptions {
 }
 
 impl ViewOptions {
-    pub fn check(&self, destinations: &mut Destinations) -> Result<Views> {
-        let edges = destinations.add_optional(&self.edges)?;
-        let plot = destinations.add_optional(&self.plot)?;
-        let is_misnamed = |plot: &Destination| OTHER_PICTURES.iter().any(|e| plot.has_extension(e));
-        ensure!(
-            !plot.as_ref().is_some_and(is_misnamed),
-            UsageError("--plot writes SVG only; give it a name that ends in .svg".into())
-        );
+    pub fn check(&self, destinations: &mut Outputs) -> Result<Views> {
+        let edges = destinations.add("--edges", &self.edges, Content::Table)?;
+        let plot = destinations.add("--plot", &self.plot, Content::Picture)?;
         Ok(Views { edges, plot })
     }
 }
@@ -55,27 +50,34 @@ impl Views {
     }
 
     /// Writes the outputs, then the fit's warnings and its summary.
-    pub fn present(&self, model: &Trained, context: &Context) -> Result<Outcome> {
+    pub fn present(
+        &self,
+        model: &Trained,
+        outputs: &mut Outputs,
+        context: &Context,
+    ) -> Result<Outcome> {
         let notes = &model.annotations()?;
         let meaning = model.fitted.edge_meaning();
         if meaning.is_none() {
             self.refuse_for(model.meta.model)?;
         }
-        if let Some(output) = &self.edges {
+        outputs.write(&self.edges, |sink| {
             let mut all = model.fitted.edges();
             edges::write(
                 edges::strongest(&mut all, usize::MAX),
                 notes,
                 &model.meta,
-                output,
-            )?;
-        }
-        if let Some(output) = &self.plot {
+                sink,
+            )
+            .map_err(typed)
+        })?;
+        outputs.write(&self.plot, |sink| {
             let svg = model
                 .fitted
                 .plot(figure(model, notes, meaning.unwrap_or_default()));
-            output.write(|sink| Ok(sink.write_all(svg.as_bytes())?))?;
-        }
+            sink.write_all(svg.as_bytes())
+        })?;
+        outputs.commit()?;
         let report = &model.meta.report;
         report
             .warnings
@@ -105,7 +107,7 @@ fn figure<'a>(model: &'a Trained, notes: &Annotations, quantity: &'a str) -> Fig
         title,
         quantity,
         doubt_legend: notes.doubt_legend,
-        names: &model.meta.variables.names,
+        names: model.meta.variables.names(),
         links: model.fitted.edges().iter().map(link).collect(),
     }
 }

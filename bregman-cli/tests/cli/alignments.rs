@@ -2,11 +2,11 @@
 
 use std::io::Cursor;
 
-use bregman_cli::alignment::{Alignment, AlignmentOptions};
 use bregman_cli::context::{Context, GlobalOptions};
-use bregman_cli::input::Input;
-use bregman_cli::table::TableOptions;
 use bregman_core::rand::RngExt;
+use bregman_io::alignment::{Alignment, AlignmentOptions};
+use bregman_io::input::Input;
+use bregman_io::table::TableOptions;
 
 use crate::support::*;
 
@@ -215,8 +215,11 @@ fn damaged_alignments_give_an_error_or_rows_of_their_own_letters() {
         let read = Alignment::read(input, &options, &TableOptions::default(), &context);
         outcomes[usize::from(read.is_ok())] += 1;
         let Ok(mut data) = read else { continue };
-        data.sites.check(&data.variables).unwrap();
-        data.weigh(&options, &context).unwrap();
+        data.sites.check(&data.schema).unwrap();
+        data.weigh(&options, &context, |rows, identity| {
+            Ok(bregman_models::sequence_weights(rows, identity).unwrap())
+        })
+        .unwrap();
         // The residues that were read stand in the file, in their order.
         let letters = data.sites.alphabet.letters().as_bytes();
         let mut file = bytes.iter().map(u8::to_ascii_uppercase);

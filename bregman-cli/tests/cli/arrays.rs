@@ -1,12 +1,12 @@
 //! `.npy` tables and tensors.
 
-use bregman_cli::input::Input;
-use bregman_cli::input::npy::{Array, Reader};
-use bregman_cli::limits::Memory;
+use bregman_io::input::Input;
+use bregman_io::input::npy::{Array, Reader};
+use bregman_io::limits::Memory;
 
 use crate::support::*;
 
-fn read_tensor(scratch: &Scratch) -> anyhow::Result<Array> {
+fn read_tensor(scratch: &Scratch) -> bregman_io::Result<Array> {
     let memory = Memory::default();
     Reader::open(Input::open(&scratch.path("t.npy"))?, &memory)?.into_finite_array(&memory)
 }

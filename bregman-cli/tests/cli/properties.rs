@@ -2,12 +2,12 @@
 
 use std::io::Cursor;
 
-use anyhow::Result;
-use bregman_cli::archive::Archive;
 use bregman_cli::context::{Context, GlobalOptions};
 use bregman_cli::families;
-use bregman_cli::input::{Input, Lines};
-use bregman_cli::table::{self, Columns, Kind, MISSING, Missing, Table, TableOptions};
+use bregman_io::archive::Archive;
+use bregman_io::input::{Input, Lines};
+use bregman_io::table::{self, Columns, MISSING, Table, TableOptions};
+use bregman_io::{Kind, Result};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -48,15 +48,15 @@ fn survives(bytes: &[u8]) {
         return;
     };
     let again = || read(bytes, &options).unwrap();
-    let kind = table.kind().ok();
+    let kind = table.kinds().ok().map(|kinds| kinds[0]);
     for data in [table.into_binary(), again().into_categorical()] {
-        if let Ok(data) = data.and_then(|data| data.complete(Missing::Drop, &context)) {
+        if let Ok(data) = data.and_then(|data| data.complete(None, &context)) {
             data.into_discrete_samples().unwrap();
         }
     }
     match again().into_real(&context.memory) {
         Ok(data) => {
-            if let Ok(data) = data.complete(Missing::Drop, &context) {
+            if let Ok(data) = data.complete(None, &context) {
                 data.into_samples(bregman_core::Samples::real).unwrap();
             }
         }
@@ -172,7 +172,7 @@ proptest! {
             let table = || read(text(&rows, delimiter, pad, labelled), &options).unwrap();
             prop_assert_eq!(&table().into_real(&context().memory).unwrap().values, &expected);
             let data = table().into_categorical().unwrap();
-            let labels = data.values.iter().zip(data.variables.levels.iter().cycle());
+            let labels = data.values.iter().zip(data.schema.all_levels().iter().cycle());
             let decoded = labels.map(|(&state, labels)| labels[usize::from(state)].parse::<f64>().unwrap());
             prop_assert!(decoded.eq(expected.iter().copied()));
         }
@@ -201,7 +201,7 @@ proptest! {
         let quoted: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(quote).collect()).collect();
         let data = read(text(&quoted, ",", "", false), &TableOptions::default()).unwrap();
         let data = data.into_categorical().unwrap();
-        let cells = data.values.iter().zip(data.variables.levels.iter().cycle());
+        let cells = data.values.iter().zip(data.schema.all_levels().iter().cycle());
         let decoded = cells.map(|(&s, labels)| if s == MISSING { "NA" } else { &labels[usize::from(s)] });
         prop_assert_eq!(decoded.collect::<Vec<_>>(), rows.concat());
     }

@@ -18,8 +18,9 @@ use crate::families::continuous::training;
 use crate::families::{self, discrete};
 use crate::input::Input;
 use crate::model::{FitOptions, MethodName, ModelName, NoiseName, Observations, positive};
-use crate::table::{self, Columns, Table, TableOptions, Variables};
+use crate::table::{self, Columns, Table, TableOptions};
 use crate::wording::count;
+use bregman_io::Schema;
 
 /// The vectors of parameters that a solver holds, times the five folds that advance together.
 const COPIES_OF_PARAMETERS: f64 = 5.0 * 32.0;
@@ -94,7 +95,7 @@ type Score<M> = (&'static str, fn(&M, &Samples) -> Result<Vec<f64>>);
 /// The data of a comparison.
 struct Field<'a> {
     model: ModelName,
-    variables: Variables,
+    variables: Schema,
     data: Samples,
     test: Option<Samples>,
     settings: &'a Settings,
@@ -160,18 +161,20 @@ fn read(
     model: ModelName,
     reading: &TableOptions,
     context: &Context,
-) -> Result<(Variables, Samples)> {
+) -> Result<(Schema, Samples)> {
     let columns = table.names().len();
     match model {
         ModelName::Boltzmann => {
             let data = table.into_binary()?.complete(reading.missing, context)?;
-            data.into_discrete_samples()
+            data.into_discrete_samples().map_err(Into::into)
         }
         ModelName::Potts => {
             let data = table
                 .into_categorical()?
                 .complete(reading.missing, context)?;
-            data.without_unused_levels().into_discrete_samples()
+            data.without_unused_levels()
+                .into_discrete_samples()
+                .map_err(Into::into)
         }
         ModelName::Nonnegative => {
             training::read(table, &Domain::NonNegative(columns), reading, context)
@@ -213,7 +216,9 @@ impl Field<'_> {
             count(columns, "variable"),
             count(rows, "row")
         );
-        (self.context.memory).check(4.0 * width * width * COPIES_OF_PARAMETERS + folds, job)
+        (self.context.memory)
+            .check(4.0 * width * width * COPIES_OF_PARAMETERS + folds, job)
+            .map_err(Into::into)
     }
 
     fn on_states<M: Discrete + Normalize + Clone + 'static>(self, model: M) -> Result<Ranking> {
@@ -232,7 +237,7 @@ impl Field<'_> {
         score: Score<M>,
         suitable: &[MethodName],
     ) -> Result<Ranking> {
-        let names = self.variables.names.clone();
+        let names = self.variables.names().to_vec();
         self.run(model.clone(), score, suitable, |options, rows, seed| {
             estimator(options, &model, (rows, &names), seed)
         })
@@ -269,7 +274,7 @@ impl Field<'_> {
         let (fitted, held_out) = comparison.rows();
         Ok(Ranking {
             model: self.model,
-            names: self.variables.names,
+            names: self.variables.names().to_vec(),
             score: score_name,
             weights: [fitted, held_out].map(Samples::total_weight),
             standings: comparison.standings(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::context::{Context, Outcome};
-use crate::output::Destinations;
+use crate::outputs::{Content, Outputs};
 use crate::table::TableOptions;
 use entrants::Settings;
 
@@ -28,20 +28,21 @@ pub struct Args {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    table: TableOptions,
+    table: crate::flags::Flags<TableOptions>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     args.settings.check()?;
-    let mut destinations = Destinations::new([&args.data].into_iter().chain(&args.test));
-    let output = destinations.add_optional(&args.output)?;
+    let mut destinations = Outputs::new([&args.data].into_iter().chain(&args.test));
+    let output = destinations.add("-o", &args.output, Content::Table)?;
     context.assign_streams(&destinations)?;
 
     let (data, test) = (args.data.as_path(), args.test.as_deref());
     let ranking = entrants::compare(data, test, &args.settings, &args.table, context)?;
-    if let Some(output) = output {
-        ranking.write(&output)?;
-    }
+    destinations.write(&output, |sink| {
+        ranking.write(sink).map_err(crate::context::typed)
+    })?;
+    destinations.commit()?;
     ranking.warn(context);
     context.report(|| ranking.text(), || ranking.object())?;
     ensure!(ranking.has_winner(), "no method gave an estimate");

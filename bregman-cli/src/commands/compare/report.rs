@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::model::ModelName;
-use crate::output::{CsvWriter, Destination};
+use crate::output::{CsvWriter, Sink};
 use crate::wording::{count, labelled_lines, number, printable};
 
 const FIGURES: [&str; 7] = [
@@ -151,19 +151,17 @@ impl Ranking {
         })
     }
 
-    pub fn write(&self, output: &Destination) -> Result<()> {
-        output.write(|sink| {
-            let header = ["method"].into_iter().chain(FIGURES).chain(["failure"]);
-            let mut csv = CsvWriter::new(sink, header)?;
-            for standing in &self.standings {
-                csv.text(&standing.name);
-                for figure in figures(standing) {
-                    csv.number(figure);
-                }
-                csv.text(&self.failure(standing).unwrap_or_default());
-                csv.end_row()?;
+    pub fn write(&self, sink: &mut Sink) -> Result<()> {
+        let header = ["method"].into_iter().chain(FIGURES).chain(["failure"]);
+        let mut csv = CsvWriter::new(sink, header)?;
+        for standing in &self.standings {
+            csv.text(&standing.name);
+            for figure in figures(standing) {
+                csv.number(figure);
             }
-            Ok(())
-        })
+            csv.text(&self.failure(standing).unwrap_or_default());
+            csv.end_row()?;
+        }
+        Ok(())
     }
 }

@@ -5,20 +5,21 @@ use bregman_scores::Target;
 use super::options::Args;
 use crate::context::Context;
 use crate::model::Observations;
-use crate::table::{self, Columns, Dataset, Entry, Missing, Table, Variables};
+use crate::table::{self, Columns, Dataset, Entry, Missing, Table};
+use bregman_io::Schema;
 
 /// The complete rows of the table, and their target.
 pub struct Labelled {
-    pub variables: Variables,
+    pub variables: Schema,
     pub rows: Observations,
     pub target: Target,
     /// The target's name, and its classes if it has any.
-    pub target_variable: Variables,
+    pub target_variable: Schema,
 }
 
 impl Labelled {
     /// Reads all the columns, or else those of a model.
-    pub fn read(args: &Args, matching: Option<&Variables>, context: &Context) -> Result<Self> {
+    pub fn read(args: &Args, matching: Option<&Schema>, context: &Context) -> Result<Self> {
         let columns = matching
             .map_or(Columns::all(), Columns::matching)
             .target(&args.target);
@@ -29,11 +30,11 @@ impl Labelled {
         if args.classes || (target.has_text() && !target.is_mostly_numbers(0)) {
             let build = |labels: Dataset<u8>| {
                 let labels = labels.without_unused_levels();
-                Ok((Target::classes(labels.values), labels.variables))
+                Ok((Target::classes(labels.values), labels.schema))
             };
             return Self::join(table, target.into_categorical()?, build, missing, context);
         }
-        let build = |numbers: Dataset<f64>| Ok((Target::real(numbers.values)?, numbers.variables));
+        let build = |numbers: Dataset<f64>| Ok((Target::real(numbers.values)?, numbers.schema));
         Self::join(
             table,
             target.into_real(&context.memory)?,
@@ -46,8 +47,8 @@ impl Labelled {
     fn join<T: Entry>(
         table: Table,
         target: Dataset<T>,
-        build: impl FnOnce(Dataset<T>) -> Result<(Target, Variables)>,
-        missing: Missing,
+        build: impl FnOnce(Dataset<T>) -> Result<(Target, Schema)>,
+        missing: Option<Missing>,
         context: &Context,
     ) -> Result<Self> {
         let mut rows = table.into_real(&context.memory)?;

@@ -13,9 +13,10 @@ use crate::context::{Context, Outcome, UsageError};
 use crate::families;
 use crate::input::Input;
 use crate::model::{Observations, Trained};
-use crate::output::Destinations;
-use crate::table::{TableOptions, Variables};
+use crate::outputs::{Content, Outputs};
+use crate::table::TableOptions;
 use crate::wording::quoted;
+use bregman_io::Schema;
 use labelled::Labelled;
 pub use options::Args;
 use options::{ControlName, ScoreName};
@@ -36,9 +37,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         args.at.as_ref(),
         model_path,
     ];
-    let mut destinations = Destinations::new(inputs.into_iter().flatten());
-    let output = destinations.add_optional(&args.output)?;
-    let projection = destinations.add_optional(&args.project)?;
+    let mut destinations = Outputs::new(inputs.into_iter().flatten());
+    let output = destinations.add("-o", &args.output, Content::Archive)?;
+    let projection = destinations.add("--project", &args.project, Content::Table)?;
     context.assign_streams(&destinations)?;
 
     let model = model_path
@@ -90,12 +91,14 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         .iter()
         .for_each(|warning| context.warn(warning));
     let directions = results::describe(&args, &data, &fit, context);
-    if let Some(output) = output {
-        directions.save(&fit, &output)?;
-    }
-    if let Some(output) = projection {
-        results::write_features(&fit, at.as_ref().unwrap_or(&data.rows), &output)?;
-    }
+    destinations.write(&output, |sink| {
+        directions.save(&fit, sink).map_err(crate::context::typed)
+    })?;
+    destinations.write(&projection, |sink| {
+        results::write_features(&fit, at.as_ref().unwrap_or(&data.rows), sink)
+            .map_err(crate::context::typed)
+    })?;
+    destinations.commit()?;
     directions.present(context)
 }
 
@@ -112,14 +115,14 @@ fn score_of<'a>(model: &'a Trained, context: &Context) -> Result<&'a dyn Score> 
 /// Reads the same variables from another file. The columns that options name are the first file's.
 fn read_like(
     path: &Path,
-    variables: &Variables,
+    variables: &Schema,
     args: &Args,
     context: &Context,
 ) -> Result<Observations> {
     let options = TableOptions {
         weights: None,
         drop: Vec::new(),
-        ..args.table.clone()
+        ..args.table.0.clone()
     };
     Observations::from_table(Input::open(path)?, variables, &options, context)
 }
@@ -169,7 +172,7 @@ fn check_memory(
         .memory
         .check(bytes, job)
         .map_err(|error| match args.matrix_free {
-            true => error,
+            true => error.into(),
             false => anyhow!("{error}; --matrix-free works without forming the moment"),
         })
 }
@@ -177,7 +180,7 @@ fn check_memory(
 fn learn_score(
     name: &ScoreName,
     rows: &Samples,
-    variables: &Variables,
+    variables: &Schema,
     context: &Context,
 ) -> Result<Box<dyn Score>> {
     let by_name = |error: NoiseError| {
@@ -194,7 +197,7 @@ fn learn_score(
         };
         anyhow!(
             "the rows have no density to take a score from: column {} {problem}; --drop leaves it out",
-            quoted(&variables.names[column])
+            quoted(&variables.names()[column])
         )
     };
     let &ScoreName::Mixture(components) = name else {

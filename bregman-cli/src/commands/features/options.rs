@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "DATA", requires = "project")]
     pub(super) at: Option<PathBuf>,
     #[command(flatten)]
-    pub(super) table: TableOptions,
+    pub(super) table: crate::flags::Flags<TableOptions>,
 }
 
 #[derive(Debug, Clone)]

@@ -7,7 +7,7 @@ use super::options::Args;
 use crate::context::Context;
 use crate::decomposition::{Directions, DirectionsMeta, DirectionsReport, Report};
 use crate::model::Observations;
-use crate::output::{CsvWriter, Destination};
+use crate::output::{CsvWriter, Sink};
 
 /// Gives the decomposition's warnings, and makes the record of the run.
 pub fn describe(args: &Args, data: &Labelled, fit: &FeatureFit, context: &Context) -> Directions {
@@ -29,7 +29,7 @@ pub fn describe(args: &Args, data: &Labelled, fit: &FeatureFit, context: &Contex
         variables: data.variables.clone(),
         target: data.target_variable.clone(),
         order: args.order,
-        options: options.into_iter().chain(args.table.recorded()).collect(),
+        options: options.into_iter().chain(args.table.selection()).collect(),
         seed: context.seed,
         report: DirectionsReport {
             rows: data.rows.samples.len(),
@@ -40,20 +40,18 @@ pub fn describe(args: &Args, data: &Labelled, fit: &FeatureFit, context: &Contex
     Directions::new(meta, fit)
 }
 
-pub fn write_features(fit: &FeatureFit, rows: &Observations, output: &Destination) -> Result<()> {
+pub fn write_features(fit: &FeatureFit, rows: &Observations, sink: &mut Sink) -> Result<()> {
     let features = fit.directions.project(&rows.samples)?;
     let rank = fit.directions.vectors().ncols();
     let names = (1..=rank).map(|j| format!("feature_{j}"));
-    output.write(|sink| {
-        let header = ["line".to_owned()].into_iter().chain(names);
-        let mut csv = CsvWriter::of_fit(sink, header, fit.report.converged)?;
-        for (&line, features) in rows.lines.iter().zip(features.chunks(rank)) {
-            csv.integer(line);
-            for &feature in features {
-                csv.number(feature);
-            }
-            csv.end_row()?;
+    let header = ["line".to_owned()].into_iter().chain(names);
+    let mut csv = CsvWriter::of_fit(sink, header, fit.report.converged)?;
+    for (&line, features) in rows.lines.iter().zip(features.chunks(rank)) {
+        csv.integer(line);
+        for &feature in features {
+            csv.number(feature);
         }
-        Ok(())
-    })
+        csv.end_row()?;
+    }
+    Ok(())
 }

@@ -7,8 +7,9 @@ use bregman_models::Boltzmann;
 
 use crate::context::{Context, UsageError};
 use crate::model::{FitOptions, FitReport, Recipe};
-use crate::table::{Dataset, Missing, Variables};
+use crate::table::{Dataset, Missing};
 use crate::wording::count;
+use bregman_io::Schema;
 
 /// The rows of a table that has missing cells.
 #[derive(Debug)]
@@ -26,18 +27,18 @@ pub struct Gaps {
 /// cross-validate a penalty, but the estimate must come from [`Gaps::fit`].
 pub fn read(
     data: Dataset<u8>,
-    missing: Missing,
+    missing: Option<Missing>,
     options: &FitOptions,
     context: &Context,
-) -> Result<(Variables, Samples, Option<Gaps>)> {
-    if missing != Missing::Impute {
+) -> Result<(Schema, Samples, Option<Gaps>)> {
+    if missing != Some(Missing::Impute) {
         let (variables, samples) = data.complete(missing, context)?.into_discrete_samples()?;
         return Ok((variables, samples, None));
     }
     let data = data.informative(context)?;
     let (incomplete_rows, cells) = (data.incomplete_rows().len(), data.missing_cells());
     if cells == 0 {
-        return read(data, Missing::Drop, options, context);
+        return read(data, None, options, context);
     }
     if options.errors {
         let message = "--errors would take imputed cells for data; with --missing impute, use \

@@ -62,7 +62,7 @@ pub fn fit(
         start = start.with_gaussian(&Gaussian::standard(d)?)?;
     }
     let (variables, data) = training::read(table, &start.domain(), reading, context)?;
-    let rows = (&data, &variables.names[..]);
+    let rows = (&data, variables.names());
     let (fit, report) = match options.boost {
         Some(step) => boosting::fit(start, step, rows, &mut options, context)?,
         None => training::fit(start, rows, &mut options, context)

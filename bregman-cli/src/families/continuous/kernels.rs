@@ -37,7 +37,7 @@ pub fn fit(
     if let Some(width) = options.width {
         start = start.with_width(width)?;
     }
-    let (_, fit, report) = training::fit(start, (&data, &variables.names), &mut options, context)?;
+    let (_, fit, report) = training::fit(start, (&data, variables.names()), &mut options, context)?;
     let meta = Meta::new(ModelName::Kernel, variables, &options, report, context)?;
     let fitted = Saved(fit.model().clone());
     Ok(Trained::new(meta, Box::new(fitted)))

@@ -29,7 +29,7 @@ where
         EdgeErrors::check_size(&start, context)?;
     }
     let (variables, data) = training::read(table, &start.domain(), reading, context)?;
-    let names = &variables.names;
+    let names = variables.names();
     let (recipe, fit, mut report) =
         training::fit(start.clone(), (&data, names), &mut options, context)?;
 

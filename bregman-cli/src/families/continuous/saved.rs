@@ -11,7 +11,8 @@ use crate::archive::{Archive, Arrays};
 use crate::context::Context;
 use crate::input::Input;
 use crate::model::{Edge, Evaluation, Fitted, Meta, Observations};
-use crate::table::{self, Columns, TableOptions, Variables};
+use crate::table::{self, Columns, TableOptions};
+use bregman_io::Schema;
 
 /// What differs between the continuous families.
 pub trait Family: Differentiable + Sample + Normalize + Clone + 'static {
@@ -39,9 +40,9 @@ pub fn load<M: Family>(
     meta: &Meta,
     build: impl FnOnce(&mut Archive, Scaling) -> Result<M>,
 ) -> Result<Box<dyn Fitted>> {
-    let d = meta.variables.names.len();
+    let d = meta.variables.names().len();
     ensure!(
-        meta.variables.levels.is_empty(),
+        meta.variables.all_levels().is_empty(),
         "meta.json gives levels to real variables"
     );
     // The mean follows from the other arrays, and is stored for the file's readers.
@@ -128,7 +129,7 @@ impl<M: Family> Fitted for Saved<M> {
     fn read(
         &self,
         input: Input,
-        variables: &Variables,
+        variables: &Schema,
         options: &TableOptions,
         context: &Context,
     ) -> Result<Observations> {

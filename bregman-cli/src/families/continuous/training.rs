@@ -7,8 +7,9 @@ use bregman_estimators::Fit;
 use super::estimator::estimator;
 use crate::context::Context;
 use crate::model::{FitOptions, FitReport, MethodName, Penalty, Recipe, peak_bytes};
-use crate::table::{Dataset, Table, TableOptions, Variables};
+use crate::table::{Dataset, Table, TableOptions};
 use crate::wording::count;
+use bregman_io::Schema;
 
 /// The noise rows that are kept, and the dense curvature of a small model.
 const FIXED_BYTES: f64 = 48e6;
@@ -31,7 +32,7 @@ pub fn check_memory(
     let bytes = 8.0 * (numbers + cells) + extra + if noisy { FIXED_BYTES } else { 0.0 };
     let bytes = peak_bytes(options, bytes, parameters, d);
     let job = format_args!("fitting {} to {}", count(d, "variable"), count(rows, "row"));
-    context.memory.check(bytes, job)
+    Ok(context.memory.check(bytes, job)?)
 }
 
 /// The complete rows of a table, which must lie in `domain`.
@@ -40,14 +41,14 @@ pub fn read(
     domain: &Domain,
     reading: &TableOptions,
     context: &Context,
-) -> Result<(Variables, Samples)> {
+) -> Result<(Schema, Samples)> {
     let data = table.into_real(&context.memory)?;
     into_samples(data.complete(reading.missing, context)?, domain)
 }
 
-pub fn into_samples(data: Dataset<f64>, domain: &Domain) -> Result<(Variables, Samples)> {
+pub fn into_samples(data: Dataset<f64>, domain: &Domain) -> Result<(Schema, Samples)> {
     if !matches!(domain, Domain::NonNegative(_)) {
-        return data.into_samples(Samples::real);
+        return data.into_samples(Samples::real).map_err(Into::into);
     }
     if let Some(cell) = data.values.iter().position(|&value| value < 0.0) {
         let problem = format!(
@@ -55,9 +56,11 @@ pub fn into_samples(data: Dataset<f64>, domain: &Domain) -> Result<(Variables, S
              --model gaussian",
             data.values[cell]
         );
-        return Err(data.error_at(cell / data.columns(), cell % data.columns(), problem));
+        return Err(data
+            .error_at(cell / data.columns(), cell % data.columns(), problem)
+            .into());
     }
-    data.into_samples(Samples::non_negative)
+    data.into_samples(Samples::non_negative).map_err(Into::into)
 }
 
 /// Fits by the options, and writes their defaults back.

@@ -11,11 +11,13 @@ use crate::archive::Arrays;
 use crate::context::Context;
 use crate::families::discrete;
 use crate::input::Input;
-use crate::model::{Annotations, Edge, Evaluation, Fitted, Observations, write_table};
-use crate::output::Destination;
+use crate::model::{Annotations, Edge, Evaluation, Fitted, Observations};
+use crate::output::Sink;
+use crate::output::{Format, write_table};
 use crate::plot::Figure;
-use crate::table::{TableOptions, Variables};
+use crate::table::TableOptions;
 use crate::wording::{count, quoted};
+use bregman_io::Schema;
 
 /// The parameters times the steps that annealing may take on, which is several seconds' work.
 const ANNEALING_BUDGET: usize = 400_000_000;
@@ -76,7 +78,7 @@ impl Fitted for FittedPotts {
             .map(|name| format!(", focused on {}", quoted(name)));
         format!(
             "Potts model of {} sequences{}",
-            sites.alphabet,
+            sites.alphabet.label(),
             focus.unwrap_or_default()
         )
     }
@@ -138,7 +140,7 @@ impl Fitted for FittedPotts {
     fn read(
         &self,
         input: Input,
-        variables: &Variables,
+        variables: &Schema,
         options: &TableOptions,
         context: &Context,
     ) -> Result<Observations> {
@@ -165,16 +167,11 @@ impl Fitted for FittedPotts {
         })
     }
 
-    fn write_rows(
-        &self,
-        rows: &Samples,
-        variables: &Variables,
-        output: &Destination,
-    ) -> Result<()> {
-        let is_table = output.has_extension("csv") || output.has_extension("npy");
+    fn write_rows(&self, rows: &Samples, variables: &Schema, sink: &mut Sink) -> Result<()> {
+        let is_table = matches!(sink.format(), Some(Format::Csv | Format::Tsv | Format::Npy));
         match self.sites.as_ref().filter(|_| !is_table) {
-            Some(sites) => output.write(|sink| alignment::write_fasta(sink, rows, sites.alphabet)),
-            None => write_table(rows, variables, output),
+            Some(sites) => Ok(alignment::write_fasta(sink, rows, sites.alphabet)?),
+            None => Ok(write_table(sink, rows, variables)?),
         }
     }
 }

@@ -15,8 +15,9 @@ use crate::model::{
     FitOptions, FitReport, Fitted, Meta, MethodName, ModelName, Penalty, Recipe, Stability,
     Trained, peak_bytes,
 };
-use crate::table::{Table, TableOptions, Variables};
+use crate::table::{Table, TableOptions};
 use crate::wording::count;
+use bregman_io::Schema;
 use fitted::FittedPotts;
 
 /// An alignment's penalties: on the couplings for each other site, and on the fields.
@@ -49,8 +50,12 @@ pub fn fit_alignment(
     }
     options.check_model(ModelName::Potts)?;
     check(&alignment.samples, &options, context)?;
-    alignment.weigh(weighing, context)?;
-    let (variables, sites) = (alignment.variables.clone(), alignment.sites.clone());
+    alignment.weigh(weighing, context, |rows, identity| {
+        let _bar = context.progress("weighing sequences", None);
+        bregman_models::sequence_weights(rows, identity)
+            .map_err(|error| bregman_io::bad_input!("{error}"))
+    })?;
+    let (variables, sites) = (alignment.schema.clone(), alignment.sites.clone());
     let mut trained = train(variables, Some(sites), &alignment.samples, options, context)?;
     let (name, value) = match (weighing.identity(), weighing.weights_file()) {
         (Some(identity), _) => ("identity", identity.into()),
@@ -85,11 +90,13 @@ fn check(data: &Samples, options: &FitOptions, context: &Context) -> Result<()> 
         + rows * (12.0 * levels.len() as f64 + 100.0);
     let bytes = peak_bytes(options, bytes, parameters, levels.len());
     let (sites, rows) = (count(levels.len(), "site"), count(data.len(), "row"));
-    (context.memory).check(bytes, format_args!("fitting {sites} to {rows}"))
+    (context.memory)
+        .check(bytes, format_args!("fitting {sites} to {rows}"))
+        .map_err(Into::into)
 }
 
 fn train(
-    variables: Variables,
+    variables: Schema,
     sites: Option<Sites>,
     data: &Samples,
     mut options: FitOptions,
@@ -104,7 +111,7 @@ fn train(
     let start = || Potts::zeros(&data.domain().levels());
     let fit = recipe.fit(start()?, data, context)?;
 
-    let mut report = FitReport::new(&fit, data, &variables.names);
+    let mut report = FitReport::new(&fit, data, variables.names());
     recipe.describe(&mut report);
     let stability = Stability::measure(
         options.bootstrap,
@@ -126,7 +133,7 @@ fn train(
 }
 
 pub fn load(archive: &mut Archive, meta: &Meta) -> Result<Box<dyn Fitted>> {
-    let levels: Vec<usize> = meta.variables.levels.iter().map(Vec::len).collect();
+    let levels: Vec<usize> = meta.variables.all_levels().iter().map(Vec::len).collect();
     ensure!(
         !levels.is_empty(),
         "meta.json gives the variables no levels"

@@ -1,0 +1,179 @@
+//! NumPy arrays of any ordinary element type and order, read as `f64` in C order.
+
+mod header;
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+
+use rayon::prelude::*;
+
+use self::header::Header;
+use super::source::Input;
+use crate::limits::Memory;
+use crate::{Error, Result, bad_input, bail, ensure};
+
+/// Small enough to stay in cache between the read and the conversion.
+const BLOCK_VALUES: usize = 16 << 10;
+
+/// A dense array in C order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Array {
+    pub shape: Vec<usize>,
+    pub values: Vec<f64>,
+}
+
+/// An array whose header has been read.
+pub struct Reader<'a> {
+    header: Header,
+    stream: Box<dyn Read + 'a>,
+    /// Present if threads can read the values side by side.
+    file: Option<File>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn open(mut input: Input, memory: &Memory) -> Result<Self> {
+        let (size, file) = (input.size(), input.take_plain_file());
+        let mut reader = Self::new(input.into_bytes(), size, memory)?;
+        reader.file = file.filter(|_| cfg!(unix) && !reader.header.fortran_order);
+        Ok(reader)
+    }
+
+    /// Starts on a stream of `size` bytes, if that is known.
+    pub fn new(stream: impl Read + 'a, size: Option<u64>, memory: &Memory) -> Result<Self> {
+        let mut stream: Box<dyn Read + 'a> = Box::new(stream);
+        let header = Header::read(&mut stream)?;
+        let bytes = header.len * header.element.size;
+        if let Some(size) = size {
+            let found = size.saturating_sub(header.offset);
+            ensure!(
+                found == bytes as u64,
+                "the array is damaged or cut short: its shape {:?} needs {bytes} bytes, \
+                 and it has {found}",
+                header.shape
+            );
+        }
+        if header.fortran_order {
+            memory.check(2.0 * bytes as f64, "reordering the array")?;
+            let mut raw = vec![0; bytes];
+            stream.read_exact(&mut raw).map_err(cut_short)?;
+            finish(&mut stream)?;
+            stream = Box::new(Cursor::new(header.to_c_order(&raw)));
+        }
+        Ok(Self {
+            header,
+            stream,
+            file: None,
+        })
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.header.shape
+    }
+
+    /// How many rows of `width` values make one block.
+    pub fn block_rows(width: usize) -> usize {
+        (BLOCK_VALUES / width).max(1)
+    }
+
+    /// Fills `values` with the next entries.
+    pub fn read(&mut self, values: &mut [f64]) -> Result<()> {
+        let stream = &mut self.stream;
+        let element = self.header.element;
+        (element.fill(values, |bytes| stream.read_exact(bytes))).map_err(cut_short)
+    }
+
+    /// Checks that nothing follows the values, which also verifies a checksum if there is one.
+    pub fn finish(mut self) -> Result<()> {
+        finish(&mut self.stream)
+    }
+
+    /// Visits the whole array in blocks of `block` values, in parallel where the source allows.
+    ///
+    /// `visit` gets the block's target and a function that fills a slice with the block. The
+    /// values in `already_read` come from [`Self::read`], and must be the whole first block.
+    pub fn for_each_block<T: Send, R: Send>(
+        mut self,
+        block: usize,
+        already_read: &[f64],
+        targets: Vec<T>,
+        visit: impl Fn(T, &mut dyn FnMut(&mut [f64]) -> Result<()>) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (element, offset) = (self.header.element, self.header.offset);
+        if let Some(file) = &self.file {
+            let visit_at = |(index, target)| {
+                let start = offset + (index * block * element.size) as u64;
+                visit(target, &mut |values| {
+                    (element.fill(values, |bytes| read_at(file, bytes, start))).map_err(cut_short)
+                })
+            };
+            return targets.into_par_iter().enumerate().map(visit_at).collect();
+        }
+        let mut results = Vec::with_capacity(targets.len());
+        for (index, target) in targets.into_iter().enumerate() {
+            results.push(visit(target, &mut |values| {
+                if index > 0 || already_read.is_empty() {
+                    return self.read(values);
+                }
+                values.copy_from_slice(already_read);
+                Ok(())
+            })?);
+        }
+        self.finish()?;
+        Ok(results)
+    }
+
+    /// Reads all the entries, and refuses the first that is not finite.
+    pub fn into_finite_array(self, memory: &Memory) -> Result<Array> {
+        let shape = self.header.shape.clone();
+        let job = format!("an array of shape {shape:?}");
+        memory.check(8.0 * self.header.len as f64, job)?;
+        let mut values = vec![0.0; self.header.len];
+        let blocks = values.chunks_mut(BLOCK_VALUES).collect();
+        let finite = self.for_each_block(BLOCK_VALUES, &[], blocks, |block, fill| {
+            fill(block)?;
+            Ok(all_finite(block))
+        })?;
+        if finite.contains(&false)
+            && let Some(at) = values.iter().position(|value| !value.is_finite())
+        {
+            let mut index = shape.clone();
+            index.iter_mut().rfold(at, |rest, axis| {
+                let length = std::mem::replace(axis, 0);
+                *axis = rest % length;
+                rest / length
+            });
+            bail!("the entry at index {index:?} (from 0) is {}", values[at]);
+        }
+        Ok(Array { shape, values })
+    }
+}
+
+/// Written without an early exit, so that it vectorises.
+pub fn all_finite(values: &[f64]) -> bool {
+    values
+        .iter()
+        .fold(true, |all, value| all & value.is_finite())
+}
+
+fn finish(stream: &mut dyn Read) -> Result<()> {
+    let surplus = stream.read(&mut [0])?;
+    ensure!(surplus == 0, "more data follows the end of the array");
+    Ok(())
+}
+
+fn cut_short(error: io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::UnexpectedEof => bad_input!("the array is cut short"),
+        _ => error.into(),
+    }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(not(unix))]
+fn read_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
+    Err(ErrorKind::Unsupported.into())
+}

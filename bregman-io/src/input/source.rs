@@ -1,0 +1,153 @@
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use crate::limits::{EXPANSION_RATIO, FREE_EXPANSION_BYTES};
+use crate::{Result, Within, bad_usage, bail, ensure};
+
+const HEAD_BYTES: u64 = 512;
+
+/// The decompressed bytes of a file or of standard input.
+pub struct Input {
+    name: String,
+    head: Vec<u8>,
+    rest: Box<dyn Read + Send>,
+    plain: Option<(File, u64)>,
+}
+
+impl Input {
+    /// Opens `path`, where `-` is standard input. Gzip is recognised by content.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::from_reader("standard input", io::stdin());
+        }
+        let name = path.display().to_string();
+        let cannot_open = format!("cannot open {name}");
+        let file = File::open(path).within(&cannot_open)?;
+        let metadata = file.metadata().within(&cannot_open)?;
+        ensure!(!metadata.is_dir(), "{name} is a folder, not a file");
+        let twin = file.try_clone().within(&cannot_open)?;
+        let plain = metadata.is_file().then_some((twin, metadata.len()));
+        Self::start(name, Box::new(file), plain)
+    }
+
+    /// Reads from any stream, called `name` in messages.
+    pub fn from_reader(name: &str, reader: impl Read + Send + 'static) -> Result<Self> {
+        Self::start(name.to_owned(), Box::new(reader), None)
+    }
+
+    fn start(
+        name: String,
+        mut rest: Box<dyn Read + Send>,
+        mut plain: Option<(File, u64)>,
+    ) -> Result<Self> {
+        let read_head = |reader: &mut dyn Read| {
+            let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+            let result = reader.take(HEAD_BYTES).read_to_end(&mut head);
+            result.map(|_| head).within(format!("cannot read {name}"))
+        };
+        let mut head = read_head(&mut rest)?;
+        if head.starts_with(b"\x1f\x8b") {
+            rest = Box::new(Gunzip::new(Cursor::new(head).chain(rest)));
+            head = read_head(&mut rest)?;
+            plain = None;
+        }
+        ensure!(!head.is_empty(), "{name} is empty");
+        Ok(Self {
+            name,
+            head,
+            rest,
+            plain,
+        })
+    }
+
+    /// What to call the input in a message.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The first 512 bytes, for telling formats apart.
+    pub fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    /// The size in bytes, if it is known before reading.
+    pub fn size(&self) -> Option<u64> {
+        self.plain.as_ref().map(|&(_, size)| size)
+    }
+
+    pub fn is_npy(&self) -> bool {
+        self.head.starts_with(b"\x93NUMPY")
+    }
+
+    /// The file itself, if it is regular and not compressed.
+    pub(super) fn take_plain_file(&mut self) -> Option<File> {
+        self.plain.take().map(|(file, _)| file)
+    }
+
+    /// All the bytes.
+    pub fn into_bytes(self) -> Box<dyn Read + Send> {
+        Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+
+    /// The text as UTF-8. A byte-order mark decides its encoding, or else `encoding` does.
+    /// With neither the bytes pass unchecked.
+    pub fn into_text(self, encoding: Option<&str>) -> Result<Box<dyn Read + Send>> {
+        if self.head.starts_with(b"PK\x03\x04") || self.head.starts_with(b"\xd0\xcf\x11\xe0") {
+            bail!(
+                "{} is a workbook, zip archive or model file, not text; save the data as CSV",
+                self.name
+            );
+        }
+        let encoding = encoding.map(parse_encoding).transpose();
+        let encoding = encoding.map_err(|problem| bad_usage!(encoding ": {problem}"))?;
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding).bom_override(true);
+        decoder.utf8_passthru(true).strip_bom(true);
+        Ok(Box::new(decoder.build(self.into_bytes())))
+    }
+}
+
+/// Parses the value of `--encoding`.
+pub fn parse_encoding(label: &str) -> Result<&'static Encoding, String> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or_else(|| "expected a name such as windows-1252, shift_jis or utf-16le".into())
+}
+
+/// Decompresses, and stops at the limit on expansion.
+struct Gunzip<R> {
+    // `Take` is here to count the compressed bytes.
+    decoder: MultiGzDecoder<BufReader<io::Take<R>>>,
+    produced: u64,
+}
+
+impl<R: Read> Gunzip<R> {
+    fn new(compressed: R) -> Self {
+        let counted = BufReader::with_capacity(32 << 10, compressed.take(u64::MAX));
+        Self {
+            decoder: MultiGzDecoder::new(counted),
+            produced: 0,
+        }
+    }
+}
+
+impl<R: Read> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer).map_err(|error| {
+            io::Error::other(format!("the gzip data is damaged or cut short ({error})"))
+        })?;
+        self.produced += count as u64;
+        let consumed = u64::MAX - self.decoder.get_ref().get_ref().limit();
+        if self.produced > FREE_EXPANSION_BYTES.max(consumed.saturating_mul(EXPANSION_RATIO)) {
+            return Err(io::Error::other(format!(
+                "it expands past the limit of {EXPANSION_RATIO} times its compressed size; \
+                 if that is intended, decompress it first"
+            )));
+        }
+        Ok(count)
+    }
+}

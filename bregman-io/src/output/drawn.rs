@@ -1,0 +1,65 @@
+//! Writing the rows that a model drew.
+
+use std::io::Write;
+
+use bregman_core::{Domain, Samples};
+
+use super::{CsvWriter, Format, Sink, write_npy, write_npy_header};
+use crate::{Result, Schema};
+
+/// Writes rows in the labels of the training data: as CSV, or as `.npy` if that is the name.
+pub fn write_table(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Result<()> {
+    match (sink.format(), samples.domain()) {
+        (Some(Format::Npy), Domain::Real(width) | Domain::NonNegative(width)) => Ok(write_npy(
+            sink,
+            &[samples.len(), *width],
+            samples.rows().reals(),
+        )?),
+        (Some(Format::Npy), _) => write_states_as_npy(sink, samples, schema),
+        _ => write_csv(sink, samples, schema),
+    }
+}
+
+fn write_csv(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Result<()> {
+    let mut csv = match schema.named {
+        true => CsvWriter::new(sink, &schema.names)?,
+        false => CsvWriter::without_header(sink),
+    };
+    let escape =
+        |labels| Vec::from_iter(<[String]>::iter(labels).map(|label| CsvWriter::escape(label)));
+    let labels: Vec<_> = schema.levels.iter().map(|labels| escape(labels)).collect();
+    for row in samples.rows().state_rows() {
+        for (&state, labels) in row.iter().zip(&labels) {
+            csv.escaped(&labels[usize::from(state)]);
+        }
+        csv.end_row()?;
+    }
+    for row in samples.rows().real_rows() {
+        for &value in row {
+            csv.number(value);
+        }
+        csv.end_row()?;
+    }
+    Ok(())
+}
+
+/// A column whose labels are not numbers is written as its states.
+fn write_states_as_npy(sink: &mut dyn Write, samples: &Samples, schema: &Schema) -> Result<()> {
+    let numbers = |labels: &Vec<String>| {
+        let parsed: Result<Vec<f64>, _> = labels.iter().map(|label| label.parse()).collect();
+        parsed.unwrap_or_else(|_| (0..labels.len()).map(|state| state as f64).collect())
+    };
+    let numbers: Vec<Vec<f64>> = schema.levels.iter().map(numbers).collect();
+    write_npy_header(sink, &[samples.len(), samples.columns()])?;
+    let mut values = Vec::new();
+    for row in samples.rows().state_rows() {
+        values.clear();
+        values.extend(
+            row.iter()
+                .zip(&numbers)
+                .map(|(&state, of)| of[usize::from(state)]),
+        );
+        sink.write_all(bytemuck::cast_slice(&values))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,245 @@
+use bregman_core::Samples;
+
+use super::cells::MISSING;
+use super::options::Missing;
+use super::raw::{Origin, RowLines};
+use crate::wording::count;
+use crate::{Error, Message, Result, Run, Schema, Within, bail, ensure, message};
+
+/// A state or a real number.
+pub trait Entry: Copy + PartialEq {
+    fn is_missing(self) -> bool;
+}
+
+impl Entry for u8 {
+    fn is_missing(self) -> bool {
+        self == MISSING
+    }
+}
+
+impl Entry for f64 {
+    fn is_missing(self) -> bool {
+        self.is_nan()
+    }
+}
+
+/// Rows of states (`u8`) or numbers (`f64`), ready for the libraries once they are complete.
+#[derive(Debug)]
+pub struct Dataset<T> {
+    pub schema: Schema,
+    /// Row-major. A missing cell is [`MISSING`] or NaN.
+    pub values: Vec<T>,
+    pub weights: Option<Vec<f64>>,
+    pub(super) origin: Origin,
+    /// False if a search for missing cells would find none.
+    pub(super) may_be_incomplete: bool,
+}
+
+impl Dataset<u8> {
+    /// Forgets the levels that occurred only in rows since removed. The rows must be complete.
+    pub fn without_unused_levels(mut self) -> Self {
+        let width = self.columns();
+        let mut used = vec![[false; 256]; width];
+        for row in self.values.chunks_exact(width) {
+            (row.iter().zip(&mut used)).for_each(|(&state, used)| used[usize::from(state)] = true);
+        }
+        for (column, (labels, used)) in self.schema.levels.iter_mut().zip(&used).enumerate() {
+            let kept = Vec::from_iter((0..labels.len()).filter(|&state| used[state]));
+            if kept.len() < labels.len() {
+                *labels = kept.iter().map(|&state| labels[state].clone()).collect();
+                for state in self.values.iter_mut().skip(column).step_by(width) {
+                    *state = kept.partition_point(|&old| old < usize::from(*state)) as u8;
+                }
+            }
+        }
+        self
+    }
+
+    /// Binary samples if every column has two levels, and otherwise categorical ones.
+    pub fn into_discrete_samples(self) -> Result<(Schema, Samples)> {
+        let levels: Vec<usize> = self.schema.levels.iter().map(Vec::len).collect();
+        if levels.iter().all(|&count| count == 2) {
+            return self.into_samples(Samples::binary);
+        }
+        self.into_samples(|_, states| Samples::categorical(levels, states))
+    }
+
+    /// Rows in which each column has one more state, the last, for a missing cell.
+    pub fn into_samples_with_gaps(mut self) -> Result<(Schema, Samples)> {
+        let levels: Vec<usize> = self.schema.levels.iter().map(Vec::len).collect();
+        for (state, &count) in self.values.iter_mut().zip(levels.iter().cycle()) {
+            if state.is_missing() {
+                *state = count as u8;
+            }
+        }
+        let levels = levels.iter().map(|count| count + 1).collect();
+        self.into_samples(|_, states| Samples::categorical(levels, states))
+    }
+}
+
+impl<T: Entry> Dataset<T> {
+    /// Hands complete rows to a constructor such as [`Samples::real`], and adds their weights.
+    pub fn into_samples(
+        self,
+        new: impl FnOnce(usize, Vec<T>) -> Result<Samples, bregman_core::Error>,
+    ) -> Result<(Schema, Samples)> {
+        let samples = new(self.schema.names.len(), self.values);
+        let samples = samples.and_then(|samples| match self.weights {
+            Some(weights) => samples.with_weights(weights),
+            None => Ok(samples),
+        });
+        Ok((self.schema, samples.within(self.origin.source)?))
+    }
+
+    /// The file's name.
+    pub fn source(&self) -> &str {
+        &self.origin.source
+    }
+
+    pub fn rows(&self) -> usize {
+        self.origin.lines.rows()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.schema.names.len()
+    }
+
+    /// The line of the file that a row came from; for an array, its row from 1.
+    pub fn line(&self, row: usize) -> usize {
+        self.origin.lines.line(row)
+    }
+
+    /// The line of every row.
+    pub fn lines(&self) -> Vec<usize> {
+        (0..self.rows()).map(|row| self.line(row)).collect()
+    }
+
+    /// An error that starts with the file, line and column of a cell.
+    pub fn error_at(&self, row: usize, column: usize, problem: impl Into<Message>) -> Error {
+        self.origin.error_at(row, column, problem)
+    }
+
+    /// The rows with a missing cell, in order.
+    pub fn incomplete_rows(&self) -> Vec<usize> {
+        if !self.may_be_incomplete {
+            return Vec::new();
+        }
+        let incomplete = |row: &[T]| row.iter().fold(false, |any, cell| any | cell.is_missing());
+        let rows = self.values.chunks_exact(self.columns()).enumerate();
+        rows.filter(|(_, row)| incomplete(row))
+            .map(|(index, _)| index)
+            .collect()
+    }
+
+    /// Removes rows, given in rising order, in place.
+    pub fn remove_rows(&mut self, rows: &[usize]) {
+        if rows.is_empty() {
+            return;
+        }
+        let (width, mut lines) = (self.columns(), RowLines::new(self.origin.lines.unit));
+        for row in (0..self.rows()).filter(|row| rows.binary_search(row).is_err()) {
+            let kept = lines.rows();
+            (self.values).copy_within(row * width..(row + 1) * width, kept * width);
+            if let Some(weights) = &mut self.weights {
+                weights[kept] = weights[row];
+            }
+            lines.push(self.line(row));
+        }
+        self.values.truncate(lines.rows() * width);
+        if let Some(weights) = &mut self.weights {
+            weights.truncate(lines.rows());
+        }
+        self.origin.lines = lines;
+    }
+
+    pub fn missing_cells(&self) -> usize {
+        self.values.iter().filter(|cell| cell.is_missing()).count()
+    }
+
+    fn remove_weightless(&mut self) -> Result<()> {
+        if let Some(weights) = &self.weights {
+            let weightless: Vec<_> = (0..weights.len()).filter(|&i| weights[i] == 0.0).collect();
+            ensure!(
+                weightless.len() < weights.len(),
+                "{}: every weight is 0",
+                self.source()
+            );
+            self.remove_rows(&weightless);
+        }
+        Ok(())
+    }
+
+    /// Removes the rows that say nothing: those of weight zero, and those with no cell present.
+    pub fn informative(mut self, run: &Run) -> Result<Self> {
+        self.remove_weightless()?;
+        if let Some(blank) = (0..self.columns()).find(|&j| self.column(j).all(T::is_missing)) {
+            let (source, column) = (self.source(), self.origin.column(blank));
+            bail!("{source}: {column} has no value in any row that counts; " drop " leaves it out");
+        }
+        let mut empty = self.incomplete_rows();
+        let cells = |row: usize| &self.values[row * self.columns()..][..self.columns()];
+        empty.retain(|&row| cells(row).iter().all(|cell| cell.is_missing()));
+        if !empty.is_empty() {
+            let rows = count(empty.len(), "row");
+            run.notice(format_args!(
+                "{}: skipped {rows} with every cell missing",
+                self.source()
+            ));
+            self.remove_rows(&empty);
+        }
+        Ok(self)
+    }
+
+    /// Removes rows of weight zero, and drops or refuses those with missing cells.
+    pub fn complete(mut self, missing: Option<Missing>, run: &Run) -> Result<Self> {
+        self.remove_weightless()?;
+        let incomplete = self.incomplete_rows();
+        if let Some(&row) = incomplete.first() {
+            let cells = &self.values[row * self.columns()..];
+            let column = cells.iter().position(|cell| cell.is_missing()).unwrap_or(0);
+            if missing.is_some_and(|missing| missing != Missing::Drop) {
+                let limit = match missing {
+                    Some(Missing::Impute) => ", and only `fit` imputes, for the boltzmann model",
+                    _ => "",
+                };
+                let problem =
+                    message!("the cell is missing{limit}; " missing="drop" " leaves such rows out");
+                return Err(self.error_at(row, column, problem));
+            }
+            self.refuse_if_none_left(incomplete.len())?;
+            run.notice(format_args!(
+                "{}: dropped {} of {} ({:.1}%) for missing cells, the first at {}",
+                self.source(),
+                incomplete.len(),
+                count(self.rows(), "row"),
+                100.0 * incomplete.len() as f64 / self.rows() as f64,
+                self.origin.cell(row, column),
+            ));
+            self.remove_rows(&incomplete);
+        }
+        self.may_be_incomplete = false;
+        Ok(self)
+    }
+
+    fn refuse_if_none_left(&self, lost: usize) -> Result<()> {
+        if lost < self.rows() {
+            return Ok(());
+        }
+        let gaps = |column: usize| self.column(column).filter(|cell| cell.is_missing()).count();
+        let worst = (0..self.columns()).max_by_key(|&j| gaps(j)).unwrap_or(0);
+        let (source, column) = (self.source(), self.origin.column(worst));
+        let (gaps, rows) = (gaps(worst), count(self.rows(), "row"));
+        bail!(
+            "{source}: every row has a missing cell; {column} is missing in {gaps} of {rows}, and "
+            drop " leaves it out"
+        )
+    }
+
+    fn column(&self, column: usize) -> impl Iterator<Item = T> {
+        self.values
+            .iter()
+            .skip(column)
+            .step_by(self.columns())
+            .copied()
+    }
+}

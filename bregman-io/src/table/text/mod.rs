@@ -1,0 +1,173 @@
+//! Tables saved as delimited text.
+
+mod decimal;
+mod header;
+mod layout;
+mod preview;
+mod record;
+
+use std::io::{Cursor, Read};
+
+use self::decimal::DecimalMarks;
+use self::layout::{Layout, ragged};
+use self::preview::{Preview, is_fence};
+use self::record::Record;
+use super::cells::Cells;
+use super::options::{Delimiter, TableOptions};
+use super::raw::{RowLines, Table, weight};
+use super::selection::{Columns, Selection};
+use crate::input::Lines;
+use crate::limits::Memory;
+use crate::wording::count;
+use crate::{Result, Run};
+
+pub fn read(
+    mut text: impl Read,
+    source: &str,
+    options: &TableOptions,
+    columns: Columns,
+    run: &Run,
+) -> Result<Table> {
+    let (preview, seen) = Preview::read(&mut text, options.skip.unwrap_or(0))?;
+    let layout = Layout::recognise(&preview, options)?;
+    for note in &layout.notes {
+        run.notice(format_args!("{source}: {note}"));
+    }
+    let delimiter = layout.delimiter;
+    let labels = layout.cells.start() - layout.heading.width;
+    let selection = Selection::new(source, layout.heading, options, columns, run)?;
+    let mut rows = Rows {
+        lines: RowLines::new("line"),
+        cells: Cells::new(selection.variables.len()),
+        weights: Vec::new(),
+        target: Cells::new(1),
+        marks: DecimalMarks::new(options.decimal, delimiter),
+        selection: &selection,
+        labels,
+        memory: &run.memory,
+    };
+    let width = *layout.cells.start();
+    let digits_suffice = selection.weights.is_none() && selection.target.is_none();
+
+    let mut lines = Lines::new(Cursor::new(seen).chain(text));
+    let (mut record, mut empty_rows) = (Record::default(), 0);
+    while lines.advance()? {
+        let line = lines.bytes();
+        if lines.number() < layout.first_data_line || line.is_empty() {
+            continue;
+        }
+        if digits_suffice && let Some(line) = digit_cells(line, delimiter, labels, width) {
+            rows.push_digits(line, lines.number())?;
+        } else if !is_fence(line) {
+            record.read(&mut lines, delimiter)?;
+            match record.filled_len() {
+                0 => empty_rows += usize::from(record.len() > 1),
+                filled if filled > width || !layout.cells.contains(&record.len()) => {
+                    return Err(ragged(&record, width));
+                }
+                _ => rows.push(&record)?,
+            }
+        }
+    }
+    if empty_rows > 0 {
+        run.notice(format_args!(
+            "{source}: skipped {}",
+            count(empty_rows, "empty row")
+        ));
+    }
+    rows.marks.finish()?;
+    let Rows {
+        lines,
+        cells,
+        weights,
+        target,
+        ..
+    } = rows;
+    Ok(selection.into_table(lines, cells, weights, target))
+}
+
+/// The line after its label, if all its other cells are single digits: the fast path.
+#[inline]
+fn digit_cells(line: &[u8], delimiter: Delimiter, labels: usize, width: usize) -> Option<&[u8]> {
+    let start = line
+        .len()
+        .checked_sub((2 * (width - labels)).checked_sub(1)?)?;
+    let (label, digits) = line.split_at(start);
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    let label_fits = match label {
+        [] => labels == 0,
+        [b'"', name @ .., b'"', end] | [name @ .., end] => {
+            labels == 1 && *end == delimiter.byte() && !name.is_empty() && name.iter().all(is_plain)
+        }
+    };
+    let (pairs, last) = digits.as_chunks::<2>();
+    // A digit and its delimiter make a 16-bit number in a range of ten.
+    let zero = u16::from_le_bytes([b'0', delimiter.byte()]);
+    let is_digit_cell = |&pair| u16::from_le_bytes(pair).wrapping_sub(zero) < 10;
+    let fits = label_fits
+        && last[0].is_ascii_digit()
+        && pairs
+            .iter()
+            .fold(true, |all, pair| all & is_digit_cell(pair));
+    fits.then_some(digits)
+}
+
+/// The rows read so far.
+struct Rows<'a> {
+    lines: RowLines,
+    cells: Cells,
+    weights: Vec<f64>,
+    target: Cells,
+    marks: DecimalMarks,
+    selection: &'a Selection,
+    /// 1 if the first cell is a row label, else 0.
+    labels: usize,
+    memory: &'a Memory,
+}
+
+impl Rows<'_> {
+    #[inline]
+    fn push_digits(&mut self, digits: &[u8], line: usize) -> Result<()> {
+        self.cells.reserve(1, self.memory)?;
+        if self.selection.is_everything {
+            let (pairs, last) = digits.as_chunks::<2>();
+            let digit = |&pair| (u16::from_le_bytes(pair) & 0xf) as u8;
+            self.cells.push_digits(pairs.iter().map(digit));
+            self.cells.push_digits(last.iter().map(|byte| byte & 0xf));
+        } else {
+            let positions = self.selection.variables.iter();
+            self.cells
+                .push_digits(positions.map(|&j| digits[2 * j] & 0xf));
+        }
+        self.lines.push(line);
+        Ok(())
+    }
+
+    fn push(&mut self, record: &Record) -> Result<()> {
+        let (selection, memory, line) = (self.selection, self.memory, record.line);
+        let cell = |position: usize| record.cell(self.labels + position);
+        let place = |position| format!("line {line}, {}", selection.describe(position));
+        let mut parse = |text| self.marks.parse(text, line);
+        self.cells.reserve(1, memory)?;
+        for (column, &position) in selection.variables.iter().enumerate() {
+            let text = cell(position);
+            if !self.cells.push_known(column, text)
+                && let Err(error) = self.cells.push_spelt(column, text, parse(text), memory)
+            {
+                return Err(error.within(place(position)));
+            }
+        }
+        if let Some(position) = selection.weights {
+            let weight =
+                weight(parse(cell(position))).map_err(|error| error.within(place(position)))?;
+            self.weights.push(weight);
+        }
+        if let Some(position) = selection.target {
+            self.target.reserve(1, memory)?;
+            let pushed = self.target.push(0, parse(cell(position)), memory);
+            pushed.map_err(|error| error.within(place(position)))?;
+        }
+        self.lines.push(line);
+        Ok(())
+    }
+}
