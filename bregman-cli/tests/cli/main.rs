@@ -16,6 +16,7 @@ mod limits;
 mod model_files;
 mod plots;
 mod potts;
+mod promises;
 mod properties;
 mod ratios;
 #[cfg(unix)]
