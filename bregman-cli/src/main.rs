@@ -1,5 +1,11 @@
-//! The `bregman` command.
+//! The `bregman` command: flags, the terminal, destinations and exit statuses.
+
+mod commands;
+mod flags;
+mod outputs;
+mod progress;
+mod terminal;
 
 fn main() -> std::process::ExitCode {
-    bregman_cli::commands::main()
+    commands::main()
 }

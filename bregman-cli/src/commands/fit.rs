@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use bregman_io::alignment::{AlignmentOptions, is_alignment};
+use bregman_io::input::Input;
+use bregman_io::table::TableOptions;
+use bregman_io::{Run, require};
+use bregman_workflow::settings::Settings;
+use bregman_workflow::{Estimation, Job, Result, Spec};
 
-use crate::alignment::{self, Alignment, AlignmentOptions};
-use crate::context::{Context, Outcome};
-use crate::families;
-use crate::input::Input;
-use crate::model::{FitOptions, ViewOptions};
+use super::views::ViewArgs;
+use crate::flags::Flags;
 use crate::outputs::{Content, Outputs};
-use crate::table::TableOptions;
+use crate::terminal::{Status, Terminal};
 
 /// Fit a model to a table or an alignment
 #[derive(Debug, clap::Args)]
@@ -25,56 +27,51 @@ pub struct Args {
     #[arg(short, long, value_name = "MODEL.npz")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    views: ViewOptions,
+    views: ViewArgs,
     #[command(flatten)]
-    options: FitOptions,
+    estimation: Flags<Estimation>,
     #[command(flatten)]
-    table: crate::flags::Flags<TableOptions>,
+    settings: Flags<Settings>,
     #[command(flatten)]
-    alignment: crate::flags::Flags<AlignmentOptions>,
+    table: Flags<TableOptions>,
+    #[command(flatten)]
+    alignment: Flags<AlignmentOptions>,
     /// Write each record's weight, as --sequence-weights reads them
     #[arg(long, value_name = "FILE", help_heading = "Alignments")]
     save_weights: Option<PathBuf>,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    args.options.check()?;
-    let mut destinations = Outputs::new(
-        args.alignment
+pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
+    let spec = Spec {
+        estimation: args.estimation.0,
+        settings: args.settings.0,
+        table: args.table.0,
+        alignment: args.alignment.0,
+    };
+    spec.check()?;
+    let mut outputs = Outputs::new(
+        spec.alignment
             .weights_file()
             .into_iter()
             .chain([&args.data]),
     );
-    let weights = destinations.add("--save-weights", &args.save_weights, Content::Table)?;
-    let output = destinations.add("-o", &args.output, Content::Archive)?;
-    let views = args.views.check(&mut destinations)?;
-    context.assign_streams(&destinations)?;
-
-    if let Some(model) = args.options.model {
-        args.options.check_model(model)?;
-        if !model.is_network() {
-            views.refuse_for(model)?;
-        }
+    let weights = outputs.add("--save-weights", &args.save_weights, Content::Table)?;
+    let saved = outputs.add("--output", &args.output, Content::Archive)?;
+    let views = args.views.add_to(&mut outputs)?;
+    terminal.assign_streams(&outputs)?;
+    if let Some(model) = spec.estimation.model.filter(|model| !model.is_network()) {
+        views.refuse_for(model)?;
     }
 
     let input = Input::open(&args.data)?;
-    let mut model = if alignment::is_alignment(&input) {
-        let mut data = Alignment::read(input, &args.alignment, &args.table, context)?;
-        let model =
-            families::potts::fit_alignment(&mut data, args.options, &args.alignment, context)?;
-        destinations.write(&weights, |sink| data.save_weights(sink))?;
-        model
-    } else {
-        args.alignment.refuse_for_table()?;
-        bregman_io::require!(
-            weights.is_none(),
-            "--save-weights applies to alignments, and the data is a table"
-        );
-        families::fit(input, args.options, &args.table, context)?
-    };
-    model.meta.options.extend(args.table.selection());
-    destinations.write(&output, |sink| {
-        model.save(sink).map_err(crate::context::typed)
-    })?;
-    views.present(&model, &mut destinations, context)
+    require!(
+        weights.is_none() || is_alignment(&input),
+        save_weights " applies to alignments, and the data is a table"
+    );
+    let job = Job::new(input, &spec, run)?;
+    let outcome = job.fit(run)?;
+    outputs.write(&weights, |sink| job.write_weights(sink))?;
+    drop(job);
+    outputs.write(&saved, |sink| outcome.save(sink))?;
+    views.present(&outcome, outputs, terminal, run)
 }

@@ -8,13 +8,19 @@ mod fit;
 mod ratio;
 mod sample;
 mod show;
+mod views;
 
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use bregman_io::input::Input;
+use bregman_io::{ErrorKind, Memory, Run, bad_input, limits};
+use bregman_workflow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::context::{self, Context, GlobalOptions, Outcome, UsageError};
+use crate::terminal::{Status, Terminal};
 
 /// More threads than this are a slip of the keyboard, and would take long to start.
 const MOST_THREADS: usize = 1024;
@@ -37,6 +43,27 @@ struct Cli {
     global: GlobalOptions,
 }
 
+/// Options shared by all commands.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "General options")]
+struct GlobalOptions {
+    /// Print one JSON object instead of the summary
+    #[arg(long, global = true)]
+    json: bool,
+    /// Seed of every random choice
+    #[arg(long, global = true, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Threads to use; the result does not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Print no summary, notices or progress; warnings, errors and --json remain
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// Refuse a job that needs more, such as 4GB [default: the memory available]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = limits::parse_size)]
+    max_memory: Option<u64>,
+}
+
 #[derive(Debug, Subcommand)]
 enum Command {
     Fit(Box<fit::Args>),
@@ -51,35 +78,45 @@ enum Command {
 
 /// Runs the process's command line.
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::NotConverged) => ExitCode::from(3),
+    let Cli { command, global } = Cli::parse();
+    let terminal = Arc::new(Terminal::new(global.json, global.quiet));
+    match run(command, &global, &terminal) {
+        Ok(Status::Done) => ExitCode::SUCCESS,
+        Ok(Status::Unsound) => ExitCode::from(3),
         Err(error) => {
-            context::say("error", &format_args!("{error:#}"));
-            let kind = error.downcast_ref().map(bregman_io::Error::kind);
-            let is_usage = error.is::<UsageError>() || kind == Some(bregman_io::ErrorKind::Usage);
-            ExitCode::from(if is_usage { 2 } else { 1 })
+            terminal.say("error", &error);
+            ExitCode::from(if error.kind() == ErrorKind::Usage {
+                2
+            } else {
+                1
+            })
         }
     }
 }
 
-fn run(cli: Cli) -> Result<Outcome> {
-    let context = &Context::new(&cli.global);
-    let threads = cli
-        .global
-        .threads
-        .map_or(0, |threads| threads.get().min(MOST_THREADS));
+fn run(command: Command, global: &GlobalOptions, terminal: &Arc<Terminal>) -> Result<Status> {
+    let run = &Run::new(
+        global.seed,
+        Memory::new(global.max_memory),
+        terminal.clone(),
+    );
+    let threads = (global.threads).map_or(0, |threads| threads.get().min(MOST_THREADS));
     // As a member of the pool, this thread works instead of sleeping at each parallel step.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-    (pool.use_current_thread().build_global()).context("cannot start the threads")?;
-    match cli.command {
-        Command::Fit(args) => fit::run(*args, context),
-        Command::Show(args) => show::run(args, context),
-        Command::Eval(args) => eval::run(args, context),
-        Command::Ratio(args) => ratio::run(args, context),
-        Command::Sample(args) => sample::run(args, context),
-        Command::Compare(args) => compare::run(args, context),
-        Command::Features(args) => features::run(args, context),
-        Command::Cp(args) => cp::run(args, context),
+    (pool.use_current_thread().build_global())
+        .map_err(|error| bad_input!("cannot start the threads: {error}"))?;
+    match command {
+        Command::Fit(args) => fit::run(*args, terminal, run),
+        Command::Show(args) => show::run(args, terminal, run),
+        Command::Eval(args) => eval::run(args, terminal, run),
+        Command::Ratio(args) => ratio::run(args, terminal, run),
+        Command::Sample(args) => sample::run(args, terminal, run),
+        Command::Compare(args) => compare::run(args, terminal, run),
+        Command::Features(args) => features::run(args, terminal, run),
+        Command::Cp(args) => cp::run(args, terminal, run),
     }
+}
+
+fn open_optional(path: &Option<PathBuf>) -> Result<Option<Input>> {
+    Ok(path.as_deref().map(Input::open).transpose()?)
 }

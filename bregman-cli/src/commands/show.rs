@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use bregman_io::archive::Archive;
+use bregman_io::{Run, Within};
+use bregman_workflow::{Outcome, Result, decomposition};
 
-use crate::archive::Archive;
-use crate::context::{Context, Outcome};
-use crate::model::ViewOptions;
+use super::views::ViewArgs;
 use crate::outputs::Outputs;
-use crate::{decomposition, families};
+use crate::terminal::{Status, Terminal};
 
 /// Summarise a saved model or decomposition
 #[derive(Debug, clap::Args)]
@@ -17,21 +17,20 @@ pub struct Args {
     /// A file saved by `bregman fit`, `features` or `cp`
     model: PathBuf,
     #[command(flatten)]
-    views: ViewOptions,
+    views: ViewArgs,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut destinations = Outputs::new([&args.model]);
-    let views = args.views.check(&mut destinations)?;
-    context.assign_streams(&destinations)?;
+pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
+    let mut outputs = Outputs::new([&args.model]);
+    let views = args.views.add_to(&mut outputs)?;
+    terminal.assign_streams(&outputs)?;
 
-    let archive = Archive::open(&args.model, &context.memory)?;
-    let name = || args.model.display().to_string();
+    let archive = Archive::open(&args.model, &run.memory)?;
+    let name = args.model.display().to_string();
     if decomposition::is_in(&archive) {
         views.refuse_for(archive.kind())?;
-        return decomposition::show(archive, context).with_context(name);
+        return terminal.report(&*decomposition::load(archive, run).within(name)?, run);
     }
-    let model = families::from_archive(archive).with_context(name)?;
-    (context.memory).check(model.listing_bytes(), "listing the edges")?;
-    views.present(&model, &mut destinations, context)
+    let outcome = Outcome::from_archive(archive).within(name)?;
+    views.present(&outcome, outputs, terminal, run)
 }

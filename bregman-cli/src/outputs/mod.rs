@@ -176,10 +176,6 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     fn fill(
         &self,
         sink: &mut dyn Write,

@@ -2,7 +2,6 @@
 
 use std::io::Cursor;
 
-use bregman_cli::context::{Context, GlobalOptions};
 use bregman_core::rand::RngExt;
 use bregman_io::alignment::{Alignment, AlignmentOptions};
 use bregman_io::input::Input;
@@ -184,10 +183,7 @@ fn degenerate_alignments_give_finite_models() {
 
 #[test]
 fn damaged_alignments_give_an_error_or_rows_of_their_own_letters() {
-    let context = Context::new(&GlobalOptions {
-        quiet: true,
-        ..GlobalOptions::default()
-    });
+    let context = bregman_io::Run::default();
     let originals = [
         plain(),
         with_inserts(["..", "a.", "gx"]),

@@ -57,7 +57,7 @@ fn every_family_has_its_methods() {
     for (options, count) in [
         ("levels.csv", 7),
         ("reals.csv", 5),
-        ("reals.csv --model nonnegative --test reals.csv", 3),
+        ("reals.csv --model nonnegative --test reals.csv", 4),
     ] {
         let rows = methods(&scratch, &format!("{options} --noise independent --nu 2"));
         assert_eq!(rows.len(), count);
@@ -122,4 +122,34 @@ fn a_constant_column_is_named_and_lets_no_experts_win() {
     scratch
         .run("compare t.csv --model experts --methods score-matching --drop fixed")
         .succeeds();
+}
+
+#[test]
+fn kernels_and_alignments_are_compared_too() {
+    let value = |row: i32| 3.0 * f64::from(row % 2) + f64::from(row * row).sin();
+    let scratch = Scratch::with(
+        "t.csv",
+        String::from_iter((0..100).map(|row| format!("{}\n", value(row)))),
+    );
+    let rows = methods(
+        &scratch,
+        "t.csv --model kernel --methods score-matching,denoising",
+    );
+    assert!(
+        rows.len() == 2 && rows.iter().all(|row| row["score"].is_f64()),
+        "{rows:?}"
+    );
+
+    // The second site repeats the first, so a row's log-likelihood is near that of one fair letter.
+    let record = |row: usize| format!(">s{row}\n{}\n", ["AA", "CC", "GG", "UU"][row % 4]);
+    scratch.write("t.fasta", String::from_iter((0..400).map(record)));
+    let rows = methods(
+        &scratch,
+        "t.fasta --sequence-weights none --methods pseudolikelihood",
+    );
+    assert_relative_eq!(
+        rows[0]["score"].as_f64().unwrap(),
+        -(4f64.ln()),
+        epsilon = 0.3
+    );
 }

@@ -103,7 +103,7 @@ fn errors_that_cannot_be_had_are_withheld_or_refused() {
     );
     scratch
         .run("fit wide.csv --errors --max-memory 100MB")
-        .refuses("--errors for 5050 parameters");
+        .refuses("with --errors needs about");
 }
 
 /// Every row lacks one of its four cells.

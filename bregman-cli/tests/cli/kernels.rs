@@ -75,7 +75,11 @@ fn what_cannot_be_fitted_is_named() {
     scratch.write("flat", "a,b\n1,7\n2,7\n4,7\n3,7\n9,7\n5,7\n");
     for (line, status, cause) in [
         ("data --centres 5", 2, "--model kernel"),
-        ("data --model kernel --errors", 2, "needs a network"),
+        (
+            "data --model kernel --errors",
+            2,
+            "--model boltzmann or gaussian",
+        ),
         ("data --model kernel --width 1e60", 1, "width"),
         (
             "data --model kernel --max-memory 1MB",

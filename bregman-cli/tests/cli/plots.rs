@@ -1,6 +1,6 @@
 //! `--plot`.
 
-use bregman_cli::plot::{Figure, Link};
+use bregman_workflow::plot::{Figure, Link};
 
 use crate::support::{Scratch, body};
 

@@ -14,14 +14,17 @@ const OF_A_DECOMPOSITION: &str =
 /// Binary, categorical and real tables, an alignment and a tensor.
 fn files() -> Scratch {
     let scratch = Scratch::with("bits.csv", clean());
-    let level = |row: usize, j, bit| ["lo", "mid", "hi"][(row + j) % 2 + usize::from(bit)].into();
+    let level = |row: usize, j: usize, bit: u8| {
+        ["lo", "mid", "hi"][(row + j) % 2 + usize::from(bit)].into()
+    };
     scratch.write("levels.csv", format!("a,b,c,d\n{}", spelt(",", level)));
-    let real = |row: usize, j: usize, bit| {
+    let real = |row: usize, j: usize, bit: u8| {
         let noise = ((row * row * (j + 3) + 7 * j) as f64).sin();
         (2.0 + f64::from(bit) + noise).to_string()
     };
     scratch.write("reals.csv", format!("a,b,c,d\n{}", spelt(",", real)));
-    let letter = |row: usize, j, bit| ["D", "E", "K"][(row + j) % 2 + usize::from(bit)].into();
+    let letter =
+        |row: usize, j: usize, bit: u8| ["D", "E", "K"][(row + j) % 2 + usize::from(bit)].into();
     let record = |(row, line)| format!(">s{row}\n{line}\n");
     let records: String = spelt("", letter).lines().enumerate().map(record).collect();
     scratch.write("family.fasta", records);

@@ -2,12 +2,12 @@
 
 use std::io::Cursor;
 
-use bregman_cli::context::{Context, GlobalOptions};
-use bregman_cli::families;
 use bregman_io::archive::Archive;
 use bregman_io::input::{Input, Lines};
 use bregman_io::table::{self, Columns, MISSING, Table, TableOptions};
 use bregman_io::{Kind, Result};
+use bregman_io::{Memory, Run};
+use bregman_workflow::Outcome;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -25,12 +25,8 @@ fn config(cases: u32) -> ProptestConfig {
     }
 }
 
-fn context() -> Context {
-    Context::new(&GlobalOptions {
-        quiet: true,
-        max_memory: Some(100_000_000),
-        ..GlobalOptions::default()
-    })
+fn context() -> Run {
+    Run::new(0, Memory::new(Some(100_000_000)), std::sync::Arc::new(()))
 }
 
 fn input(bytes: impl AsRef<[u8]>) -> Result<Input> {
@@ -141,11 +137,14 @@ proptest! {
     fn a_damaged_model_is_refused_or_unchanged(
         (file, bytes) in select(&VERSION_1[..7]).prop_flat_map(|file| (Just(file), damaged(fixture(file)))),
     ) {
-        let load = |bytes: &[u8]| families::from_archive(Archive::read(input(bytes)?, &context().memory)?);
+        let load = |bytes: &[u8]| Outcome::from_archive(Archive::read(input(bytes)?, &context().memory)?);
         if let Ok(model) = load(&bytes) {
             let original = load(&fixture(file)).unwrap();
-            prop_assert_eq!(model.fitted.arrays(), original.fitted.arrays());
-            prop_assert_eq!(model.meta.variables, original.meta.variables);
+            let saved = |model: &Outcome| {
+                let mut bytes = Vec::new();
+                model.save(&mut bytes).map(|()| bytes).unwrap()
+            };
+            prop_assert_eq!(saved(&model), saved(&original));
         }
     }
 }

@@ -285,7 +285,7 @@ fn options_that_do_not_suit_are_refused() {
             "deviance",
         ),
         ("reals.csv --nodewise and", "--model boltzmann"),
-        ("reals.csv --model experts --bootstrap 9", "needs a network"),
+        ("reals.csv --model experts --bootstrap 9", "or potts or"),
     ] {
         scratch.run(&format!("fit {options}")).exits(2).says(phrase);
     }

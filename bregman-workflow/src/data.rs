@@ -1,0 +1,216 @@
+//! Rows as the models take them, with what their columns mean.
+
+use bregman_core::{Domain, Samples};
+use bregman_io::alignment::{self, Alignment, Sites};
+use bregman_io::input::Input;
+use bregman_io::table::{self, Columns, Dataset, Missing, Table, TableOptions};
+use bregman_io::{Run, Schema, ensure, message};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+
+/// What the cells of a family's rows may be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cells {
+    Binary,
+    Categorical,
+    Real,
+    NonNegative,
+}
+
+impl Cells {
+    pub const DISCRETE: &[Self] = &[Self::Binary, Self::Categorical];
+    pub const ALL: &[Self] = &[
+        Self::Binary,
+        Self::Categorical,
+        Self::Real,
+        Self::NonNegative,
+    ];
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Binary | Self::Categorical => "discrete columns",
+            Self::Real => "real columns of either sign",
+            Self::NonNegative => "real columns that are never negative",
+        }
+    }
+
+    pub fn is_discrete(self) -> bool {
+        Self::DISCRETE.contains(&self)
+    }
+}
+
+/// A model's variables: the columns of a table, or the sites of an alignment.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Variables {
+    #[serde(rename = "variables")]
+    pub schema: Schema,
+    #[serde(rename = "alignment", default, skip_serializing_if = "Option::is_none")]
+    pub sites: Option<Sites>,
+}
+
+impl Variables {
+    pub fn names(&self) -> &[String] {
+        self.schema.names()
+    }
+
+    /// The number of states of each discrete variable.
+    pub fn states(&self) -> Vec<usize> {
+        self.schema.all_levels().iter().map(Vec::len).collect()
+    }
+
+    /// A variable's number: its position from 1, or its residue's in a focus sequence.
+    pub fn position(&self, variable: usize) -> usize {
+        (self.sites.as_ref()).map_or(variable + 1, |sites| sites.position(variable))
+    }
+
+    /// Refuses a saved description that contradicts itself.
+    pub fn check(&self) -> Result<()> {
+        self.schema.check()?;
+        Ok((self.sites.iter()).try_for_each(|sites| sites.check(&self.schema))?)
+    }
+}
+
+/// How much of a table is missing.
+#[derive(Debug, Clone, Copy)]
+pub struct Gaps {
+    pub cells: usize,
+    pub rows: usize,
+}
+
+/// The rows to fit.
+#[derive(Debug)]
+pub struct Data {
+    pub variables: Variables,
+    /// If there are gaps, each column has one more state for a missing cell.
+    pub samples: Samples,
+    pub gaps: Option<Gaps>,
+}
+
+impl Data {
+    /// The rows of a table. Those with gaps are kept only if `keep_gaps`.
+    pub fn from_table(
+        table: Table,
+        cells: Cells,
+        (missing, keep_gaps): (Option<Missing>, bool),
+        run: &Run,
+    ) -> Result<Self> {
+        let mut gaps = None;
+        let (schema, samples) = match cells {
+            Cells::Binary if keep_gaps => {
+                let data = table.into_binary()?.informative(run)?;
+                let (cells, rows) = (data.missing_cells(), data.incomplete_rows().len());
+                gaps = (cells > 0).then_some(Gaps { cells, rows });
+                match gaps {
+                    Some(_) => data.into_samples_with_gaps()?,
+                    None => data.into_discrete_samples()?,
+                }
+            }
+            Cells::Binary => {
+                (table.into_binary()?.complete(missing, run)?).into_discrete_samples()?
+            }
+            Cells::Categorical => {
+                let data = table.into_categorical()?.complete(missing, run)?;
+                data.without_unused_levels().into_discrete_samples()?
+            }
+            Cells::Real | Cells::NonNegative => {
+                let data = table.into_real(&run.memory)?.complete(missing, run)?;
+                real_samples(data, cells == Cells::NonNegative)?
+            }
+        };
+        Ok(Self {
+            variables: Variables {
+                schema,
+                sites: None,
+            },
+            samples,
+            gaps,
+        })
+    }
+
+    pub fn from_alignment(alignment: &Alignment) -> Self {
+        Self {
+            variables: Variables {
+                schema: alignment.schema.clone(),
+                sites: Some(alignment.sites.clone()),
+            },
+            samples: alignment.samples.clone(),
+            gaps: None,
+        }
+    }
+}
+
+fn real_samples(data: Dataset<f64>, non_negative: bool) -> Result<(Schema, Samples)> {
+    if !non_negative {
+        return Ok(data.into_samples(Samples::real)?);
+    }
+    if let Some(cell) = data.values.iter().position(|&value| value < 0.0) {
+        let value = data.values[cell];
+        let problem = message!(
+            "{value} is negative, which the nonnegative model cannot take; shift the column, or fit "
+            model="gaussian"
+        );
+        return Err((data.error_at(cell / data.columns(), cell % data.columns(), problem)).into());
+    }
+    Ok(data.into_samples(Samples::non_negative)?)
+}
+
+/// Rows in the variables of a model, and the line of the file that each came from.
+#[derive(Debug)]
+pub struct Observations {
+    pub samples: Samples,
+    pub lines: Vec<usize>,
+    /// Empty unless the rows have names, as sequences do.
+    pub names: Vec<String>,
+}
+
+impl Observations {
+    pub fn new(samples: Samples, lines: Vec<usize>) -> Self {
+        let names = Vec::new();
+        Self {
+            samples,
+            lines,
+            names,
+        }
+    }
+
+    /// Reads the sequences or the columns that match `variables`, as rows of `domain`.
+    pub fn read(
+        input: Input,
+        (variables, domain): (&Variables, &Domain),
+        options: &TableOptions,
+        run: &Run,
+    ) -> Result<Self> {
+        let Variables { schema, sites } = variables;
+        if alignment::is_alignment(&input) {
+            let name = input.name();
+            ensure!(
+                sites.is_some(),
+                "{name} is an alignment, but the model is of a table"
+            );
+        }
+        if let Some(sites) = sites.as_ref().filter(|_| alignment::is_alignment(&input)) {
+            let alignment = Alignment::read_at(input, sites, options, run)?;
+            let records = alignment.records.into_iter();
+            let (lines, names) = records.map(|record| (record.line, record.name)).unzip();
+            return Ok(Self {
+                samples: alignment.samples,
+                lines,
+                names,
+            });
+        }
+        let table = table::read_input(input, options, Columns::matching(schema), run)?;
+        let (lines, (_, samples)) = if schema.is_discrete() {
+            let data = table.into_states(schema.all_levels())?;
+            let data = data.complete(options.missing, run)?;
+            (data.lines(), data.into_discrete_samples()?)
+        } else {
+            let data = table
+                .into_real(&run.memory)?
+                .complete(options.missing, run)?;
+            let non_negative = matches!(domain, Domain::NonNegative(_));
+            (data.lines(), real_samples(data, non_negative)?)
+        };
+        Ok(Self::new(samples, lines))
+    }
+}

@@ -1,0 +1,181 @@
+use bregman_core::kernel::linalg::to_vec;
+use bregman_io::archive::{Archive, Arrays};
+use bregman_io::output::Sink;
+use bregman_io::wording::{count, labelled_lines, number, quoted, some_names};
+use bregman_io::{Schema, ensure};
+use bregman_scores::FeatureFit;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::report::Report;
+use crate::Result;
+use crate::report::Summary;
+
+const DIRECTIONS_SHOWN: usize = 10;
+const COLUMNS_SHOWN: usize = 4;
+const CLASSES_SHOWN: usize = 5;
+
+/// What `meta.json` says of the directions.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "model", rename = "features")]
+pub struct DirectionsMeta {
+    pub variables: Schema,
+    /// One variable, with levels if it is a class.
+    pub target: Schema,
+    /// Of the moment that was decomposed.
+    pub order: u8,
+    pub options: Map<String, Value>,
+    pub seed: u64,
+    pub report: DirectionsReport,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DirectionsReport {
+    pub rows: usize,
+    /// What was subtracted from the target, which `auto` leaves to the data.
+    pub control: String,
+    #[serde(flatten)]
+    pub decomposition: Report,
+}
+
+/// The result of `features`, less its moments.
+#[derive(Debug)]
+pub struct Directions {
+    meta: DirectionsMeta,
+    rank: usize,
+    /// In C order, with a row for each variable.
+    vectors: Vec<f64>,
+    /// In C order, with a row for each response.
+    weights: Vec<f64>,
+}
+
+/// With more than two classes, the weights and the moments gain a first axis for the class.
+fn stacked(responses: usize, shape: &[usize]) -> Vec<usize> {
+    [&[responses][..usize::from(responses > 1)], shape].concat()
+}
+
+impl Directions {
+    pub fn new(meta: DirectionsMeta, fit: &FeatureFit) -> Self {
+        Self {
+            meta,
+            rank: fit.directions.vectors().ncols(),
+            vectors: to_vec(fit.directions.vectors()),
+            weights: to_vec(fit.directions.weights()),
+        }
+    }
+
+    /// Saves them with the moments of their `fit`, if it formed any.
+    pub fn save(&self, fit: &FeatureFit, sink: &mut Sink) -> Result<()> {
+        let (dim, responses) = (self.meta.variables.len(), self.weights.len() / self.rank);
+        let mut arrays = Arrays::default();
+        arrays.add("directions", &[dim, self.rank], &self.vectors);
+        arrays.add("weights", &stacked(responses, &[self.rank]), &self.weights);
+        if let Some(moments) = &fit.moments {
+            for order in 1..=moments.order() {
+                let shape = stacked(responses, &vec![dim; order]);
+                let mut values = Vec::with_capacity(shape.iter().product());
+                for moment in moments.of_order(order) {
+                    values.extend_from_slice(moment.to_dense()?.as_slice());
+                }
+                arrays.add(&format!("moment_{order}"), &shape, values);
+            }
+        }
+        Ok(arrays.save(sink, &self.meta)?)
+    }
+
+    pub(super) fn load(mut archive: Archive) -> Result<Self> {
+        let meta: DirectionsMeta = archive.meta()?;
+        meta.variables.check()?;
+        meta.target.check()?;
+        let (responses, rank) = match archive.shape("weights") {
+            Some(&[rank]) => (1, rank),
+            Some(&[responses, rank]) => (responses, rank),
+            _ => (1, 0),
+        };
+        let weights = archive.take("weights", &stacked(responses, &[rank]))?;
+        ensure!(!weights.is_empty(), "the array weights is empty");
+        let dim = meta.variables.len();
+        let vectors = archive.take("directions", &[dim, rank])?;
+        for order in 1..=usize::from(meta.order) {
+            let shape = stacked(responses, &vec![dim; order]);
+            archive.take_optional(&format!("moment_{order}"), &shape)?;
+        }
+        Ok(Self {
+            meta,
+            rank,
+            vectors,
+            weights,
+        })
+    }
+
+    pub(super) fn report(&self) -> &Report {
+        &self.meta.report.decomposition
+    }
+}
+
+impl Summary for Directions {
+    fn is_sound(&self) -> bool {
+        self.report().converged
+    }
+
+    fn object(&self) -> Value {
+        self.report().added_to(json!({
+            "model": "features",
+            "rows": self.meta.report.rows,
+            "variables": self.meta.variables.len(),
+            "rank": self.rank,
+            "order": self.meta.order,
+            "control": self.meta.report.control,
+        }))
+    }
+
+    fn text(&self) -> String {
+        let DirectionsMeta {
+            variables,
+            target,
+            order,
+            options,
+            report,
+            ..
+        } = &self.meta;
+        let kind = match target.all_levels().first().map(Vec::as_slice) {
+            None => "numbers".into(),
+            Some([zero, one]) => format!("{} = 0, {} = 1", quoted(zero), quoted(one)),
+            Some(classes) => format!("classes {}", some_names(classes)),
+        };
+        let (rows, columns) = (count(report.rows, "row"), count(variables.len(), "column"));
+        let score = options.get("score").and_then(Value::as_str).unwrap_or("?");
+        let moment = format!("order {order}, score {score}, control {}", report.control);
+        let mut lines = vec![
+            ("data".to_owned(), format!("{rows}, {columns}")),
+            (
+                "target".into(),
+                format!("{} ({kind})", quoted(&target.names()[0])),
+            ),
+            ("moment".into(), moment),
+            ("fit".into(), self.report().status.clone()),
+        ];
+        let shown = 0..self.rank.min(DIRECTIONS_SHOWN);
+        lines.extend(shown.map(|j| (format!("direction {}", j + 1), self.describe(j))));
+        labelled_lines(lines)
+    }
+}
+
+impl Directions {
+    /// A direction's largest entries, and its weights.
+    fn describe(&self, direction: usize) -> String {
+        let entries = self.vectors.iter().skip(direction).step_by(self.rank);
+        let mut entries = Vec::from_iter(entries.zip(self.meta.variables.names()));
+        entries.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
+        let more = if entries.len() > COLUMNS_SHOWN {
+            " ..."
+        } else {
+            ""
+        };
+        let term = |(entry, name): (&f64, &String)| format!("{entry:+.3} {name}");
+        let terms = Vec::from_iter(entries.into_iter().take(COLUMNS_SHOWN).map(term));
+        let weights = self.weights.iter().skip(direction).step_by(self.rank);
+        let weights = Vec::from_iter(weights.take(CLASSES_SHOWN).copied().map(number));
+        format!("{}{more} (weight {})", terms.join(" "), weights.join(" "))
+    }
+}

@@ -1,0 +1,218 @@
+//! What a family provides.
+
+use std::any::Any;
+
+use bregman_core::{Domain, Model, Samples};
+use bregman_estimators::{Estimator, Fit, Imputation, Imputed};
+use bregman_io::archive::{Archive, Arrays};
+use bregman_io::wording::count;
+use bregman_io::{Kind, Run};
+use bregman_models::{Draws, LogNormalizer, Normalize, Sample};
+use bregman_scores::Score;
+use serde_json::{Map, Value};
+
+use crate::Result;
+use crate::data::{Cells, Data, Variables};
+use crate::edges::Network;
+use crate::methods::{MethodName, Setup};
+use crate::plot::Figure;
+use crate::report::FitReport;
+use crate::settings::{Choices, Penalty, Settings};
+
+/// What a family can do. The default family, checks of options and messages follow from this.
+#[derive(Debug, Clone, Copy)]
+pub struct Abilities {
+    pub cells: Cells,
+    /// It is the default for a table whose every column is of one of these kinds.
+    pub default_for: &'static [Kind],
+    pub takes_alignments: bool,
+    /// What an edge's weight is, or `None` if the model is not a network.
+    pub edges: Option<&'static str>,
+    /// The options that it takes, of those that some family does not.
+    pub options: &'static [&'static str],
+}
+
+/// How a family is fitted unless the user says otherwise.
+#[derive(Debug, Clone, Copy)]
+pub struct Usual {
+    pub method: MethodName,
+    pub l2: Penalty,
+    pub field_l2: f64,
+}
+
+/// The size of one smooth fit. Counts are `f64`, so that they cannot overflow.
+#[derive(Debug, Clone, Copy)]
+pub struct Footprint {
+    pub parameters: f64,
+    pub bytes: f64,
+}
+
+/// A score of each held-out row, where higher is better, and its name.
+pub type RowScore<M> = (&'static str, fn(&M, &Samples) -> Result<Vec<f64>>);
+
+/// Fits complete rows from a warm start.
+pub type Refit<'a, M> = &'a mut dyn FnMut(M, &Samples) -> Result<Fit<M>, bregman_estimators::Error>;
+
+/// A model of the libraries, as the pipeline fits, saves and shows it.
+pub trait Family: Model + Sample + Normalize + Clone + 'static {
+    /// [`States`](super::states::States) or [`Reals`](super::reals::Reals).
+    type Support: Support<Self>;
+
+    const ABILITIES: Abilities;
+
+    fn usual(settings: &Settings, variables: &Variables) -> Usual;
+
+    /// What a fit will allocate. It is asked before there is a model.
+    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint;
+
+    /// The model to start a fit to `rows` from.
+    fn start(choices: &Choices, variables: &Variables, rows: &Samples, run: &Run) -> Result<Self>;
+
+    /// A fit that no single estimator makes, if the choices ask for one.
+    fn own_fit(&self, _setup: &mut Setup) -> Result<Option<(Fit<Self>, FitReport)>> {
+        Ok(None)
+    }
+
+    /// What the summary calls the model.
+    fn title(&self, variables: &Variables) -> String;
+
+    /// The arrays of its file.
+    fn arrays(&self) -> Arrays<'_>;
+
+    /// Takes those arrays back. `options` are the ones that the file records.
+    fn load(
+        archive: &mut Archive,
+        variables: &Variables,
+        options: &Map<String, Value>,
+    ) -> Result<Self>;
+
+    /// Its edges, of which a model that is no network has none.
+    fn network(&self, variables: &Variables) -> Network;
+
+    /// The SVG of that network.
+    fn plot(figure: Figure<'_>, _network: &Network, _variables: &Variables) -> String {
+        figure.svg()
+    }
+
+    /// What `compare` ranks its fits by.
+    fn row_score(&self) -> RowScore<Self> {
+        Self::Support::row_score(self)
+    }
+
+    /// ln Z, if it is to be had.
+    fn normalizer(&self, run: &Run) -> Result<Option<LogNormalizer>> {
+        // The model's own warning has already said that it is no distribution.
+        let proper = self.improper_column().is_none();
+        Ok(proper.then(|| self.log_normalizer(run.seed)).transpose()?)
+    }
+
+    /// Its score tensors, if it is smooth on all of space.
+    fn score(&self) -> Option<&dyn Score> {
+        None
+    }
+}
+
+/// What the families on discrete states share, or those on real numbers.
+pub trait Support<M> {
+    fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>>;
+
+    /// Fits `rows`, which have gaps.
+    fn impute(how: &Imputation, start: M, rows: &Samples, refit: Refit<M>) -> Result<Imputed<M>>;
+
+    /// The mean of a loss over `rows`, and its name. `evaluation` has all but those two.
+    fn loss(model: &M, rows: &Samples, evaluation: &Evaluation) -> Result<(f64, &'static str)>;
+
+    /// The vectors of parameters that evaluating or sampling a model takes.
+    const WORKING_VECTORS: f64;
+
+    fn row_score(model: &M) -> RowScore<M>;
+}
+
+pub fn log_likelihood<M: Model + Normalize>() -> RowScore<M> {
+    ("log-likelihood", |model, rows| {
+        let log_normalizer = model.log_normalizer(0)?.value;
+        let densities = model.log_densities(rows)?.into_iter();
+        Ok(densities.map(|density| density - log_normalizer).collect())
+    })
+}
+
+/// A model's densities at some rows.
+#[derive(Debug)]
+pub struct Evaluation {
+    /// Each row's, not normalised.
+    pub log_densities: Vec<f64>,
+    pub log_normalizer: Option<LogNormalizer>,
+}
+
+/// A model of any [`Family`], whose type is not known until a file has been read.
+pub trait Fitted: Any + Send + Sync {
+    fn domain(&self) -> Domain;
+    fn title(&self, variables: &Variables) -> String;
+    fn arrays(&self) -> Arrays<'_>;
+    fn network(&self, variables: &Variables) -> Network;
+    fn plot(&self, figure: Figure<'_>, network: &Network, variables: &Variables) -> String;
+    fn score(&self) -> Option<&dyn Score>;
+    /// The densities of the rows, with their mean loss and its name.
+    fn evaluate(&self, rows: &Samples, run: &Run) -> Result<(Evaluation, (f64, &'static str))>;
+    fn draw(&self, rows: usize, run: &Run) -> Result<Draws>;
+}
+
+impl<M: Family> Fitted for M {
+    fn domain(&self) -> Domain {
+        Model::domain(self)
+    }
+
+    fn title(&self, variables: &Variables) -> String {
+        Family::title(self, variables)
+    }
+
+    fn arrays(&self) -> Arrays<'_> {
+        Family::arrays(self)
+    }
+
+    fn network(&self, variables: &Variables) -> Network {
+        Family::network(self, variables)
+    }
+
+    fn plot(&self, figure: Figure<'_>, network: &Network, variables: &Variables) -> String {
+        <M as Family>::plot(figure, network, variables)
+    }
+
+    fn score(&self) -> Option<&dyn Score> {
+        Family::score(self)
+    }
+
+    fn evaluate(&self, rows: &Samples, run: &Run) -> Result<(Evaluation, (f64, &'static str))> {
+        // States are copied, in the search for equal rows.
+        let row = match rows.domain().is_discrete() {
+            true => 2 * rows.columns() + 100,
+            false => 8 * rows.columns() + 40,
+        };
+        let (many, variables) = (count(rows.len(), "row"), count(rows.columns(), "variable"));
+        let bytes = working_bytes(self) + rows.len() as f64 * row as f64;
+        (run.memory).check(bytes, format!("evaluating {many} of {variables}"))?;
+        let evaluation = Evaluation {
+            log_densities: self.log_densities(rows)?,
+            log_normalizer: self.normalizer(run)?,
+        };
+        let loss = M::Support::loss(self, rows, &evaluation)?;
+        Ok((evaluation, loss))
+    }
+
+    fn draw(&self, rows: usize, run: &Run) -> Result<Draws> {
+        let cell = if M::ABILITIES.cells.is_discrete() {
+            1.0
+        } else {
+            8.0
+        };
+        // Each row has a weight, and chains are joined into one copy.
+        let row = 2.0 * cell * Model::domain(self).columns() as f64 + 8.0;
+        let bytes = working_bytes(self) + rows as f64 * row;
+        (run.memory).check(bytes, format!("drawing {}", count(rows, "row")))?;
+        Ok(self.sample(rows, run.seed)?)
+    }
+}
+
+fn working_bytes<M: Family>(model: &M) -> f64 {
+    8.0 * M::Support::WORKING_VECTORS * model.parameters().len() as f64
+}

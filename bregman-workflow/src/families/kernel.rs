@@ -1,0 +1,83 @@
+//! The kernel model.
+
+use bregman_core::kernel::shards::BLOCK_ROWS;
+use bregman_core::{Differentiable, Samples};
+use bregman_io::Run;
+use bregman_io::archive::{Archive, Arrays};
+use bregman_io::wording::{count, number};
+use bregman_models::Kernels;
+use serde_json::{Map, Value};
+
+use super::family::{Abilities, Family, Footprint, Usual};
+use super::quadratic;
+use super::reals::{self, Reals};
+use crate::Result;
+use crate::data::{Cells, Data, Variables};
+use crate::edges::Network;
+use crate::methods::MethodName;
+use crate::settings::{Choices, Penalty, Settings};
+
+impl Family for Kernels {
+    type Support = Reals;
+
+    const ABILITIES: Abilities = Abilities {
+        cells: Cells::Real,
+        default_for: &[],
+        takes_alignments: false,
+        edges: None,
+        options: &["centres", "width", "sigma"],
+    };
+
+    fn usual(_: &Settings, _: &Variables) -> Usual {
+        Usual {
+            method: MethodName::ScoreMatching,
+            l2: Penalty::CrossValidated,
+            field_l2: 0.0,
+        }
+    }
+
+    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint {
+        let d = data.samples.columns();
+        let kernels = choices.centres.min(data.samples.len()) as f64;
+        // Each thread holds the kernels at a block of rows, and two tables of the centres' powers.
+        let tables = 8.0 * kernels * ((BLOCK_ROWS + 4 * d) * rayon::current_num_threads()) as f64;
+        reals::footprint(method, data, kernels + 0.5 * (d * (d + 3)) as f64, tables)
+    }
+
+    fn start(choices: &Choices, _: &Variables, rows: &Samples, run: &Run) -> Result<Self> {
+        let start = Self::drawn(rows, choices.centres, run.seed)?;
+        Ok(choices
+            .width
+            .into_iter()
+            .try_fold(start, Self::with_width)?)
+    }
+
+    fn title(&self, _: &Variables) -> String {
+        let (kernels, width) = (count(self.count(), "kernel"), number(self.width()));
+        format!("Gaussian term and {kernels} of width {width}")
+    }
+
+    fn arrays(&self) -> Arrays<'_> {
+        let mut arrays = Arrays::default();
+        arrays.add("centres", &[self.count(), self.columns()], self.centres());
+        arrays.add("coefficients", &[self.count()], self.coefficients());
+        arrays.add("width", &[], vec![self.width()]);
+        quadratic::add_form(&self.gaussian(), &mut arrays);
+        reals::add_scaling(&self.scaling(), &mut arrays);
+        arrays
+    }
+
+    fn load(archive: &mut Archive, variables: &Variables, _: &Map<String, Value>) -> Result<Self> {
+        let (d, kernels) = (variables.schema.len(), archive.rows("centres"));
+        Ok(Self::new(
+            &quadratic::take_form(reals::take_scaling(archive, variables)?, archive)?,
+            &archive.take("centres", &[kernels, d])?,
+            archive.take("width", &[])?[0],
+            &archive.take("coefficients", &[kernels])?,
+        )?)
+    }
+
+    fn network(&self, _: &Variables) -> Network {
+        Network::default()
+    }
+}

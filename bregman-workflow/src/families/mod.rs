@@ -1,0 +1,66 @@
+//! The model families. Each has a file, and a row in the table below.
+
+mod boltzmann;
+mod boosting;
+mod experts;
+mod family;
+mod kernel;
+mod potts;
+mod quadratic;
+mod reals;
+mod states;
+
+use bregman_io::choices;
+
+pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
+
+/// Work that is written once for every family.
+pub(crate) trait Visitor {
+    type Output;
+    fn visit<M: Family>(self) -> Self::Output;
+}
+
+/// A row gives the family's name, and the model that implements [`Family`] for it.
+macro_rules! families {
+    ($($(#[doc = $help:literal])+ $variant:ident = $name:literal: $model:ty;)+) => {
+        choices! {
+            /// A model family.
+            pub enum ModelName { $($(#[doc = $help])+ $variant = $name,)+ }
+        }
+
+        impl ModelName {
+            /// In order of preference, where the data choose.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub(crate) fn abilities(self) -> Abilities {
+                match self { $(Self::$variant => <$model as Family>::ABILITIES,)+ }
+            }
+
+            pub(crate) fn accept<V: Visitor>(self, visitor: V) -> V::Output {
+                match self { $(Self::$variant => visitor.visit::<$model>(),)+ }
+            }
+        }
+    };
+}
+
+families! {
+    /// Pairwise couplings of two-valued columns (the Ising model)
+    Boltzmann = "boltzmann": bregman_models::Boltzmann;
+    /// Pairwise couplings of categorical columns, or of the sites of an alignment
+    Potts = "potts": bregman_models::Potts;
+    /// A normal distribution, whose edges are partial correlations
+    Gaussian = "gaussian": bregman_models::Gaussian;
+    /// The Gaussian form on columns that are never negative
+    Nonnegative = "nonnegative": bregman_models::NonNegative;
+    /// A product of experts, each a function of one linear filter
+    Experts = "experts": bregman_models::Experts;
+    /// A Gaussian term plus kernels at rows of the data, for densities of any shape
+    Kernel = "kernel": bregman_models::Kernels;
+}
+
+impl ModelName {
+    /// Whether it gives each pair of variables an edge.
+    pub fn is_network(self) -> bool {
+        self.abilities().edges.is_some()
+    }
+}

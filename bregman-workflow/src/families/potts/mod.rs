@@ -1,0 +1,150 @@
+//! The Potts model, for categorical tables and alignments.
+
+mod arrays;
+
+use bregman_core::kernel::pairs;
+use bregman_core::{Model, Samples};
+use bregman_io::alignment::GAP;
+use bregman_io::archive::{Archive, Arrays};
+use bregman_io::wording::quoted;
+use bregman_io::{Kind, Run, ensure};
+use bregman_models::{Annealing, LogNormalizer, Normalize, Potts};
+use serde_json::{Map, Value};
+
+use super::family::{Abilities, Family, Footprint, Usual};
+use super::states::States;
+use crate::Result;
+use crate::data::{Cells, Data, Variables};
+use crate::edges::{Edge, Network};
+use crate::methods::MethodName;
+use crate::plot::Figure;
+use crate::settings::{Choices, Penalty, Settings};
+
+/// An alignment's penalties: on the couplings for each other site, and on the fields.
+const L2_PER_SITE: f64 = 0.2;
+const FIELD_L2: f64 = 0.01;
+/// The parameters times the steps that annealing may take on, which is several seconds' work.
+const ANNEALING_BUDGET: usize = 400_000_000;
+/// A contact map shows this many pairs for each site.
+const CONTACTS_PER_SITE: usize = 3;
+
+impl Family for Potts {
+    type Support = States;
+
+    const ABILITIES: Abilities = Abilities {
+        cells: Cells::Categorical,
+        default_for: &[Kind::Binary, Kind::Categorical],
+        takes_alignments: true,
+        edges: Some("norms of the coupling blocks, less their average product"),
+        // An edge is the norm of a block, which has no standard error.
+        options: &["bootstrap"],
+    };
+
+    fn usual(_: &Settings, variables: &Variables) -> Usual {
+        let (l2, field_l2) = match variables.sites {
+            Some(_) => (L2_PER_SITE * (variables.schema.len() - 1) as f64, FIELD_L2),
+            None => (1.0, 0.0),
+        };
+        Usual {
+            method: MethodName::Pseudolikelihood,
+            l2: Penalty::Fixed(l2),
+            field_l2,
+        }
+    }
+
+    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint {
+        let levels = data.variables.states();
+        let sum = |power| levels.iter().map(|&q| (q as f64).powi(power)).sum::<f64>();
+        let parameters = sum(1) + (sum(1) * sum(1) - sum(2)) / 2.0;
+        let threads = rayon::current_num_threads() as f64;
+        // In doubles: the model, five working vectors, and five steps of history in half the width.
+        let (mut vectors, mut rows) = (11.0, data.samples.len() as f64);
+        if method.draws_noise() {
+            // Gradients of the rows' shards wait to be added along a tree.
+            vectors += 2.0 + 7.0 * threads;
+            rows += choices.nu * data.samples.total_weight() / 4.0;
+        }
+        let padded = arrays::padded_len(&levels);
+        let bytes = 8.0 * (vectors * parameters).max(3.0 * parameters + padded)
+            + (200.0 * parameters).min(16e6)
+            + threads * 1024.0 * sum(1)
+            + rows * (12.0 * levels.len() as f64 + 100.0);
+        Footprint { parameters, bytes }
+    }
+
+    fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {
+        Ok(Self::zeros(&variables.states())?)
+    }
+
+    fn title(&self, variables: &Variables) -> String {
+        let Some(sites) = &variables.sites else {
+            return "Potts model".into();
+        };
+        let focus = sites
+            .focus()
+            .map(|name| format!(", focused on {}", quoted(name)));
+        format!(
+            "Potts model of {} sequences{}",
+            sites.alphabet,
+            focus.unwrap_or_default()
+        )
+    }
+
+    fn arrays(&self) -> Arrays<'_> {
+        let mut arrays = Arrays::default();
+        arrays::add(self, &mut arrays);
+        arrays
+    }
+
+    fn load(archive: &mut Archive, variables: &Variables, _: &Map<String, Value>) -> Result<Self> {
+        ensure!(
+            variables.schema.is_discrete(),
+            "meta.json gives the variables no levels"
+        );
+        arrays::take(archive, &variables.states())
+    }
+
+    fn network(&self, variables: &Variables) -> Network {
+        let n = self.sites();
+        let scores = self.coupling_scores(variables.sites.as_ref().map(|_| GAP));
+        let coupled = pairs::all(n).filter(|&(i, j)| scores.norms[i * n + j] > 0.0);
+        let edges = coupled.map(|(i, j)| Edge::scored(i, j, scores.corrected[i * n + j]));
+        let mut network = Network::new(n, edges.collect());
+        let norms = pairs::all(n).map(|(i, j)| scores.norms[i * n + j]);
+        network.add("norm", Some("norm"), norms.collect());
+        network
+    }
+
+    fn plot(mut figure: Figure<'_>, network: &Network, variables: &Variables) -> String {
+        if variables.sites.is_none() {
+            // A corrected score below zero is a weak edge, which a network would draw as a strong one.
+            for (link, edge) in figure.links.iter_mut().zip(&network.edges) {
+                link.weight = network.of(edge).next().map_or(0.0, |(_, norm)| norm);
+            }
+            figure.quantity = "norms of the coupling blocks";
+            return figure.svg();
+        }
+        figure.links.retain(|link| link.weight > 0.0);
+        figure.links.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        (figure.links).truncate(CONTACTS_PER_SITE * variables.schema.len());
+        figure.quantity = "contact score, for the best pairs";
+        figure.heat_map()
+    }
+
+    /// ln Z, unless the model is too large to anneal in reasonable time.
+    fn normalizer(&self, run: &Run) -> Result<Option<LogNormalizer>> {
+        let annealing = match ANNEALING_BUDGET / self.parameters().len() {
+            4096.. => return Ok(Some(self.log_normalizer(run.seed)?)),
+            1024.. => Annealing::new().max_steps(1024),
+            256.. => Annealing::new().max_steps(256),
+            _ => {
+                run.notice(
+                    "the model is too large to estimate ln Z; differences of its log-densities \
+                     are exact all the same",
+                );
+                return Ok(None);
+            }
+        };
+        Ok(Some(annealing.log_normalizer(self, run.seed)?))
+    }
+}

@@ -1,0 +1,130 @@
+//! Ranking the estimators of a model by their score on held-out rows.
+
+mod ranking;
+
+use bregman_core::{Folds, Samples};
+use bregman_estimators::Comparison;
+use bregman_io::alignment::AlignmentOptions;
+use bregman_io::input::Input;
+use bregman_io::options::Syntax;
+use bregman_io::table::TableOptions;
+use bregman_io::{Run, options, require};
+
+use crate::data::{Data, Observations};
+use crate::families::{Family, ModelName, Visitor};
+use crate::methods::MethodName;
+use crate::pipeline::{unless_cancelled, weigh};
+use crate::plan::Plan;
+use crate::settings::{NoiseName, Penalty, Settings};
+use crate::{Result, Spec};
+pub use ranking::Ranking;
+
+/// Without rows to test on, one of this many folds is held out.
+const FOLDS: usize = 5;
+
+options! {
+    /// Which estimators to compare.
+    pub struct CompareOptions: "Fitting" {
+        /// The model family [default: chosen from the data]
+        model: Option<ModelName> = ModelName::syntax("MODEL"),
+        /// The estimators, as for fit and separated by commas [default: all that suit the model]
+        methods: Vec<Vec<MethodName>> = Syntax::new("NAMES", parse_methods),
+        /// The noise of nce and density-matching, as for fit
+        noise: Option<NoiseName> = Syntax::new("NAME", NoiseName::parse),
+        /// Their noise rows per unit of row weight [default: 10]
+        nu: Option<f64> = Syntax::positive(),
+        /// Give up a fit after this many passes over the data [default: 500]
+        max_passes: Option<usize> = Syntax::at_least("N", 1),
+    }
+}
+
+fn parse_methods(list: &str) -> Result<Vec<MethodName>, String> {
+    let one = MethodName::syntax("NAME");
+    list.split(',')
+        .map(|name| one.parse(name.as_ref()))
+        .collect()
+}
+
+impl CompareOptions {
+    /// The fit by one method, whose penalty is cross-validated.
+    fn plan(&self, method: MethodName, spec: &Spec, model: ModelName, data: &Data) -> Result<Plan> {
+        let mut spec = spec.clone();
+        spec.estimation.method = Some(method);
+        spec.settings = Settings {
+            noise: self.noise.filter(|_| method.draws_noise()),
+            nu: self.nu.filter(|_| method.draws_noise()),
+            l2: Some(Penalty::CrossValidated),
+            max_passes: Some(self.max_passes.unwrap_or(500)),
+            ..Settings::default()
+        };
+        Plan::resolve(&spec, model, data)
+    }
+}
+
+pub fn run(
+    (input, test): (Input, Option<Input>),
+    options: &CompareOptions,
+    (table, alignment): (&TableOptions, &AlignmentOptions),
+    run: &Run,
+) -> Result<Ranking> {
+    let asked = options.methods.concat();
+    let draws_noise = asked.is_empty() || asked.iter().any(|method| method.draws_noise());
+    require!(
+        draws_noise || (options.noise.is_none() && options.nu.is_none()),
+        noise " and " nu " need nce or density-matching among " methods
+    );
+    let mut spec = Spec::default();
+    (spec.table, spec.alignment) = (table.clone(), alignment.clone());
+    spec.estimation.model = options.model;
+    let (model, mut data, mut sequences) = spec.read(input, false, run)?;
+    let like = (&data.variables, data.samples.domain());
+    let test = (test.map(|input| Observations::read(input, like, table, run))).transpose()?;
+
+    let mut methods = Plan::methods_for(model);
+    if !asked.is_empty() {
+        methods = MethodName::ALL.to_vec();
+        methods.retain(|method| asked.contains(method));
+    }
+    let plans = (methods.into_iter()).map(|method| options.plan(method, &spec, model, &data));
+    let plans = plans.collect::<Result<Vec<_>>>()?;
+    (plans.iter()).try_for_each(|plan| plan.check_memory(&data, run))?;
+    weigh(&mut sequences, &mut data, &spec, run)?;
+
+    let rows = match test {
+        Some(test) => (data.samples.clone(), test.samples),
+        None => Folds::new(&data.samples, FOLDS, run.seed)?.hold_out(),
+    };
+    let ranking = unless_cancelled(model.accept(Comparing(&plans, &data, rows, run)), run)?;
+    ranking.warn(run);
+    Ok(ranking)
+}
+
+/// The plans, of which there is at least one, with the rows to fit and those to score.
+struct Comparing<'a>(&'a [Plan], &'a Data, (Samples, Samples), &'a Run);
+
+impl Visitor for Comparing<'_> {
+    type Output = Result<Ranking>;
+
+    fn visit<M: Family>(self) -> Result<Ranking> {
+        let Self(plans, data, (training, test), run) = self;
+        let names = data.variables.names();
+        // A start may use rows, as kernels do for their centres, so it sees none that are held out.
+        let start = M::start(&plans[0].choices, &data.variables, &training, run)?;
+        let (score_name, score) = start.row_score();
+        let mut comparison = Comparison::new(start, &training, &test, score)?;
+        for (done, plan) in plans.iter().enumerate() {
+            run.monitor().report("comparing", done, Some(plans.len()))?;
+            comparison.enter(plan.method.to_string(), |rows| -> Result<_> {
+                let estimator = plan.estimator(&mut plan.setup(rows, names, run))?;
+                Ok(estimator.solver(plan.choices.silent_solver(run)))
+            });
+        }
+        Ok(Ranking {
+            model: plans[0].model,
+            names: names.to_vec(),
+            score: score_name,
+            weights: [&training, &test].map(Samples::total_weight),
+            standings: comparison.standings(),
+        })
+    }
+}

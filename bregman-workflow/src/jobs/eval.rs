@@ -1,0 +1,106 @@
+//! Scoring a model on other rows.
+
+use bregman_io::Run;
+use bregman_io::input::Input;
+use bregman_io::output::{CsvWriter, Sink};
+use bregman_io::table::TableOptions;
+use bregman_io::wording::{count, labelled_lines, number};
+use serde_json::{Value, json};
+
+use crate::data::Observations;
+use crate::families::Evaluation;
+use crate::report::Summary;
+use crate::{Outcome, Result};
+
+#[derive(Debug)]
+pub struct Scores {
+    rows: Observations,
+    evaluation: Evaluation,
+    mean_log_density: f64,
+    /// The mean, per unit of row weight, of a loss that needs no normaliser.
+    loss: f64,
+    loss_name: &'static str,
+}
+
+pub fn run(model: &Outcome, input: Input, reading: &TableOptions, run: &Run) -> Result<Scores> {
+    model.warn_unless_converged(run);
+    let like = (&model.meta.variables, &model.fitted.domain());
+    let rows = Observations::read(input, like, reading, run)?;
+    let (evaluation, (loss, loss_name)) = model.fitted.evaluate(&rows.samples, run)?;
+    if let Some(normalizer) = evaluation.log_normalizer.filter(|z| !z.is_reliable()) {
+        run.warn(format!(
+            "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
+             too high; compare models by the loss instead",
+            normalizer.standard_error
+        ));
+    }
+    Ok(Scores {
+        mean_log_density: rows.samples.mean(&evaluation.log_densities)?,
+        rows,
+        evaluation,
+        loss,
+        loss_name,
+    })
+}
+
+impl Scores {
+    /// Writes each row's log-density.
+    pub fn write(&self, sink: &mut Sink) -> Result<()> {
+        let (column, shift) = match self.evaluation.log_normalizer {
+            Some(normalizer) => ("log_density", normalizer.value),
+            None => ("unnormalized_log_density", 0.0),
+        };
+        let name = self.rows.names.first().map(|_| "name");
+        let mut csv = CsvWriter::new(sink, ["line", column].into_iter().chain(name))?;
+        for (row, density) in self.evaluation.log_densities.iter().enumerate() {
+            csv.integer(self.rows.lines[row]).number(density - shift);
+            if let Some(name) = self.rows.names.get(row) {
+                csv.text(name);
+            }
+            csv.end_row()?;
+        }
+        Ok(())
+    }
+}
+
+impl Summary for Scores {
+    fn text(&self) -> String {
+        let mean = self.mean_log_density;
+        let likelihood = match self.evaluation.log_normalizer {
+            Some(z) if z.standard_error == 0.0 => format!("{:.6} per row (exact)", mean - z.value),
+            Some(z) => format!(
+                "{:.6} per row (standard error {} from estimating ln Z)",
+                mean - z.value,
+                number(z.standard_error)
+            ),
+            None => "unknown, as the model has no known normaliser".into(),
+        };
+        labelled_lines([
+            ("data", count(self.rows.samples.len(), "row")),
+            (
+                "loss",
+                format!("{:.6} per row ({})", self.loss, self.loss_name),
+            ),
+            ("log-likelihood", likelihood),
+        ])
+    }
+
+    fn object(&self) -> Value {
+        let mut object = json!({
+            "rows": self.rows.samples.len(),
+            "variables": self.rows.samples.columns(),
+            "loss": self.loss,
+            "loss_name": self.loss_name,
+        });
+        if let Some(z) = self.evaluation.log_normalizer {
+            object["log_likelihood"] = json!(self.mean_log_density - z.value);
+            object["log_likelihood_error"] = json!(z.standard_error);
+            object["log_normalizer"] = json!(z.value);
+        }
+        object
+    }
+
+    fn is_sound(&self) -> bool {
+        true
+    }
+}

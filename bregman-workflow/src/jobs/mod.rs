@@ -1,0 +1,8 @@
+//! The jobs besides a fit. Each returns a [`Summary`](crate::Summary) that can write its outputs.
+
+pub mod compare;
+pub mod cp;
+pub mod eval;
+pub mod features;
+pub mod ratio;
+pub mod sample;

@@ -1,0 +1,29 @@
+//! Telling each row from changed copies: with one site changed, or shifted if it is real.
+
+use bregman_core::{Contrast, Model, SiteLoss};
+use bregman_estimators::{Estimator, Perturbed};
+use bregman_noise::Jitter;
+
+use super::setup::{Abilities, Setup};
+use crate::Result;
+use crate::data::Cells;
+use crate::settings::GeneratorName;
+
+/// Shifts of each row, which bring the error close to that of score matching.
+const SHIFTS: usize = 4;
+
+pub const ABILITIES: Abilities = Abilities {
+    cells: Cells::ALL,
+    options: &["generator", "sigma", "nodewise"],
+    generator: GeneratorName::kl,
+    site_loss: Some(|choices| {
+        let generator = choices.generator.generator.clone();
+        Ok(SiteLoss::Contrast(Contrast::new(generator, 0.5)?))
+    }),
+};
+
+pub fn estimator<M: Model + Clone + 'static>(setup: &mut Setup) -> Result<Estimator<M>> {
+    let shifts = Jitter::new(setup.rows, setup.choices.sigma)?.draws(SHIFTS)?;
+    let generator = setup.choices.generator.generator.clone();
+    Ok(Estimator::new(Perturbed::new(shifts).generator(generator)))
+}

@@ -1,0 +1,145 @@
+//! The one way from a [`Spec`] and a file to an [`Outcome`].
+
+mod gaps;
+mod inference;
+mod recipe;
+
+use bregman_core::Samples;
+use bregman_io::alignment::Alignment;
+use bregman_io::input::Input;
+use bregman_io::output::Sink;
+use bregman_io::{ErrorKind, Run};
+use bregman_models::sequence_weights;
+
+use crate::data::Data;
+use crate::families::{Family, Visitor};
+use crate::outcome::{Meta, Outcome};
+use crate::plan::Plan;
+use crate::report::FitReport;
+use crate::spec::Spec;
+use crate::{Error, Result};
+use recipe::Recipe;
+
+/// Data that have been read, with a plan for them that fits in memory.
+#[derive(Debug)]
+pub struct Job {
+    plan: Plan,
+    data: Data,
+    alignment: Option<Alignment>,
+}
+
+impl Job {
+    /// Reads a table or an alignment, and settles every choice that `spec` leaves open.
+    ///
+    /// # Errors
+    /// If the data cannot be read, the options do not suit them, or the fit needs too much memory.
+    pub fn new(input: Input, spec: &Spec, run: &Run) -> Result<Self> {
+        let (model, mut data, mut alignment) = spec.read(input, true, run)?;
+        let plan = Plan::resolve(spec, model, &data)?;
+        plan.check_memory(&data, run)?;
+        // Weighing is slow, so it waits until the job is known to fit.
+        weigh(&mut alignment, &mut data, spec, run)?;
+        Ok(Self {
+            plan,
+            data,
+            alignment,
+        })
+    }
+
+    /// Fits the model, and measures its edges if that was asked for.
+    ///
+    /// # Errors
+    /// If the fit cannot start, or is cancelled. Failing to converge is no error: see
+    /// [`Outcome::converged`].
+    pub fn fit(&self, run: &Run) -> Result<Outcome> {
+        let outcome = self.plan.model.accept(Fitting(self, run));
+        unless_cancelled(outcome, run)
+    }
+
+    /// Writes the weight of each record of an alignment.
+    #[doc(hidden)]
+    pub fn write_weights(&self, sink: &mut Sink) -> Result<()> {
+        Ok((self.alignment.iter()).try_for_each(|alignment| alignment.save_weights(sink))?)
+    }
+}
+
+/// Gives the sequences of an alignment their weights.
+pub(crate) fn weigh(
+    alignment: &mut Option<Alignment>,
+    data: &mut Data,
+    spec: &Spec,
+    run: &Run,
+) -> Result<()> {
+    if let Some(alignment) = alignment {
+        let by_identity =
+            |rows: &Samples, identity| Ok(sequence_weights(rows, identity).map_err(Error::from)?);
+        alignment.weigh(&spec.alignment, run, by_identity)?;
+        data.samples = alignment.samples.clone();
+    }
+    Ok(())
+}
+
+/// A cancelled solver ends like one that did not converge, which must not pass for a result.
+pub(crate) fn unless_cancelled<T>(result: Result<T>, run: &Run) -> Result<T> {
+    match run.observer().is_cancelled() {
+        true => Err(bregman_io::Error::new(ErrorKind::Cancelled, "cancelled").into()),
+        false => result,
+    }
+}
+
+struct Fitting<'a>(&'a Job, &'a Run);
+
+impl Visitor for Fitting<'_> {
+    type Output = Result<Outcome>;
+
+    fn visit<M: Family>(self) -> Result<Outcome> {
+        let Self(Job { plan, data, .. }, run) = self;
+        let (choices, variables) = (&plan.choices, &data.variables);
+        let names = variables.names();
+        let start = M::start(choices, variables, &data.samples, run)?;
+        let complete = gaps::filled(&start, data, plan.setup(&data.samples, names, run))?;
+        let mut setup = plan.setup(&complete, names, run);
+
+        let (mut errors, mut stability) = (None, None);
+        let (fit, report) = if let Some(fitted) = start.own_fit(&mut setup)? {
+            fitted
+        } else {
+            let mut recipe = Recipe::new(plan.estimator(&mut setup)?, &setup)?;
+            let (fit, mut report) = match data.gaps {
+                Some(gaps) => gaps::fit(&mut recipe, &start, (data, gaps), &complete)?,
+                None => {
+                    let fit = recipe.fit(start.clone(), &complete);
+                    let fit = fit.map_err(|error| Error::naming(error, names))?;
+                    let report = FitReport::new(&fit, &complete, names);
+                    (fit, report)
+                }
+            };
+            recipe.describe(&mut report);
+            if choices.errors {
+                errors = inference::errors(recipe.estimator(), &fit, data, &mut report)?;
+            }
+            if let Some(resamples) = choices.bootstrap {
+                let refit = |rows: &Samples, seed| match data.gaps {
+                    Some(_) => gaps::repeat(&recipe, start.clone(), rows, seed),
+                    None => Ok(recipe.repeat(start.clone(), rows, seed)?),
+                };
+                stability = inference::bootstrap(resamples, refit, data, &mut report, run)?;
+            }
+            (fit, report)
+        };
+
+        let meta = Meta {
+            model: plan.model,
+            variables: variables.clone(),
+            options: plan.recorded(setup.found)?,
+            seed: run.seed,
+            report,
+        };
+        Ok(Outcome {
+            meta,
+            fitted: Box::new(fit.model().clone()),
+            errors,
+            stability,
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! An estimator with the penalties that the plan asks for, or with the search for them.
+
+use bregman_core::{Model, Samples};
+use bregman_estimators::{Error, Estimator, Fit, NodeWise, Rule, Solver, Tuning};
+use bregman_io::Run;
+
+use crate::Result;
+use crate::methods::Setup;
+use crate::report::FitReport;
+use crate::settings::{Choices, Penalty, RuleName};
+
+#[derive(Debug, Clone)]
+enum Search {
+    L1(Tuning),
+    L2(Tuning),
+}
+
+/// Everything that turns complete rows into a fit.
+#[derive(Clone)]
+pub struct Recipe<'a, M> {
+    estimator: Estimator<M>,
+    nodewise: Option<NodeWise>,
+    search: Option<Search>,
+    /// The penalty that the search found, with its name in the report.
+    chosen: Option<(&'static str, f64)>,
+    choices: &'a Choices,
+    pub run: &'a Run,
+}
+
+impl<'a, M: Model + Clone> Recipe<'a, M> {
+    pub fn new(estimator: Estimator<M>, setup: &Setup<'a>) -> Result<Self> {
+        let Setup { choices, run, .. } = *setup;
+        let (l1, l2) = (choices.l1.unwrap_or(Penalty::NONE), choices.l2);
+        let tuning = |penalty| match penalty {
+            Penalty::Fixed(_) => None,
+            Penalty::Ebic => Some(Tuning::ebic(choices.gamma)),
+            Penalty::CrossValidated => Some(Tuning::cross_validation(choices.folds)),
+        };
+        let nodewise = (choices.nodewise.zip(setup.site_loss()?)).map(|(rule, loss)| {
+            let nodewise = NodeWise::new(match rule {
+                RuleName::And => Rule::And,
+                RuleName::Or => Rule::Or,
+            });
+            nodewise.loss(loss).l1(l1.or_zero()).l2(l2.or_zero())
+        });
+        Ok(Self {
+            estimator: (estimator.l1(l1.or_zero()).l2(l2.or_zero())).solver(choices.solver(run)),
+            nodewise,
+            search: (tuning(l1).map(Search::L1)).or_else(|| tuning(l2).map(Search::L2)),
+            chosen: None,
+            choices,
+            run,
+        })
+    }
+
+    /// Searches and fits, showing its progress, and keeps the penalty that was chosen.
+    pub fn fit(&mut self, start: M, rows: &Samples) -> Result<Fit<M>, Error> {
+        let solver = self.choices.solver(self.run);
+        let (fit, penalty) = self.solve(start, rows, solver, self.run.seed)?;
+        if let Some(penalty) = penalty {
+            let estimator = self.estimator.clone();
+            (self.estimator, self.chosen) = match self.search {
+                Some(Search::L1(_)) => (estimator.l1(penalty), Some(("chosen_l1", penalty))),
+                _ => (estimator.l2(penalty), Some(("chosen_l2", penalty))),
+            };
+        }
+        Ok(fit)
+    }
+
+    /// Does the same silently, on other rows.
+    pub fn repeat(&self, start: M, rows: &Samples, seed: u64) -> Result<Fit<M>, Error> {
+        Ok((self.solve(start, rows, self.choices.silent_solver(self.run), seed)?).0)
+    }
+
+    /// Whether a joint fit still has its penalty to choose.
+    pub fn chooses_one_penalty(&self) -> bool {
+        self.nodewise.is_none() && self.search.is_some()
+    }
+
+    /// Chooses that penalty on `rows` once and for all, for later fits to imputed rows.
+    pub fn settle(&mut self, start: M, rows: &Samples) -> Result<()> {
+        if self.chooses_one_penalty() {
+            drop(self.fit(start, rows)?);
+            self.search = None;
+        }
+        Ok(())
+    }
+
+    /// The joint estimator, with the penalty that was chosen.
+    pub fn estimator(&self) -> &Estimator<M> {
+        &self.estimator
+    }
+
+    /// Adds the penalty that was chosen to a report.
+    pub fn describe(&self, report: &mut FitReport) {
+        if let Some((name, penalty)) = self.chosen {
+            report.detail(name, penalty);
+        }
+    }
+
+    fn solve(
+        &self,
+        start: M,
+        rows: &Samples,
+        solver: Solver,
+        seed: u64,
+    ) -> Result<(Fit<M>, Option<f64>), Error> {
+        if let Some(nodewise) = self.nodewise.clone() {
+            let nodewise = nodewise.solver(solver).seed(seed);
+            let fit = match &self.search {
+                Some(Search::L1(tuning)) => nodewise.select_l1(start, rows, tuning),
+                _ => nodewise.fit(start, rows),
+            };
+            return Ok((fit?, None));
+        }
+        let estimator = self.estimator.clone().solver(solver).seed(seed);
+        let selection = match &self.search {
+            None => return Ok((estimator.fit(start, rows)?, None)),
+            Some(Search::L1(tuning)) => estimator.select_l1(start, rows, tuning)?,
+            Some(Search::L2(tuning)) => estimator.select_l2(start, rows, tuning)?,
+        };
+        let penalty = selection.penalty();
+        Ok((selection.into_fit(), Some(penalty)))
+    }
+}

@@ -1,0 +1,190 @@
+use bregman_core::Samples;
+use bregman_estimators::{Bootstrap, Estimator, Imputation, Uncertainty};
+use bregman_io::wording::count;
+use bregman_io::{Message, Run, Within, message, require};
+use serde_json::{Map, Value};
+
+use crate::data::{Data, Variables};
+use crate::families::{Family, ModelName, Support, Usual, Visitor};
+use crate::methods::{MethodName, Setup};
+use crate::settings::{Choices, Defaults, Penalty};
+use crate::spec::Spec;
+use crate::{Error, Result};
+
+/// Every choice of a fit. It is made once, before any work, and is what a result file records.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub model: ModelName,
+    pub method: MethodName,
+    pub choices: Choices,
+    /// The options that chose and weighed the rows.
+    reading: Map<String, Value>,
+}
+
+struct AskUsual<'a>(&'a Spec, &'a Variables);
+
+impl Visitor for AskUsual<'_> {
+    type Output = Usual;
+
+    fn visit<M: Family>(self) -> Usual {
+        M::usual(&self.0.settings, self.1)
+    }
+}
+
+impl Plan {
+    /// Fills in what `spec` leaves open, and refuses options that do not go together.
+    pub fn resolve(spec: &Spec, model: ModelName, data: &Data) -> Result<Self> {
+        let usual = model.accept(AskUsual(spec, &data.variables));
+        let method = spec.estimation.method.unwrap_or(usual.method);
+        spec.check_method(method)?;
+        let suitable = Self::methods_for(model);
+        let names = Vec::from_iter(suitable.iter().map(MethodName::to_string)).join(" or ");
+        let needs = method.abilities().cells[0].description();
+        require!(
+            suitable.contains(&method),
+            "{method} does not suit the {model} model, as it needs {needs}; use " method="{names}"
+        );
+        let defaults = Defaults {
+            generator: (method.abilities().generator)(),
+            l2: usual.l2,
+            field_l2: usual.field_l2,
+            columns: data.variables.schema.len(),
+        };
+        let choices = Choices::new(&spec.settings, defaults)?;
+        let nodewise_by = |penalty| choices.nodewise.is_some() && choices.l1 == Some(penalty);
+        require!(
+            !nodewise_by(Penalty::Ebic) || method == MethodName::Pseudolikelihood,
+            nodewise " with " l1="ebic" " needs the deviance of pseudolikelihood; use " l1="cv"
+        );
+        require!(
+            data.gaps.is_none() || !nodewise_by(Penalty::CrossValidated),
+            nodewise " with " l1="cv" " would hold out copies of imputed rows; use " l1="ebic"
+            " or a number, or leave out " nodewise
+        );
+        require!(
+            data.gaps.is_none() || !choices.errors,
+            errors " would take imputed cells for data; with " missing="impute" ", use " bootstrap="N"
+        );
+        let mut reading = Map::new();
+        if data.variables.sites.is_some() {
+            let (name, value) = match (spec.alignment.identity(), spec.alignment.weights_file()) {
+                (Some(identity), _) => ("identity", identity.into()),
+                (None, Some(_)) => ("sequence_weights", "supplied".into()),
+                (None, None) => ("sequence_weights", "none".into()),
+            };
+            reading.insert(name.into(), value);
+        }
+        reading.extend(spec.table.selection());
+        Ok(Self {
+            model,
+            method,
+            choices,
+            reading,
+        })
+    }
+
+    /// The methods that can fit a family.
+    pub fn methods_for(model: ModelName) -> Vec<MethodName> {
+        let suits =
+            |method: &MethodName| method.abilities().cells.contains(&model.abilities().cells);
+        MethodName::ALL.iter().copied().filter(suits).collect()
+    }
+
+    /// The options that apply, defaults included, with what the data gave those left to them.
+    pub fn recorded(&self, found: Map<String, Value>) -> Result<Map<String, Value>> {
+        let mut options = Map::from_iter([("method".into(), self.method.to_string().into())]);
+        options.extend(serde_json::from_value::<Map<_, _>>(serde_json::to_value(
+            &self.choices,
+        )?)?);
+        options.extend(found);
+        options.retain(|name, value| self.uses(name) && !value.is_null() && *value != false);
+        options.extend(self.reading.clone());
+        Ok(options)
+    }
+
+    fn uses(&self, option: &str) -> bool {
+        let by_model = |model: &ModelName| model.abilities().options.contains(&option);
+        let by_method = |method: &MethodName| method.abilities().options.contains(&option);
+        (by_model(&self.model) || !ModelName::ALL.iter().any(by_model))
+            && (by_method(&self.method) || !MethodName::ALL.iter().any(by_method))
+            && self.choices.uses(option)
+    }
+
+    /// What the method is built from, given complete rows.
+    pub fn setup<'a>(&'a self, rows: &'a Samples, names: &'a [String], run: &'a Run) -> Setup<'a> {
+        Setup {
+            abilities: self.method.abilities(),
+            choices: &self.choices,
+            rows,
+            names,
+            run,
+            found: Map::new(),
+        }
+    }
+
+    /// The method's estimator, without its penalty on couplings or its solver.
+    pub fn estimator<M: Family>(&self, setup: &mut Setup) -> Result<Estimator<M>> {
+        let estimator = M::Support::estimator(self.method, setup)?;
+        Ok(estimator
+            .field_l2(self.choices.field_l2)
+            .seed(setup.run.seed))
+    }
+
+    /// Refuses a fit that would not stay within the memory budget.
+    pub fn check_memory(&self, data: &Data, run: &Run) -> Result<()> {
+        let noun = data.variables.sites.as_ref().map_or("variable", |_| "site");
+        let (columns, rows) = (
+            count(data.samples.columns(), noun),
+            count(data.samples.len(), "row"),
+        );
+        let mut job = message!("fitting {columns} to {rows}");
+        if self.choices.errors {
+            job = message!((job) " with " errors);
+        }
+        Ok((run.memory).check(self.model.accept(AskPeak(self, data))?, job)?)
+    }
+}
+
+/// The peak bytes of all that a plan asks for.
+struct AskPeak<'a>(&'a Plan, &'a Data);
+
+impl Visitor for AskPeak<'_> {
+    type Output = Result<f64>;
+
+    fn visit<M: Family>(self) -> Result<f64> {
+        let Self(
+            Plan {
+                method, choices, ..
+            },
+            data,
+        ) = self;
+        let size = M::footprint(*method, choices, data);
+        let (rows, columns) = (data.samples.len(), data.samples.columns());
+        let one = size.bytes
+            + match (choices.nodewise, choices.is_sparse()) {
+                // Each regression keeps its steps, points and curvatures.
+                (Some(_), _) => 8.0 * 12.0 * (columns as f64).powi(2),
+                // The steps of the history are copied to the free parameters, in full precision.
+                (None, true) => 8.0 * 14.0 * size.parameters + (360.0 * size.parameters).min(36e6),
+                (None, false) => 0.0,
+            };
+        // The folds advance together.
+        let fits = if choices.uses("folds") {
+            1 + choices.folds
+        } else {
+            1
+        };
+        let mut peak = one * fits as f64;
+        if let Some(gaps) = data.gaps {
+            peak = peak.max(Imputation::new().memory(rows, gaps.rows, columns));
+        }
+        if let Some(resamples) = choices.bootstrap {
+            peak = peak.max(Bootstrap::new(resamples).memory(columns * columns / 2, peak));
+        }
+        if choices.errors {
+            let bytes = Uncertainty::memory(size.parameters as usize).map_err(Error::from);
+            peak = peak.max(bytes.within(Message::option("errors"))?);
+        }
+        Ok(peak)
+    }
+}
