@@ -21,7 +21,7 @@ pub fn discrete<M: Discrete + Clone + 'static>(
         ("probability flow", SiteLoss::ProbabilityFlow),
         ("screening", SiteLoss::Screening),
         (
-            "Eq. 16, site kernel",
+            "Eq. 16, site by site",
             SiteLoss::Contrast(Contrast::new(Exponential, 0.5)?),
         ),
     ];

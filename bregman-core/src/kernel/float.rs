@@ -1,4 +1,4 @@
-//! Vectors of either precision, for kernels that are written once for both.
+//! Vectors of either precision, for loops that are written once for both.
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::elementary::Math;
 
-/// `f32` or `f64`, with the operations that the kernels need on numbers and on vectors.
+/// `f32` or `f64`, with the operations that the vector loops need on numbers and on vectors.
 pub trait Float:
     Pod
     + Default

@@ -26,10 +26,10 @@ impl Boosting {
         let against_noise =
             |rows, seed| Stage::new(&self.contrast, Box::new(model.clone()), rows, seed);
         let mut training = against_noise(data, self.seed)?;
-        let mut judge = None;
+        let mut validation = None;
         if let Some(rows) = &self.held_out {
             // Another seed, so that the noise is held out too.
-            judge = Some((against_noise(rows, !self.seed)?, rows.total_weight()));
+            validation = Some((against_noise(rows, !self.seed)?, rows.total_weight()));
         }
         if let Some(error) = model.prepare(data, self.l2 > 0.0).refusal {
             return Err(error.into());
@@ -43,7 +43,7 @@ impl Boosting {
             let estimator = Estimator::new(training.clone()).l2(self.l2);
             let mut fit = (estimator.solver(self.solver.clone()))
                 .fit(model.with_experts(active.clone()), data)?;
-            let held_out_loss = judge.as_ref().map(|(stage, _)| loss(stage, &fit));
+            let held_out_loss = validation.as_ref().map(|(stage, _)| loss(stage, &fit));
             let part = fit.model.clone();
             absorb(&mut model, &active, &part);
             fit.model = model.with_experts(0..added.end);
@@ -65,7 +65,7 @@ impl Boosting {
             if !fit.converged() {
                 break fit;
             }
-            if let (Some(before), Some(now), Some((_, rows))) = (before, held_out_loss, &judge)
+            if let (Some(before), Some(now), Some((_, rows))) = (before, held_out_loss, &validation)
                 && let Some(earlier) = kept.filter(|_| (before - now) * rows < 1.0 || now.is_nan())
                 && earlier.model.improper_column().is_none()
             {
@@ -77,7 +77,7 @@ impl Boosting {
             if !self.refit {
                 let base = part.with_experts(0..0);
                 training.freeze(&part, &base)?;
-                if let Some((stage, _)) = &mut judge {
+                if let Some((stage, _)) = &mut validation {
                     stage.freeze(&part, &base)?;
                 }
                 frozen_penalty += self.l2 / data.total_weight() * expert_squares(&part);

@@ -9,8 +9,8 @@ use bregman_core::{Generator, Model, Objective, RowBuffer, Samples, check};
 use crate::objectives::{Form, Listed, NoiseContrast, NoiseRows, TwoSample};
 use crate::{Error, Method};
 
-/// Noise-contrastive estimation on rows that are drawn once, against a reference that absorbs
-/// each frozen expert: the new experts model what is left of the ratio.
+/// Noise-contrastive estimation on rows that are drawn once, with the frozen experts as an offset.
+/// The new experts model what is left of the log ratio.
 #[derive(Clone)]
 pub(super) struct Stage {
     generator: Arc<dyn Generator>,

@@ -1,9 +1,9 @@
-//! Whether a point with a small gradient is an estimate, or a stop on the way to infinity.
+//! Whether a finite estimate exists, at a point where the gradient is small.
 //!
-//! The parameters are tethered to zero by ever weaker ridges. Around a true minimum the tethered
-//! solutions soon stop moving. Where no finite estimate exists the loss flattens exponentially, so
-//! each hundredfold slackening lets them out by about ln 100 more. Merely driving the solver on
-//! would miss a point that has already run so far that its gradient is lost in rounding.
+//! The problem is solved again under ever weaker ridges. Near a true minimum the solutions soon stop
+//! moving. Where no finite estimate exists the loss flattens exponentially, so each ridge that is
+//! 100 times weaker moves them about ln 100 further. Running the solver longer would not show this
+//! at a point so far out that the gradient is below rounding.
 
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Layout, Objective, Preconditioner, Ridge, Role, RunAway};
@@ -12,14 +12,14 @@ use super::penalised::Penalised;
 use crate::solver::{Solution, Solver};
 use crate::{Error, Stop};
 
-const TETHERS: [f64; 4] = [1e-6, 1e-8, 1e-10, 1e-12];
+const RIDGES: [f64; 4] = [1e-6, 1e-8, 1e-10, 1e-12];
 
-/// Whether a parameter has stopped moving. The tolerance leaves 0.1 of play where the loss is flat.
-fn is_at_rest((step, parameter): (&f64, &f64)) -> bool {
+/// Whether a parameter has stopped moving. Where the loss is flat, the solver may be off by 0.1.
+fn has_settled((step, parameter): (&f64, &f64)) -> bool {
     step.abs() < 0.15 + 0.02 * parameter.abs()
 }
 
-/// Checks a converged `solution` at `point`, and returns what stands afterwards.
+/// Checks a converged `solution` at `point`, and returns the final one.
 pub(super) fn confirm(
     solver: &Solver,
     objective: &mut Penalised,
@@ -34,8 +34,8 @@ pub(super) fn confirm(
         ended
     };
     let mut furthest = None;
-    for (level, strength) in TETHERS.into_iter().enumerate() {
-        // One pass is kept back, to evaluate the untethered objective at the end.
+    for (level, strength) in RIDGES.into_iter().enumerate() {
+        // One pass is kept back, to evaluate the objective without a ridge at the end.
         if passes + 1 >= solver.max_passes {
             return Ok((ended(Stop::MaxPasses, passes), None));
         }
@@ -45,7 +45,7 @@ pub(super) fn confirm(
             .tolerance(0.1 * strength)
             .max_passes(solver.max_passes - 1);
         let found = tight.resume(
-            &mut Tethered {
+            &mut WithRidge {
                 objective,
                 strength,
             },
@@ -63,8 +63,8 @@ pub(super) fn confirm(
         if level == 0 {
             continue;
         }
-        if moves.iter().zip(&probe).all(is_at_rest) {
-            // The probe is usually the more exact, but the tether distorts a huge parameter.
+        if moves.iter().zip(&probe).all(has_settled) {
+            // The probe is usually the more exact, but the ridge distorts a huge parameter.
             let polished = solver.resume(objective, &mut probe, passes)?;
             if !polished.stop.is_converged()
                 || polished.progress.objective > solution.progress.objective
@@ -90,12 +90,12 @@ pub(super) fn confirm(
 }
 
 /// An objective plus strength·‖θ‖² over all the parameters that may move.
-struct Tethered<'a> {
+struct WithRidge<'a> {
     objective: &'a mut Penalised,
     strength: f64,
 }
 
-impl Objective for Tethered<'_> {
+impl Objective for WithRidge<'_> {
     fn dimension(&self) -> usize {
         self.objective.dimension()
     }

@@ -6,9 +6,9 @@ use super::penalised::Penalised;
 use crate::solver::{Descent, Lasso, Solution, Solver};
 use crate::{Error, Report, Stop};
 
-/// The passes between two looks for a run-away.
-const LEG: usize = 100;
-/// The share of its size that an objective must lose in one leg to be running away.
+/// The passes between two checks for divergence.
+const CHECK_EVERY: usize = 100;
+/// The share of its size that an objective must lose between two checks to be diverging.
 const STEEP: f64 = 0.1;
 
 /// The strengths of the penalties on couplings and other weights, for the whole of the data.
@@ -77,17 +77,17 @@ impl<M: Model + Clone> Problem<M> {
         Ok(solution)
     }
 
-    /// Minimises under an L1 penalty, in legs between which it looks for a run-away.
+    /// Minimises under an L1 penalty, and checks for divergence at intervals.
     ///
-    /// A loss with no lower bound may fall only linearly, and take any number of passes to show
-    /// it by size alone. So it is enough that it keeps falling steeply among improper models.
+    /// A loss with no lower bound may fall so slowly that its size never shows it. So a fit also
+    /// diverges if the loss keeps falling steeply while the model is no distribution.
     fn descend(&mut self, descent: &mut Descent, solver: &Solver, strength: f64) -> Solution {
         let (mut passes, mut last) = (0, None);
         loop {
-            let leg = solver
+            let limited = solver
                 .clone()
-                .max_passes(LEG.min(solver.max_passes - passes));
-            let mut solution = descent.minimize(&leg, &mut self.objective, strength);
+                .max_passes(CHECK_EVERY.min(solver.max_passes - passes));
+            let mut solution = descent.minimize(&limited, &mut self.objective, strength);
             self.point.copy_from_slice(descent.point());
             passes += solution.progress.passes;
             solution.progress.passes = passes;

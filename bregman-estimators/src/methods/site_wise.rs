@@ -9,7 +9,7 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
         SiteLoss::name(self)
     }
 
-    /// From far away, a bounded loss can lose a site for good on one of its plateaus.
+    /// A bounded loss is flat far from its minimum, so from a poor start a site can get stuck.
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
         matches!(self, Self::RatioMatching | Self::Contrast(_))
             .then(|| model.fast_paths().pilot(data))?

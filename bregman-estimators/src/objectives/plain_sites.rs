@@ -1,4 +1,4 @@
-//! The site-wise losses, for models without a kernel of their own.
+//! The site-wise losses, for models without a fast path.
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::{Discrete, Objective, Preconditioner, Ridge, RowBuffer, Samples, SiteLoss};

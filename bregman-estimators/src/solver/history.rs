@@ -20,26 +20,26 @@ const STRIP: usize = 32;
 type Partial = [f64; STRIP / 2];
 
 /// A step s and the change y that it made in the gradient.
-struct Pair {
-    step: Vec<f32>,
-    change: Vec<f32>,
+pub(super) struct Pair {
+    pub step: Vec<f32>,
+    pub change: Vec<f32>,
     /// sⱼ·y for this and each earlier step j, latest first.
-    products: Vec<f64>,
+    pub products: Vec<f64>,
     /// s·g at the latest gradient.
     slope: f64,
 }
 
 pub(super) struct History {
     /// Latest first.
-    pairs: VecDeque<Pair>,
+    pub pairs: VecDeque<Pair>,
     capacity: usize,
     /// The step that was tried last, with the slopes of all the steps there.
     tried: Option<(Pair, Vec<f64>)>,
 }
 
 impl History {
-    pub fn new(dimension: usize) -> Self {
-        let capacity = (6_000_000 / dimension.max(1)).clamp(5, 30);
+    /// A history of at most this many steps.
+    pub fn new(capacity: usize) -> Self {
         Self {
             pairs: VecDeque::new(),
             capacity,
@@ -123,6 +123,22 @@ impl History {
         }
         if !(curvature.is_finite() && curvature > 0.0) {
             self.pairs.pop_front();
+        }
+    }
+
+    /// As [`accept`](Self::accept), for a solver that reads the pairs itself.
+    pub fn push(&mut self, step: &[f64], change: &[f64]) {
+        let curvature = dot(step, change);
+        if curvature.is_finite() && curvature > 0.0 {
+            let mut pair = self.spare(step.len());
+            for (narrow, wide) in [(&mut pair.step, step), (&mut pair.change, change)] {
+                narrow
+                    .iter_mut()
+                    .zip(wide)
+                    .for_each(|(to, &from)| *to = from as f32);
+            }
+            pair.products = vec![curvature];
+            self.pairs.push_front(pair);
         }
     }
 

@@ -4,12 +4,9 @@ use bregman_core::{Objective, Preconditioner, Ridge, check};
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
 use super::outcome::{Progress, Solution};
-use super::settings::{Settling, Solver};
+use super::settings::{Solver, Stopping};
 use super::sweep;
 use crate::{Error, Stop};
-
-/// An objective that has fallen by this many times its starting size has no lower bound.
-const BOTTOMLESS: f64 = 1e20;
 
 /// From this step on, each rebuild also asks whether the objective has run away. Asking can cost a
 /// pass, which most fits are spared by ending sooner.
@@ -21,8 +18,13 @@ const LARGE: usize = 600_000;
 
 /// Rough evaluations are not trusted with a smaller gradient than this.
 const ROUGH_GRADIENT: f64 = 1e-6;
-/// Nor for more steps than this without a new least gradient, nor for more trials in one step.
+/// They also end after this many steps without a smaller gradient, or this many trials in a step.
 const ROUGH_PATIENCE: usize = 20;
+
+/// The steps to remember: many for a small model, and few where they would fill the memory.
+fn history_length(dimension: usize) -> usize {
+    (6_000_000 / dimension.max(1)).clamp(5, 30)
+}
 
 impl Solver {
     /// Minimises `objective` from `point`, and leaves the best point found there.
@@ -59,25 +61,18 @@ impl Solver {
     }
 
     fn iterate(&self, run: &mut Run<'_>) -> Stop {
-        let floor = -BOTTOMLESS * run.progress.objective.abs().max(1.0);
         let (mut steps, mut next_rebuild) = (0, 0);
-        let mut settling = Settling::new();
+        let mut stopping = Stopping::new(self, &run.progress);
         loop {
             if run
                 .rough
                 .as_mut()
                 .is_some_and(|rough| rough.is_over(self, &run.progress))
             {
-                run.sharpen();
+                run.make_exact();
             }
-            if run.progress.objective < floor {
-                return Stop::Diverged;
-            }
-            if let Some(stop) = self.verdict(&run.progress) {
+            if let Some(stop) = stopping.check(&run.progress) {
                 return stop;
-            }
-            if settling.is_over(self, run.progress.objective) {
-                return Stop::Converged;
             }
             // The curvature changes most in the first steps.
             if steps == next_rebuild {
@@ -93,7 +88,7 @@ impl Solver {
             }
             if run.rough.is_some() {
                 run.history.clear();
-                run.sharpen();
+                run.make_exact();
             } else if run.progress.passes < self.max_passes && !run.simplify() {
                 return self.at_dead_end();
             }
@@ -158,7 +153,7 @@ impl<'a> Run<'a> {
         let [gradient, ascent, trial_gradient] = [(); 3].map(|()| vec![0.0; point.len()]);
         Self {
             objective,
-            history: History::new(point.len()),
+            history: History::new(history_length(point.len())),
             point,
             gradient,
             progress: Progress {
@@ -185,7 +180,7 @@ impl<'a> Run<'a> {
             least_gradient: f64::INFINITY,
             idle_steps: 0,
         });
-        if self.evaluate() || (self.rough.is_some() && self.sharpen()) {
+        if self.evaluate() || (self.rough.is_some() && self.make_exact()) {
             return Ok(());
         }
         let value = self.progress.objective;
@@ -202,7 +197,7 @@ impl<'a> Run<'a> {
     }
 
     /// Ends the rough evaluations, and evaluates the point again.
-    fn sharpen(&mut self) -> bool {
+    fn make_exact(&mut self) -> bool {
         self.rough = None;
         self.objective.allow_rough(false);
         self.evaluate()
@@ -234,8 +229,8 @@ impl<'a> Run<'a> {
     }
 
     /// Sets the direction of the search. Returns the first step to try, and the slope along it.
-    fn aim(&mut self) -> (f64, f64) {
-        let blind = self.preconditioner.is_none() && self.history.is_empty();
+    fn set_direction(&mut self) -> (f64, f64) {
+        let no_curvature = self.preconditioner.is_none() && self.history.is_empty();
         let mut identity = Identity;
         let inverse = self.preconditioner.as_deref_mut().unwrap_or(&mut identity);
         let large = self.gradient.len() > LARGE;
@@ -247,7 +242,7 @@ impl<'a> Run<'a> {
         }
         let scale = self.scale.unwrap_or(1.0);
         let slope = -(self.history).apply(inverse, scale, &self.gradient, &mut self.ascent);
-        match blind {
+        match no_curvature {
             true => (self.progress.gradient_norm.recip().min(1.0), slope),
             false => (1.0, slope),
         }
@@ -255,7 +250,7 @@ impl<'a> Run<'a> {
 
     /// Takes one step within `budget` passes. False if none lowers the objective.
     fn step(&mut self, budget: usize) -> bool {
-        let (first, slope) = self.aim();
+        let (first, slope) = self.set_direction();
         let first = self.unfinished.take().unwrap_or(first);
         if !(slope.is_finite() && slope < 0.0) {
             return false;

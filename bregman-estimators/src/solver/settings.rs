@@ -111,30 +111,40 @@ impl Solver {
     }
 }
 
-/// Watches for an objective that no longer falls.
-pub(super) struct Settling {
+/// The reasons to stop that both minimisers share.
+pub(super) struct Stopping<'a> {
+    solver: &'a Solver,
+    floor: f64,
     steps: usize,
     checkpoint: f64,
 }
 
-impl Settling {
-    /// It has settled if this many steps lower it by less than this share of the tolerance.
+impl<'a> Stopping<'a> {
+    /// An objective that has fallen by this many times its starting size has no lower bound.
+    const UNBOUNDED: f64 = 1e20;
+    /// A model with kinks has converged if this many steps gain under this share of the tolerance.
     const SETTLED: (usize, f64) = (10, 1e-2);
 
-    pub fn new() -> Self {
+    pub fn new(solver: &'a Solver, start: &Progress) -> Self {
         Self {
+            solver,
+            floor: -Self::UNBOUNDED * start.objective.abs().max(1.0),
             steps: 0,
             checkpoint: f64::INFINITY,
         }
     }
 
-    /// Whether a solver that goes by the objective is done. Call it before each step.
-    pub fn is_over(&mut self, solver: &Solver, objective: f64) -> bool {
-        let (period, share) = Self::SETTLED;
+    /// Why to stop now, if at all. Call it before each step.
+    pub fn check(&mut self, progress: &Progress) -> Option<Stop> {
+        let (solver, objective, (period, share)) = (self.solver, progress.objective, Self::SETTLED);
+        if objective < self.floor {
+            return Some(Stop::Diverged);
+        }
         let due = solver.by_objective && self.steps.is_multiple_of(period);
         self.steps += 1;
-        due && std::mem::replace(&mut self.checkpoint, objective) - objective
-            < share * solver.tolerance
+        let gain = due.then(|| std::mem::replace(&mut self.checkpoint, objective) - objective);
+        let settled = gain.is_some_and(|gain| gain < share * solver.tolerance);
+        (solver.verdict(progress)).or(settled.then_some(Stop::Converged))
     }
 }
 

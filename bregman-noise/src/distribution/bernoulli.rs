@@ -8,7 +8,7 @@ use bregman_core::shared::states;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check, math};
 
 use super::family::Family;
-use super::lottery::WORD_RANGE;
+use super::guide_table::WORD_RANGE;
 use crate::Error;
 
 /// Rows up to this length are padded to it, so that copying one is a single instruction.

@@ -4,7 +4,7 @@ use bregman_core::shared::states;
 use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 
 use super::family::Family;
-use super::lottery::{Lottery, normalised};
+use super::guide_table::{GuideTable, normalised};
 use crate::Error;
 
 /// Components that are handled together, in one vector.
@@ -27,7 +27,7 @@ pub struct Categorical {
     logs: Vec<f64>,
     /// Where each column starts in `logs`.
     offsets: Vec<usize>,
-    lotteries: Vec<Lottery>,
+    guide_tables: Vec<GuideTable>,
 }
 
 fn offsets(levels: impl Iterator<Item = usize>) -> Vec<usize> {
@@ -99,9 +99,9 @@ impl Categorical {
         Self {
             logs,
             offsets: offsets(probabilities.iter().map(Vec::len)),
-            lotteries: probabilities
+            guide_tables: probabilities
                 .iter()
-                .map(|column| Lottery::new(column))
+                .map(|column| GuideTable::new(column))
                 .collect(),
             probabilities,
         }
@@ -113,8 +113,8 @@ fn draw_states<'a>(law: impl Fn(usize) -> &'a Categorical, rng: &mut Stream, row
     let columns = rows.rows().columns();
     rng.fill_bytes(rows.states_mut());
     for (row, states) in rows.states_mut().chunks_exact_mut(columns).enumerate() {
-        for (state, lottery) in states.iter_mut().zip(&law(row).lotteries) {
-            *state = lottery.outcome(*state, rng);
+        for (state, guide_table) in states.iter_mut().zip(&law(row).guide_tables) {
+            *state = guide_table.outcome(*state, rng);
         }
     }
 }

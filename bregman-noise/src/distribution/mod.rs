@@ -5,10 +5,10 @@ mod categorical;
 mod covariance;
 mod family;
 mod gaussian;
-mod lottery;
+mod guide_table;
 
 pub use bernoulli::Bernoulli;
 pub use categorical::Categorical;
 pub(crate) use family::Family;
 pub use gaussian::Gaussian;
-pub(crate) use lottery::{Lottery, normalised};
+pub(crate) use guide_table::{GuideTable, normalised};

@@ -7,7 +7,7 @@ use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
 use rayon::prelude::*;
 
 use super::lookup::Lookup;
-use crate::distribution::{Family, Lottery, normalised};
+use crate::distribution::{Family, GuideTable, normalised};
 use crate::{Bernoulli, Categorical, Error, Gaussian};
 
 /// A component this many nats behind a row's best gets none of it: the share would be lost in
@@ -48,7 +48,7 @@ pub struct Mixture<C: Component> {
     weights: Vec<f64>,
     components: Vec<C>,
     stack: C::Stack,
-    lottery: Lottery,
+    guide_table: GuideTable,
     lookup: OnceLock<Option<Lookup>>,
 }
 
@@ -79,7 +79,7 @@ impl<C: Component> Mixture<C> {
     pub(super) fn trusted(weights: Vec<f64>, components: Vec<C>) -> Self {
         Self {
             stack: C::stack(&components),
-            lottery: Lottery::new(&weights),
+            guide_table: GuideTable::new(&weights),
             lookup: OnceLock::new(),
             weights,
             components,
@@ -218,7 +218,7 @@ impl<C: Component> Noise for Mixture<C> {
         let mut labels = vec![0; rows.rows().len()];
         rng.fill_bytes(&mut labels);
         for label in &mut labels {
-            *label = self.lottery.outcome(*label, rng);
+            *label = self.guide_table.outcome(*label, rng);
         }
         C::draw_labelled(&self.components, &labels, rng, rows);
     }

@@ -1,4 +1,4 @@
-//! The site-wise kernel for binary rows: one regression of every column on all the others.
+//! The site-wise pass for binary rows: one regression of every column on all the others.
 
 mod pass;
 mod table;

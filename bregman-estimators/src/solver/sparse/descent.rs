@@ -4,18 +4,21 @@ use bregman_core::{Objective, Preconditioner, Ridge, check, stream};
 
 use super::face::Face;
 use super::lasso::{Lasso, inner, norm};
-use super::memory::Memory;
+use crate::solver::history::History;
 use crate::solver::line_search::{ROUNDING, Trial, search};
 use crate::solver::outcome::{Progress, Solution};
-use crate::solver::settings::{Settling, Solver};
+use crate::solver::settings::{Solver, Stopping};
 use crate::{Error, Stop};
 
-/// An objective that has fallen by this many times its starting size has no lower bound.
-const BOTTOMLESS: f64 = 1e12;
-/// How often one step may narrow its face and aim again.
-const MOST_AIMS: usize = 3;
+/// How often one step may narrow its face and compute its direction again.
+const MOST_DIRECTIONS: usize = 3;
 /// The most steps that one preconditioner serves.
 const LONGEST_USE: usize = 30;
+
+/// The steps to remember. They are fewer than without L1, since each is copied to every face.
+fn history_length(dimension: usize) -> usize {
+    (2_000_000 / dimension.max(1)).clamp(5, 20)
+}
 
 /// A point with the value and gradient of the smooth part.
 #[derive(Clone)]
@@ -25,7 +28,7 @@ struct Iterate {
     smooth: f64,
 }
 
-/// A minimisation that can go on at another strength of the penalty with all that it has learnt.
+/// A minimisation that keeps its history and preconditioner from one penalty to the next.
 pub(crate) struct Descent {
     lasso: Lasso,
     strength: f64,
@@ -34,12 +37,12 @@ pub(crate) struct Descent {
     /// The least subgradient at the current point.
     slopes: Vec<f64>,
     direction: Vec<f64>,
-    memory: Memory,
+    history: History,
     preconditioner: Option<Box<dyn Preconditioner>>,
     /// The multiple of the preconditioner that suited the last step.
     scale: f64,
     /// The mean of the preconditioner's diagonal in each group, if groups have several entries.
-    compliances: Vec<f64>,
+    inverse_curvatures: Vec<f64>,
     steps: usize,
     next_rebuild: usize,
     /// Evaluations since the last solution.
@@ -71,10 +74,10 @@ impl Descent {
             current,
             slopes: vec![0.0; point.len()],
             direction: vec![0.0; point.len()],
-            memory: Memory::new(point.len()),
+            history: History::new(history_length(point.len())),
             preconditioner: None,
             scale: 1.0,
-            compliances: Vec::new(),
+            inverse_curvatures: Vec::new(),
             steps: 0,
             next_rebuild: 0,
             passes: 1,
@@ -94,17 +97,10 @@ impl Descent {
     ) -> Solution {
         self.strength = strength;
         let mut progress = self.progress();
-        let floor = -BOTTOMLESS * progress.objective.abs().max(1.0);
-        let mut settling = Settling::new();
+        let mut stopping = Stopping::new(solver, &progress);
         let stop = loop {
-            if progress.objective < floor {
-                break Stop::Diverged;
-            }
-            if let Some(stop) = solver.verdict(&progress) {
+            if let Some(stop) = stopping.check(&progress) {
                 break stop;
-            }
-            if settling.is_over(solver, progress.objective) {
-                break Stop::Converged;
             }
             if self.steps == self.next_rebuild {
                 self.rebuild_preconditioner(objective);
@@ -145,18 +141,18 @@ impl Descent {
         self.preconditioner = None;
         let groups = &self.lasso.groups;
         let wide = groups.iter().any(|group| group.len() > 1);
-        // The bend of a group of unit norm. Without it, entries that the data never touch would
-        // seem to have no curvature at all.
+        // This is the curvature of the penalty at a group of norm 1. Without it, entries that
+        // the data never touch would seem to have no curvature at all.
         let ridge = match wide {
             true => Ridge::new(0.0, 0.5 * self.strength.min(1.0)),
             false => Ridge::default(),
         };
         self.preconditioner = objective.preconditioner(&self.current.point, ridge);
-        self.compliances.clear();
+        self.inverse_curvatures.clear();
         if let Some(inverse) = &mut self.preconditioner
             && wide
         {
-            // Against random signs, what lies off the diagonal averages out.
+            // Hutchinson's estimate of each group's trace, from one vector of random signs.
             let mut rng = stream(0, "diagonal probe", 0);
             let mut signs = vec![0.0; self.slopes.len()];
             for k in groups.iter().cloned().flatten() {
@@ -164,38 +160,39 @@ impl Descent {
             }
             let mut image = signs.clone();
             inverse.apply(&mut image);
-            self.compliances.extend(groups.iter().map(|group| {
+            self.inverse_curvatures.extend(groups.iter().map(|group| {
                 inner(&signs[group.clone()], &image[group.clone()]).abs() / group.len() as f64
             }));
         }
     }
 
-    /// After a failed step, forgets the memory, or else the preconditioner. False if neither is left.
+    /// After a failed step, forgets the history, or else the preconditioner. False if neither is left.
     fn simplify(&mut self) -> bool {
-        if self.memory.is_empty() {
-            self.compliances.clear();
+        if self.history.is_empty() {
+            self.inverse_curvatures.clear();
             return self.preconditioner.take().is_some();
         }
-        self.memory.clear();
+        self.history.clear();
         true
     }
 
     /// Sets the direction of the search, and returns the first step to try.
-    fn aim(&mut self) -> f64 {
+    fn set_direction(&mut self) -> f64 {
         let mut free = self.lasso.movable.clone();
         for group in &self.lasso.groups {
-            let at_rest = |vector: &[f64]| norm(&vector[group.clone()]) == 0.0;
-            if at_rest(&self.current.point) && at_rest(&self.slopes) {
+            let is_zero = |vector: &[f64]| norm(&vector[group.clone()]) == 0.0;
+            if is_zero(&self.current.point) && is_zero(&self.slopes) {
                 free[group.clone()].fill(false);
             }
         }
-        let (mut leaving, mut informed) = (Vec::new(), false);
-        for _ in 0..MOST_AIMS {
-            (free, informed) = self.aim_within(free);
-            if !informed {
+        let (mut leaving, mut curvature_known) = (Vec::new(), false);
+        for _ in 0..MOST_DIRECTIONS {
+            (free, curvature_known) = self.set_direction_within(free);
+            if !curvature_known {
                 break;
             }
-            // The other entries must not count on a move that a group cannot make.
+            // A group that the direction carries through zero, or uphill from zero, leaves the
+            // face. The direction is then computed without it.
             let before = leaving.len();
             for group in self.lasso.groups.iter().cloned() {
                 let [point, slopes, direction] =
@@ -219,7 +216,7 @@ impl Descent {
         for k in leaving.into_iter().flatten() {
             self.direction[k] = -self.current.point[k];
         }
-        if informed {
+        if curvature_known {
             1.0
         } else {
             largest_magnitude(&self.slopes).recip().min(1.0)
@@ -227,10 +224,11 @@ impl Descent {
     }
 
     /// Sets the quasi-Newton direction on a face. Returns the face, and whether curvature was known.
-    fn aim_within(&mut self, free: Vec<bool>) -> (Vec<bool>, bool) {
-        let compliance = |k: usize| self.scale * self.compliances.get(k).unwrap_or(&1.0);
+    fn set_direction_within(&mut self, free: Vec<bool>) -> (Vec<bool>, bool) {
+        let inverse_curvature =
+            |k: usize| self.scale * self.inverse_curvatures.get(k).unwrap_or(&1.0);
         let at = (&*self.current.point, &*self.slopes);
-        let face = Face::new(free, &self.lasso, self.strength, at, compliance);
+        let face = Face::new(free, &self.lasso, self.strength, at, inverse_curvature);
         let mut ascent = face.gather(&self.slopes);
         let inverse = |vector: &mut [f64]| {
             face.damp(vector);
@@ -241,7 +239,7 @@ impl Descent {
             }
             face.damp(vector);
         };
-        let scale = self.memory.apply(&face, inverse, &mut ascent);
+        let scale = face.two_loop(&self.history, inverse, &mut ascent);
         self.scale = scale.unwrap_or(1.0);
         ascent.iter_mut().for_each(|entry| *entry = -*entry);
         face.scatter(&ascent, &mut self.direction);
@@ -289,7 +287,7 @@ impl Descent {
 
     /// Takes one step down from `value` within `budget` passes. False if none lowers it.
     fn step(&mut self, objective: &mut dyn Objective, value: f64, budget: usize) -> bool {
-        let first = self.aim();
+        let first = self.set_direction();
         let slope = dot(&self.slopes, &self.direction);
         if !(slope.is_finite() && slope < 0.0) {
             return false;
@@ -319,7 +317,7 @@ impl Descent {
                 .zip(new)
                 .for_each(|(old, new)| *old = new - *old);
         }
-        self.memory.push(step, change);
+        self.history.push(step, change);
         true
     }
 }

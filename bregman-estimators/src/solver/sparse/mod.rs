@@ -7,7 +7,6 @@
 mod descent;
 mod face;
 mod lasso;
-mod memory;
 
 pub(crate) use descent::Descent;
 pub(crate) use lasso::Lasso;

@@ -1,4 +1,4 @@
-//! The site-wise kernel for categorical rows.
+//! The site-wise pass for categorical rows.
 //!
 //! A task takes one tile of target sites through all the rows. A row's logits are a sum of lines
 //! of the tile's table, one for each site, and a feature's gradient is a sum of the slopes of the

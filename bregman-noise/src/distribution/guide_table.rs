@@ -16,18 +16,18 @@ pub(crate) fn normalised(name: &'static str, mut values: Vec<f64>) -> Result<Vec
     Ok(values)
 }
 
-/// Draws one of at most 256 outcomes, mostly from a single random byte.
+/// Draws one of at most 256 outcomes by inversion, with a guide table (Chen and Asau, 1974).
 ///
-/// The byte is the top of a uniform 64-bit ticket, whose rest is drawn only if it matters.
+/// The top byte of a uniform 64-bit word mostly decides it. The rest is drawn only if it does not.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Lottery {
-    /// The first ticket of each outcome but the first.
+pub(crate) struct GuideTable {
+    /// The first word of each outcome but the first.
     bounds: Vec<u64>,
-    /// The outcome of the first ticket with each top byte, then the last outcome.
+    /// The outcome of the first word with each top byte, then the last outcome.
     guide: [u8; 257],
 }
 
-impl Lottery {
+impl GuideTable {
     pub(crate) fn new(probabilities: &[f64]) -> Self {
         let mut sum = 0.0;
         let bound = |probability: &f64| {
@@ -48,14 +48,14 @@ impl Lottery {
         Self { bounds, guide }
     }
 
-    /// The outcome of a ticket that starts with a uniformly random `byte`.
+    /// The outcome of a word that starts with a uniformly random `byte`.
     #[inline]
     pub(crate) fn outcome(&self, byte: u8, rng: &mut Stream) -> u8 {
         let first = self.guide[usize::from(byte)];
         if first == self.guide[usize::from(byte) + 1] {
             return first;
         }
-        let ticket = u64::from(byte) << 56 | rng.next_u64() >> 8;
-        self.bounds.partition_point(|&bound| bound <= ticket) as u8
+        let word = u64::from(byte) << 56 | rng.next_u64() >> 8;
+        self.bounds.partition_point(|&bound| bound <= word) as u8
     }
 }
