@@ -34,6 +34,7 @@ impl From<bregman_tensor::Error> for Error {
             bregman_tensor::Error::NotFinite { .. } | bregman_tensor::Error::Overflow => {
                 Self::NotFinite
             }
+            bregman_tensor::Error::Cancelled => bregman_core::Error::Cancelled.into(),
             other => Self::Tensor(other),
         }
     }

@@ -75,6 +75,9 @@ pub enum Error {
     /// The eigenvalue routine gave up.
     #[error("an eigendecomposition did not converge")]
     Eigendecomposition,
+    /// The caller's monitor asked to stop.
+    #[error("cancelled")]
+    Cancelled,
 }
 
 /// A number that takes an exponent rather than hundreds of digits.

@@ -28,6 +28,7 @@ mod error;
 mod khatri_rao;
 mod linalg;
 mod matching;
+mod monitor;
 mod operator;
 mod power;
 mod symmetric;

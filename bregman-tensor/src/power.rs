@@ -1,3 +1,6 @@
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
 use faer::{Mat, MatRef};
 
 use crate::check::{allocate, positive, require};
@@ -6,6 +9,7 @@ use crate::error::Error;
 use crate::linalg::{
     add_product, column_dot, normalize_columns, product, random_directions, stream,
 };
+use crate::monitor::Monitor;
 use crate::operator::{SymmetricOperator, check_operator, images};
 
 /// Tensor power iteration, u ← T(I, u, …, u) / ‖·‖, with all the starts in one matrix product.
@@ -30,6 +34,7 @@ pub struct PowerIteration {
     steps: usize,
     threshold: f64,
     seed: u64,
+    pub(crate) monitor: Monitor,
 }
 
 impl PowerIteration {
@@ -41,6 +46,7 @@ impl PowerIteration {
             steps: 30,
             threshold: 0.5,
             seed: 0,
+            monitor: Monitor::default(),
         }
     }
 
@@ -66,6 +72,18 @@ impl PowerIteration {
     /// The seed of the starts. By default 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Calls `callback` at each step, with the name of the loop and the steps that it has done.
+    ///
+    /// It may be called from several threads at once. By returning `Break` it ends the work with
+    /// [`Error::Cancelled`].
+    pub fn monitor(
+        mut self,
+        callback: impl Fn(&'static str, usize) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.monitor = Monitor(Some(Arc::new(callback)));
+        self
     }
 
     /// Algorithm 1 of Janzamin, Sedghi and Anandkumar (2014): iterates every start, then takes the
@@ -143,6 +161,7 @@ impl PowerIteration {
     ) -> Result<Vec<f64>, Error> {
         let mut step = 0;
         loop {
+            self.monitor.report("power iteration", step)?;
             let mut next = images(tensor, vectors)?;
             let values: Vec<f64> = (0..next.ncols())
                 .map(|j| column_dot(&next, vectors, j))

@@ -87,7 +87,7 @@ impl Boosting {
         Self { l2, ..self }
     }
 
-    /// Sets the solver of each stage.
+    /// Sets the solver of each stage. Its monitor also hears how many experts are done.
     pub fn solver(self, solver: Solver) -> Self {
         Self { solver, ..self }
     }

@@ -74,6 +74,15 @@ impl Boosting {
             if added.end == count {
                 break fit;
             }
+            if (self
+                .solver
+                .monitor
+                .report("boosting", added.end, Some(count)))
+            .is_err()
+            {
+                fit.report.stop = Stop::Cancelled;
+                break fit;
+            }
             if !self.refit {
                 let base = part.with_experts(0..0);
                 training.freeze(&part, &base)?;

@@ -1,12 +1,12 @@
 //! Boosting, against known filters and the objective of the whole model.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bregman_core::generator::{Brier, Exponential, KullbackLeibler, Logistic, Power, Squared};
 use bregman_core::rand::RngExt;
-use bregman_core::{Additive, Domain, Generator, Layout, Model, Rows, Samples, stream};
+use bregman_core::{Additive, Domain, Generator, Layout, Model, Monitor, Rows, Samples, stream};
 use bregman_estimators::{Boosting, Estimator, NoiseContrastive, Solver, Stop};
 use bregman_models::{Expert, Experts};
 use bregman_noise::Gaussian;
@@ -208,4 +208,17 @@ fn wrong_pairings_and_failed_fits_say_so() {
         stop(plain().solver(Solver::new().max_passes(2)), 3),
         Stop::MaxPasses
     );
+}
+
+#[test]
+fn a_monitor_can_cancel_between_stages() {
+    let data = laplace(300, 0);
+    let monitor = Monitor::new(|step| match (step.task, step.done, step.total) {
+        ("boosting", 2, Some(4)) => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    });
+    let boosting = boosting(&data).solver(Solver::new().monitor(monitor));
+    let boosted = boosting.fit(start(Expert::Laplace, 4), &data).unwrap();
+    assert_eq!(boosted.stages().len(), 2);
+    assert_eq!(boosted.fit().report().stop, Stop::Cancelled);
 }

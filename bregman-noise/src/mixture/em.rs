@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::dot;
-use bregman_core::{Rows, Samples};
+use bregman_core::{Monitor, Rows, Samples};
 use rayon::prelude::*;
 
 use super::density::{Component, Mixture};
+use crate::Error;
 
 /// The weight, in rows, that keeps an empty component in the mixture.
 const PRIOR_COUNT: f64 = 0.01;
@@ -20,6 +21,7 @@ pub(super) struct Problem<'a, C: Component> {
     pub(super) whole: &'a C,
     pub(super) data: &'a Samples,
     blocks: Vec<C::Packed>,
+    pub(super) monitor: &'a Monitor,
 }
 
 /// A mixture on its way to a local maximum.
@@ -43,7 +45,7 @@ impl<C: Component> From<Mixture<C>> for Ascent<C> {
 }
 
 impl<'a, C: Component> Problem<'a, C> {
-    pub(super) fn new(whole: &'a C, data: &'a Samples) -> Self {
+    pub(super) fn new(whole: &'a C, data: &'a Samples, monitor: &'a Monitor) -> Self {
         let pack = |index| {
             C::pack(
                 data.rows()
@@ -58,12 +60,19 @@ impl<'a, C: Component> Problem<'a, C> {
             whole,
             data,
             blocks,
+            monitor,
         }
     }
 
     /// Iterates until the log-likelihood changes by at most `tolerance`, or `limit` times in all.
-    pub(super) fn climb(&self, mut ascent: Ascent<C>, tolerance: f64, limit: usize) -> Ascent<C> {
+    pub(super) fn climb(
+        &self,
+        mut ascent: Ascent<C>,
+        tolerance: f64,
+        limit: usize,
+    ) -> Result<Ascent<C>, Error> {
         while !ascent.converged && ascent.iterations < limit {
+            (self.monitor).report("fitting the mixture", ascent.iterations, None)?;
             let old = &ascent.mixture;
             let (mixture, log_likelihood) = self.refit(old.components(), |range, rows, packed| {
                 let weights = &self.data.weights()[range];
@@ -78,7 +87,7 @@ impl<'a, C: Component> Problem<'a, C> {
                 converged: (log_likelihood - ascent.log_likelihood).abs() <= tolerance,
             };
         }
-        ascent
+        Ok(ascent)
     }
 
     /// The mixture that best fits the shares that `expect` gives for each block, and the mean

@@ -1,6 +1,6 @@
 //! Fitting a mixture, and choosing its size.
 
-use bregman_core::{Folds, Noise, Samples, check, stream};
+use bregman_core::{Folds, Monitor, Noise, Samples, check, stream};
 
 use super::density::{Component, Mixture, check_count};
 use super::em::{Ascent, Problem};
@@ -29,13 +29,14 @@ const PATIENCE: usize = 2;
 /// assert!(fit.converged && fit.log_likelihood > -0.7);
 /// # Ok::<(), bregman_noise::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct Em {
     seed: u64,
     starts: usize,
     tolerance: f64,
     max_iterations: usize,
+    monitor: Monitor,
 }
 
 /// A fitted mixture, and how the fit went.
@@ -61,6 +62,7 @@ impl Default for Em {
             starts: 4,
             tolerance: 1e-4,
             max_iterations: 200,
+            monitor: Monitor::default(),
         }
     }
 }
@@ -92,6 +94,11 @@ impl Em {
             max_iterations,
             ..self
         }
+    }
+
+    /// Tells `monitor` of each iteration. If it cancels, the fit ends with an error.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
     }
 
     /// Fits a mixture with this many components.
@@ -131,11 +138,11 @@ impl Em {
         else {
             return self.fit(&data, sizes[0]);
         };
-        let problem = Problem::new(&whole, &train);
+        let problem = Problem::new(&whole, &train, &self.monitor);
         let attempt = |size| -> Result<_, Error> {
             let start = self.best_start(&whole, &train, size)?.into();
             let mixture = problem
-                .climb(start, self.tolerance, self.max_iterations)
+                .climb(start, self.tolerance, self.max_iterations)?
                 .mixture;
             let scores = mixture.log_densities(&test)?;
             Ok((mixture, scores))
@@ -157,6 +164,22 @@ impl Em {
             held_out,
             ..self.finish(&whole, &data, best)?
         })
+    }
+
+    /// [`Mixture::select`], with this seed and this monitor.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit).
+    pub fn select_noise<C: Component>(
+        &self,
+        data: &Samples,
+        most: usize,
+    ) -> Result<Mixture<C>, Error> {
+        check_count(most)?;
+        let sizes: Vec<usize> = (0..=8).map(|doublings| most.min(1 << doublings)).collect();
+        let tolerance = 1e-4 * data.columns() as f64;
+        let em = self.clone().starts(2).tolerance(tolerance);
+        Ok(em.select(data, &sizes)?.mixture)
     }
 
     /// Checks the options, and gives the merged rows and the one component that fits them.
@@ -188,20 +211,20 @@ impl Em {
         }
         let limit = TRIAL_ROWS.0.max(TRIAL_ROWS.1 * components);
         let sample = thinned(data, limit, &mut stream(self.seed, "mixture trial rows", 0))?;
-        let problem = Problem::new(whole, &sample);
+        let problem = Problem::new(whole, &sample, &self.monitor);
         let trial = |index: usize| {
             let mut rng = stream(self.seed, "mixture start", index as u64);
-            let start = start(&problem, components, index, &mut rng);
+            let start = start(&problem, components, index, &mut rng)?;
             problem.climb(start.into(), self.tolerance, TRIAL_ITERATIONS)
         };
-        let better = |a: Ascent<C>, b: Ascent<C>| {
-            if b.log_likelihood > a.log_likelihood {
-                b
-            } else {
-                a
+        let mut best = trial(0)?;
+        for index in 1..self.starts {
+            let other = trial(index)?;
+            if other.log_likelihood > best.log_likelihood {
+                best = other;
             }
-        };
-        Ok((1..self.starts).map(trial).fold(trial(0), better).mixture)
+        }
+        Ok(best.mixture)
     }
 
     fn finish<C: Component>(
@@ -216,7 +239,11 @@ impl Em {
                 ..Mixture::from(whole.clone()).into()
             }
         } else {
-            Problem::new(whole, data).climb(start.into(), self.tolerance, self.max_iterations)
+            Problem::new(whole, data, &self.monitor).climb(
+                start.into(),
+                self.tolerance,
+                self.max_iterations,
+            )?
         };
         let mixture = heaviest_first(&ascent.mixture);
         Ok(MixtureFit {
@@ -261,10 +288,6 @@ impl<C: Component> Mixture<C> {
     /// # Errors
     /// As for [`fit`](Self::fit).
     pub fn select(data: &Samples, most: usize, seed: u64) -> Result<Self, Error> {
-        check_count(most)?;
-        let sizes: Vec<usize> = (0..=8).map(|doublings| most.min(1 << doublings)).collect();
-        let tolerance = 1e-4 * data.columns() as f64;
-        let em = Em::new().seed(seed).starts(2).tolerance(tolerance);
-        Ok(em.select(data, &sizes)?.mixture)
+        Em::new().seed(seed).select_noise(data, most)
     }
 }

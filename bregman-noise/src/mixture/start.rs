@@ -6,7 +6,7 @@ use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::dot;
 use bregman_core::rand::RngExt;
 use bregman_core::shared::states::pick;
-use bregman_core::{RowBuffer, Rows, Samples, Stream};
+use bregman_core::{Monitor, RowBuffer, Rows, Samples, Stream};
 
 use super::density::{Component, Mixture};
 use super::em::Problem;
@@ -27,7 +27,7 @@ pub(super) fn start<C: Component>(
     components: usize,
     index: usize,
     rng: &mut Stream,
-) -> Mixture<C> {
+) -> Result<Mixture<C>, Error> {
     let data = problem.data;
     let discrete = data.domain().is_discrete();
     let labels = if discrete && index % 2 == 1 {
@@ -35,7 +35,7 @@ pub(super) fn start<C: Component>(
             .map(|_| rng.random_range(0..components))
             .collect()
     } else {
-        nearest_centres(data, components, rng)
+        nearest_centres(data, components, rng, problem.monitor)?
     };
     let shared = if discrete { SHARED } else { 0.0 };
     let expect = |range: Range<usize>, rows: Rows<'_>, _: &C::Packed| {
@@ -52,17 +52,22 @@ pub(super) fn start<C: Component>(
         }
         (shares, 0.0)
     };
-    problem
-        .refit(&vec![problem.whole.clone(); components], expect)
-        .0
+    let old = vec![problem.whole.clone(); components];
+    Ok(problem.refit(&old, expect).0)
 }
 
 /// Labels each row by its nearest centre, with centres chosen by greedy k-means++.
-fn nearest_centres(data: &Samples, centres: usize, rng: &mut Stream) -> Vec<usize> {
+fn nearest_centres(
+    data: &Samples,
+    centres: usize,
+    rng: &mut Stream,
+    monitor: &Monitor,
+) -> Result<Vec<usize>, Error> {
     let (weights, scales) = (data.weights(), inverse_deviations(data));
     let mut labels = vec![0; data.len()];
     let mut nearest = distances(data, &scales, pick(weights, rng.random()));
     for centre in 1..centres {
+        monitor.report("starting the mixture", centre, Some(centres))?;
         let chances: Vec<f64> = weights.iter().zip(&nearest).map(|(w, d)| w * d).collect();
         let candidates = (0..CANDIDATES).map(|_| {
             let mut closer = distances(data, &scales, pick(&chances, rng.random()));
@@ -79,7 +84,7 @@ fn nearest_centres(data: &Samples, centres: usize, rng: &mut Stream) -> Vec<usiz
             nearest = closer;
         }
     }
-    labels
+    Ok(labels)
 }
 
 /// One over the standard deviation of each real column, and 0 if it is constant.

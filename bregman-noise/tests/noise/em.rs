@@ -1,7 +1,9 @@
 //! Fitting mixtures, and choosing their size.
 
+use std::ops::ControlFlow;
+
 use approx::assert_abs_diff_eq;
-use bregman_core::RowBuffer;
+use bregman_core::{Monitor, RowBuffer};
 use bregman_noise::*;
 
 use crate::catalogue::{bernoulli_mixture, categorical_mixture, gaussian_mixture, on_threads};
@@ -184,4 +186,19 @@ fn running_out_of_iterations_is_reported() {
         .fit::<Gaussian>(&data, 3)
         .unwrap();
     assert_eq!((fit.converged, fit.iterations), (false, 3));
+}
+
+#[test]
+fn the_start_and_the_iterations_can_be_cancelled() {
+    let data = planted_categorical().sample(500, 0).unwrap();
+    for task in ["starting the mixture", "fitting the mixture"] {
+        let monitor = Monitor::new(move |step| match step.task == task && step.done > 0 {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        });
+        let em = Em::new().monitor(monitor);
+        let cancelled = Some(bregman_core::Error::Cancelled.into());
+        assert_eq!(em.fit::<Categorical>(&data, 3).err(), cancelled);
+        assert_eq!(em.select_noise::<Categorical>(&data, 4).err(), cancelled);
+    }
 }

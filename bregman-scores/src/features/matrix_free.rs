@@ -5,7 +5,7 @@
 //! subspace, the moment is decomposed there, and Gauss-Newton finishes in the whole space.
 
 use bregman_core::kernel::linalg::{Eigen, to_vec, view};
-use bregman_core::stream;
+use bregman_core::{Monitor, stream};
 use bregman_tensor::faer::{Mat, MatRef, Scale};
 use bregman_tensor::{CpFit, Decomposition, SymmetricOperator};
 use rand_distr::{Distribution, StandardNormal};
@@ -45,6 +45,7 @@ pub(super) fn fit(
     moments: &[MomentOperator<'_>],
     rank: usize,
     seed: u64,
+    monitor: &Monitor,
 ) -> Result<(CpFit, Option<Warning>), Error> {
     let (axes, order) = (moments[0].frame().axes(), moments[0].order());
     let basis = subspace(moments, rank, seed)?;
@@ -54,7 +55,7 @@ pub(super) fn fit(
         second.extend(orders.get(1).cloned());
         cores.push(orders.swap_remove(order - 1));
     }
-    let rough = decompose(&cores, &second, rank, seed)?;
+    let rough = decompose(&cores, &second, rank, seed, monitor)?;
 
     let white: Vec<White<'_>> = moments.iter().cloned().map(White).collect();
     let white: Vec<&dyn SymmetricOperator> = white.iter().map(|moment| moment as _).collect();

@@ -7,11 +7,11 @@ mod polish;
 mod strength;
 
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::{Samples, check};
+use bregman_core::{Monitor, Samples, check};
 use bregman_tensor::{Decomposition, Report};
 
 use crate::error::Error;
-use crate::moment::{Control, CrossMoments, Moments, step_unknowns, unit_terms};
+use crate::moment::{Control, CrossMoments, Moments, Summation, step_unknowns, unit_terms};
 use crate::score::{Score, live_accumulators};
 use crate::target::Target;
 use crate::warning::Warning;
@@ -98,6 +98,12 @@ impl Features {
         Self { seed, ..self }
     }
 
+    /// Tells `monitor` of each pass over the rows and each step of the decomposition.
+    pub fn monitor(mut self, monitor: Monitor) -> Self {
+        self.moments.monitor = monitor;
+        self
+    }
+
     /// The bytes that [`fit`](Self::fit) needs at most, beyond its arguments, under a score of this
     /// many Gaussians or experts.
     pub fn memory(&self, rows: usize, dim: usize, responses: usize, parts: usize) -> f64 {
@@ -145,7 +151,8 @@ impl Features {
         }
         check::allocation::<f64>("directions", &[self.rank, self.rank, 8])?;
         let operators = self.moments.operators(score, data, target)?;
-        let (fit, weak) = matrix_free::fit(&operators, self.rank, self.seed)?;
+        let (fit, weak) =
+            matrix_free::fit(&operators, self.rank, self.seed, &self.moments.monitor)?;
         Ok(FeatureFit {
             directions: Directions::new(&fit.cp, operators[0].frame())?,
             moments: None,
@@ -185,14 +192,17 @@ impl Features {
         {
             return Ok(fit);
         }
+        let (order, monitor) = (self.moments.order, &self.moments.monitor);
+        let summation = Summation {
+            score,
+            data,
+            order,
+            monitor,
+        };
         for _ in 0..SHARPENINGS {
             let Some(moments) = &fit.moments else { break };
-            let next = self.decompose(moments.sharpened(
-                score,
-                data,
-                target,
-                fit.directions.vectors(),
-            )?)?;
+            let next =
+                self.decompose(moments.sharpened(&summation, target, fit.directions.vectors())?)?;
             if !sound(&next) || next.report.relative_error >= fit.report.relative_error {
                 break;
             }
@@ -237,6 +247,7 @@ impl Features {
             &moments.white(2)?,
             self.rank,
             self.seed,
+            &self.moments.monitor,
         )?;
         let weak =
             strength::weak_directions(&fit, |response, _| moments.standard_error(response, order));

@@ -1,12 +1,13 @@
-use bregman_core::{Samples, check};
+use bregman_core::Samples;
 use bregman_tensor::SymmetricTensor;
 use bregman_tensor::faer::{ColRef, Mat, MatRef};
 
 use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
 use super::frame::Frame;
+use super::summation::Summation;
 use super::{descent, units};
 use crate::error::Error;
-use crate::score::{GaussianScore, Score};
+use crate::score::GaussianScore;
 use crate::target::Target;
 use crate::warning::Warning;
 
@@ -60,11 +61,10 @@ impl CrossMoments {
     }
 
     pub(super) fn estimate(
-        score: &dyn Score,
-        data: &Samples,
         controller: &Controller<'_>,
-        order: usize,
+        summation: &Summation<'_>,
     ) -> Result<Self, Error> {
+        let Summation { score, order, .. } = *summation;
         let frame = match GaussianScore::of(score)? {
             Some(gaussians) => Frame::new(gaussians.covariance(), score.dim())?,
             None => controller.frame_of_rows()?,
@@ -74,9 +74,7 @@ impl CrossMoments {
             moments,
             warnings,
         } = controller.decide(&Whole {
-            score,
-            data,
-            order,
+            summation,
             frame: &frame,
         })?;
         Ok(Self {
@@ -115,20 +113,13 @@ impl CrossMoments {
     /// The same moments with less noise: a fit of y along these directions is the control variate.
     pub(crate) fn sharpened(
         &self,
-        score: &dyn Score,
-        data: &Samples,
+        summation: &Summation<'_>,
         target: &Target,
         directions: MatRef<'_, f64>,
     ) -> Result<Self, Error> {
         let lines = self.with_trends(directions);
-        let (moments, noise) = units::moments(
-            score,
-            data,
-            target,
-            lines.as_ref(),
-            directions.ncols(),
-            self.order(),
-        )?;
+        let (moments, noise) =
+            units::moments(summation, target, lines.as_ref(), directions.ncols())?;
         Ok(Self {
             tensors: by_order(moments, self.order()),
             control: Control::Units,
@@ -152,18 +143,13 @@ fn by_order(by_response: Vec<Vec<SymmetricTensor>>, order: usize) -> Vec<Vec<Sym
 
 /// Takes whole tensors.
 struct Whole<'a> {
-    score: &'a dyn Score,
-    data: &'a Samples,
-    order: usize,
+    summation: &'a Summation<'a>,
     frame: &'a Frame,
 }
 
 impl Probe for Whole<'_> {
     fn moments(&self, response: &Response) -> Result<Vec<SymmetricTensor>, Error> {
-        let sums =
-            self.score
-                .weighted_sums(self.data.rows(), &response.coefficients, self.order)?;
-        check::length("score tensors", self.order, sums.len())?;
+        let sums = self.summation.sums(&response.coefficients)?;
         restore_slope(sums, response, None)
     }
 
@@ -172,7 +158,8 @@ impl Probe for Whole<'_> {
     }
 
     fn is_one_gaussian(&self) -> bool {
-        self.score
+        self.summation
+            .score
             .gaussians()
             .is_some_and(|[weights, ..]| weights.len() == 1)
     }

@@ -1,9 +1,10 @@
-use bregman_core::Samples;
+use bregman_core::{Monitor, Samples};
 use bregman_tensor::SymmetricTensor;
 
 use super::control::{Control, Controller};
 use super::dense::CrossMoments;
 use super::operator::MomentOperator;
+use super::summation::Summation;
 use crate::error::Error;
 use crate::score::{GaussianScore, Score, check_order, check_rows, live_accumulators};
 use crate::target::Target;
@@ -20,11 +21,12 @@ use crate::target::Target;
 /// assert_eq!(moments.of_order(2)[0].packed(), [3.0]); // the mean of y (x² − 1)
 /// # Ok::<(), bregman_scores::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Moments {
     pub(crate) order: usize,
     pub(crate) control: Control,
+    pub(crate) monitor: Monitor,
 }
 
 impl Moments {
@@ -33,12 +35,18 @@ impl Moments {
         Self {
             order,
             control: Control::Auto,
+            monitor: Monitor::default(),
         }
     }
 
     /// What to subtract from y. By default [`Control::Auto`].
     pub fn control(self, control: Control) -> Self {
         Self { control, ..self }
+    }
+
+    /// Tells `monitor` of each pass over the rows, including those of the operators.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
     }
 
     /// The bytes that [`estimate`](Self::estimate) needs at most, beyond its arguments, under a
@@ -85,10 +93,13 @@ impl Moments {
         self.check(score, data, target)?;
         SymmetricTensor::zeros(score.dim(), self.order)?;
         CrossMoments::estimate(
-            score,
-            data,
             &Controller::new(data, target, self.control)?,
-            self.order,
+            &Summation {
+                score,
+                data,
+                order: self.order,
+                monitor: &self.monitor,
+            },
         )
     }
 
@@ -107,7 +118,14 @@ impl Moments {
         let gaussians = GaussianScore::of(score)?.ok_or(Error::NeedsGaussian)?;
         check_rows(gaussians.dim(), data.rows())?;
         let controller = Controller::new(data, target, self.control)?;
-        MomentOperator::each(gaussians, data, &controller, target.responses(), self.order)
+        MomentOperator::each(
+            gaussians,
+            data,
+            &controller,
+            target.responses(),
+            self.order,
+            &self.monitor,
+        )
     }
 
     fn check(&self, score: &dyn Score, data: &Samples, target: &Target) -> Result<(), Error> {

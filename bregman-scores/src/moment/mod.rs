@@ -6,6 +6,7 @@ mod descent;
 mod estimate;
 mod frame;
 mod operator;
+mod summation;
 mod units;
 
 pub use control::Control;
@@ -14,4 +15,5 @@ pub(crate) use descent::step_unknowns;
 pub use estimate::Moments;
 pub(crate) use frame::Frame;
 pub use operator::MomentOperator;
+pub(crate) use summation::Summation;
 pub(crate) use units::unit_terms;

@@ -1,8 +1,9 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::shards;
-use bregman_core::{Samples, stream};
+use bregman_core::{Monitor, Samples, stream};
 use bregman_tensor::faer::{Mat, MatRef};
 use bregman_tensor::{Error as TensorError, SymmetricOperator, SymmetricTensor};
 use rand_distr::{Distribution, StandardNormal};
@@ -36,6 +37,17 @@ struct Shared<'a> {
     frame: Frame,
     control: Control,
     warnings: Vec<Warning>,
+    monitor: Monitor,
+    passes: AtomicUsize,
+}
+
+impl Shared<'_> {
+    /// Tells the monitor that a pass over the rows begins.
+    fn begin_pass(&self) -> Result<(), TensorError> {
+        let done = self.passes.fetch_add(1, Ordering::Relaxed);
+        let reported = self.monitor.report("applying the moment", done, None);
+        reported.map_err(|_| TensorError::Cancelled)
+    }
 }
 
 impl std::fmt::Debug for MomentOperator<'_> {
@@ -64,6 +76,7 @@ impl<'a> MomentOperator<'a> {
         controller: &Controller<'_>,
         responses: usize,
         order: usize,
+        monitor: &Monitor,
     ) -> Result<Vec<Self>, Error> {
         let (dim, mut rng) = (score.dim(), stream(0, "guard probes", 0));
         let (frame, responsibilities) = (
@@ -86,6 +99,8 @@ impl<'a> MomentOperator<'a> {
             frame,
             control: Control::None,
             warnings: Vec::new(),
+            monitor: monitor.clone(),
+            passes: AtomicUsize::new(0),
         };
         let Verdict {
             control, warnings, ..
@@ -194,6 +209,7 @@ impl SymmetricOperator for MomentOperator<'_> {
                 found: vectors.nrows(),
             });
         }
+        self.shared.begin_pass()?;
         let slope = self.response.slope.as_ref().filter(|_| self.order == 1);
         let mut images = Mat::from_fn(dim, width, |i, _| slope.map_or(0.0, |slope| slope[i]));
         for (k, part) in score.components.iter().enumerate().filter(|_| width > 0) {
@@ -264,6 +280,7 @@ impl Probe for Sketch<'_> {
             responsibilities,
             ..
         } = self.shared;
+        self.shared.begin_pass()?;
         let sums = score.sums(
             data.rows(),
             responsibilities,

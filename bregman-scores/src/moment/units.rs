@@ -12,8 +12,9 @@ use bregman_tensor::faer::MatRef;
 use rayon::prelude::*;
 
 use super::control::{Control, Controller};
+use super::summation::Summation;
 use crate::error::Error;
-use crate::score::{MAX_ORDER, Score};
+use crate::score::MAX_ORDER;
 use crate::target::Target;
 
 /// Along each direction g is a line plus tanh(SLOPE · (t − knot)), with t in standard deviations.
@@ -30,15 +31,13 @@ pub(crate) fn unit_terms(bent: usize, straight: usize) -> usize {
 ///
 /// The first `bent` columns of `directions` get units.
 pub(super) fn moments(
-    score: &dyn Score,
-    data: &Samples,
+    summation: &Summation<'_>,
     target: &Target,
     directions: MatRef<'_, f64>,
     bent: usize,
-    order: usize,
 ) -> Result<(Vec<Vec<SymmetricTensor>>, Vec<f64>), Error> {
     let (dim, lines) = directions.shape();
-    let (design, scaling) = design(data, directions, bent)?;
+    let (design, scaling) = design(summation.data, directions, bent)?;
     let (controller, derivatives) = (
         Controller::new(&design, target, Control::Linear)?,
         mean_derivatives(&design, lines),
@@ -46,10 +45,9 @@ pub(super) fn moments(
     let of_response = |number: usize| {
         let residual = controller.response(number, Control::Linear)?;
         let (sums, fitted) = (
-            score.weighted_sums(data.rows(), &residual.coefficients, order)?,
+            summation.sums(&residual.coefficients)?,
             residual.slope.unwrap_or_default(),
         );
-        check::length("score tensors", order, sums.len())?;
         let with_units = |(sum, m): (&SymmetricTensor, usize)| {
             let weight = |j: usize| {
                 let units = (j * KNOTS.len()..(j + 1) * KNOTS.len()).filter(|_| j < bent);

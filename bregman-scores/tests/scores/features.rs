@@ -1,3 +1,6 @@
+use std::ops::ControlFlow;
+
+use bregman_core::Monitor;
 use bregman_scores::faer::Mat;
 use bregman_scores::{Control, FeatureFit, Features, GaussianScore, Samples, Target, Warning};
 use bregman_tensor::{Matching, SymmetricTensor};
@@ -265,4 +268,24 @@ fn too_low_a_rank_still_gives_a_component_of_the_moment() {
         .fit(&standard_score(5), &data, &Target::real(y).unwrap())
         .unwrap();
     assert!(worst_cosine(&fit, &truth.subcols(0, 1).to_owned()) > 0.995);
+}
+
+#[test]
+fn each_loop_can_be_cancelled() {
+    let (data, truth) = (normal_rows(40_000, 4, 1), equiangular(4, 2, 0.3));
+    let target = Target::real(respond(&data, &truth, sigmoid_units)).unwrap();
+    for (task, matrix_free) in [
+        ("summing moments", false),
+        ("power iteration", false),
+        ("decomposing", false),
+        ("applying the moment", true),
+    ] {
+        let monitor = Monitor::new(move |step| match step.task == task && step.done > 0 {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        });
+        let features = Features::new(2).matrix_free(matrix_free).monitor(monitor);
+        let error = features.fit(&standard_score(4), &data, &target).err();
+        assert_eq!(error, Some(bregman_core::Error::Cancelled.into()), "{task}");
+    }
 }

@@ -55,7 +55,7 @@ pub(super) fn fit(options: &Options, tensor: &Tensor) -> Result<Outcome, Error> 
 }
 
 fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Error> {
-    let (core, bases) = compress(tensor, options.rank, &mut stream(options.seed, 0))?;
+    let (core, bases) = compress(tensor, options)?;
     let longest = core.shape().iter().copied().max().unwrap_or(1);
     // One component for each of the core's longest fibres is always enough.
     let rank = options.rank.min(core.as_slice().len() / longest);
@@ -73,13 +73,8 @@ fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Erro
                 None
             };
             match algebraic {
-                Some(start) => minimize(&loss, start, WARM.sqrt(), options.limits),
-                None => minimize(
-                    &loss,
-                    random_start(core.shape(), rank, rng),
-                    COLD,
-                    options.limits,
-                ),
+                Some(start) => minimize(&loss, start, WARM.sqrt(), options),
+                None => minimize(&loss, random_start(core.shape(), rank, rng), COLD, options),
             }
         },
     )?;
@@ -93,7 +88,7 @@ fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Erro
         &GeneralLoss::new(tensor),
         cp.weighted_side_by_side(),
         WARM,
-        options.limits,
+        options,
     )?;
     found.best.iterations += searched;
     Ok(found)
@@ -102,12 +97,8 @@ fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Erro
 /// The sequentially truncated higher-order SVD: a small core, and an orthonormal basis for each mode.
 ///
 /// Each step projects the last mode and writes it first, so every step reads contiguous rows.
-fn compress(
-    tensor: &Tensor,
-    rank: usize,
-    rng: &mut ChaCha8Rng,
-) -> Result<(Tensor, Vec<Mat<f64>>), Error> {
-    let (mut core, mut bases) = (Vec::new(), Vec::new());
+fn compress(tensor: &Tensor, options: &Options) -> Result<(Tensor, Vec<Mat<f64>>), Error> {
+    let (mut core, mut bases, rng) = (Vec::new(), Vec::new(), &mut stream(options.seed, 0));
     for &length in tensor.shape().iter().rev() {
         let entries = if bases.is_empty() {
             tensor.as_slice()
@@ -116,7 +107,7 @@ fn compress(
         };
         let rest = entries.len() / length;
         let fibres = MatRef::from_column_major_slice(entries, length, rest);
-        let basis = leading_subspace(&[fibres], rank.min(length), rng)?;
+        let basis = leading_subspace(&[fibres], options, rng)?;
         let mut projected = vec![0.0; basis.ncols() * rest];
         let out = MatMut::from_row_major_slice_mut(&mut projected, basis.ncols(), rest);
         multiply_into(out, basis.transpose(), fibres);

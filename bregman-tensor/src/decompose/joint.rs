@@ -92,7 +92,7 @@ pub(super) fn refine(
         norm,
         baseline: 0.0,
     };
-    let found = Found::one(minimize(&loss, start, COLD, options.limits)?);
+    let found = Found::one(minimize(&loss, start, COLD, options)?);
     Ok(Outcome {
         found,
         norm,
@@ -137,11 +137,7 @@ fn compress_and_search(
     guesses: &[Mat<f64>],
 ) -> Result<Found, Error> {
     let unfoldings: Vec<_> = tensors.iter().map(SymmetricTensor::unfolded).collect();
-    let basis = leading_subspace(
-        &unfoldings,
-        options.rank.min(tensors[0].dim()),
-        &mut stream(options.seed, 0),
-    )?;
+    let basis = leading_subspace(&unfoldings, options, &mut stream(options.seed, 0))?;
     let cores = tensors
         .iter()
         .map(|tensor| tensor.transform(basis.as_ref()))
@@ -156,9 +152,8 @@ fn compress_and_search(
         lossless.then_some(basis.ncols()),
         options.max_starts,
         |rank, number| {
-            let (start, damping) =
-                start(&cores, rank, number, &mut stream(options.seed, 1 + number))?;
-            minimize(&small, start, damping, options.limits)
+            let (start, damping) = start(&cores, rank, number, options)?;
+            minimize(&small, start, damping, options)
         },
     )?;
 
@@ -166,14 +161,14 @@ fn compress_and_search(
         found.best.iterations,
         product(basis.as_ref(), found.best.cp.factors[1].as_ref()),
     );
-    found.best = minimize(&full, expanded, WARM, options.limits)?;
+    found.best = minimize(&full, expanded, WARM, options)?;
     found.best.iterations += searched;
     if found.best.loss <= 10.0 * EXACT {
         return Ok(found);
     }
     let runs = guesses
         .par_iter()
-        .map(|guess| minimize(&full, guess.clone(), COLD, options.limits));
+        .map(|guess| minimize(&full, guess.clone(), COLD, options));
     Ok(runs
         .collect::<Result<Vec<_>, Error>>()?
         .into_iter()
@@ -187,9 +182,9 @@ fn start(
     cores: &[SymmetricTensor],
     rank: usize,
     number: usize,
-    rng: &mut ChaCha8Rng,
+    options: &Options,
 ) -> Result<(Mat<f64>, f64), Error> {
-    let dim = cores[0].dim();
+    let (dim, rng) = (cores[0].dim(), &mut stream(options.seed, 1 + number));
     if number < ROUND && rank <= dim {
         let (first, second) = (
             random_slice(cores, rank, rng)?,
@@ -202,10 +197,11 @@ fn start(
     if number % 2 == 1 {
         return Ok((random_directions(dim, rank, rng), COLD));
     }
-    let power = PowerIteration::new(rank)
+    let mut power = PowerIteration::new(rank)
         .starts(4)
         .steps(10)
         .seed(rng.random());
+    power.monitor = options.monitor.clone();
     Ok((
         power
             .deflated(&random_mix(cores, rng)?)?

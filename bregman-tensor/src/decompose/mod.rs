@@ -11,16 +11,19 @@ mod solver;
 mod subspace;
 mod symmetric_loss;
 
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
 use faer::{Mat, MatRef};
 
 use crate::check::{finite_matrix, positive, same};
 use crate::dense::Tensor;
 use crate::error::Error;
+use crate::monitor::Monitor;
 use crate::operator::{SymmetricOperator, check_operator};
 use crate::symmetric::SymmetricTensor;
 use options::Options;
 pub use report::{CpFit, Report, Warning};
-use solver::Limits;
 
 /// Least-squares CP decomposition, for components that need not be orthogonal, weights of either
 /// sign, any order, and ranks above the dimension.
@@ -49,16 +52,14 @@ pub struct Decomposition {
 impl Decomposition {
     /// Fits `rank` components.
     pub fn new(rank: usize) -> Self {
-        let limits = Limits {
-            tolerance: 1e-9,
-            iterations: 500,
-        };
         Self {
             options: Options {
                 rank,
                 max_starts: 16,
-                limits,
+                tolerance: 1e-9,
+                iterations: 500,
                 seed: 0,
+                monitor: Monitor::default(),
             },
             guesses: Vec::new(),
         }
@@ -78,14 +79,26 @@ impl Decomposition {
 
     /// The most Gauss-Newton steps of a start, and again of the polish. By default 500.
     pub fn max_iterations(mut self, iterations: usize) -> Self {
-        self.options.limits.iterations = iterations;
+        self.options.iterations = iterations;
         self
     }
 
     /// A run has converged when a step would gain less than this share of the squared error.
     /// By default 1e-9.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.options.limits.tolerance = tolerance;
+        self.options.tolerance = tolerance;
+        self
+    }
+
+    /// Calls `callback` at each step, with the name of the loop and the steps that it has done.
+    ///
+    /// It may be called from several threads at once. By returning `Break` it ends the work with
+    /// [`Error::Cancelled`].
+    pub fn monitor(
+        mut self,
+        callback: impl Fn(&'static str, usize) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.options.monitor = Monitor(Some(Arc::new(callback)));
         self
     }
 

@@ -1,6 +1,6 @@
-use super::solver::Limits;
 use crate::check::{allocate, positive, require};
 use crate::error::Error;
+use crate::monitor::Monitor;
 
 /// Norms whose fourth powers, and the reciprocals of those, are far from overflow.
 pub(super) const SAFE_NORMS: std::ops::Range<f64> = 1e-60..1e60;
@@ -12,24 +12,22 @@ pub(super) const REMEASURE: f64 = 1e-6;
 pub(super) struct Options {
     pub rank: usize,
     pub max_starts: usize,
-    pub limits: Limits,
+    pub tolerance: f64,
+    pub iterations: usize,
     pub seed: u64,
+    pub monitor: Monitor,
 }
 
 impl Options {
     pub(super) fn check(&self, shape: &[usize]) -> Result<(), Error> {
-        let Limits {
-            tolerance,
-            iterations,
-        } = self.limits;
         positive("the rank", self.rank)?;
         positive("the tensor's order", shape.len())?;
         positive("the number of starts", self.max_starts)?;
-        positive("the number of iterations", iterations)?;
+        positive("the number of iterations", self.iterations)?;
         require(
-            (0.0..1.0).contains(&tolerance),
+            (0.0..1.0).contains(&self.tolerance),
             "the tolerance",
-            tolerance,
+            self.tolerance,
             "in [0, 1)",
         )?;
         let rows = shape.iter().sum();

@@ -5,6 +5,7 @@
 
 use faer::Mat;
 
+use super::options::Options;
 use crate::cp::Cp;
 use crate::error::Error;
 use crate::linalg::{combine, dot};
@@ -47,12 +48,6 @@ pub(super) trait LeastSquares: Sync {
     fn components(&self, at: &Point<Self::Cache>) -> Cp;
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
-    pub tolerance: f64,
-    pub iterations: usize,
-}
-
 /// Where one start ended.
 #[derive(Clone)]
 pub(super) struct Run {
@@ -67,17 +62,18 @@ pub(super) fn minimize<P: LeastSquares>(
     problem: &P,
     start: Mat<f64>,
     mut damping: f64,
-    limits: Limits,
+    options: &Options,
 ) -> Result<Run, Error> {
     let mut at = problem.evaluate(start)?;
     let (mut iterations, mut growth, mut converged) = (0, 2.0, false);
-    while iterations < limits.iterations && !converged {
+    while iterations < options.iterations && !converged {
+        options.monitor.report("decomposing", iterations)?;
         let mut step = solve(problem, &at, damping);
         let predicted = dot(&step, &at.descent);
         if !predicted.is_finite() {
             break;
         }
-        converged = predicted <= limits.tolerance * at.loss.abs() + at.rounding;
+        converged = predicted <= options.tolerance * at.loss.abs() + at.rounding;
         // On an exact fit the gradient still has digits to give after the loss has none.
         if converged && predicted <= 1e-4 * at.loss.abs() {
             break;

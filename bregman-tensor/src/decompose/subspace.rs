@@ -4,6 +4,7 @@ use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef};
 use rand::rngs::ChaCha8Rng;
 
+use super::options::Options;
 use crate::error::Error;
 use crate::linalg::{combine, eigenpairs, gram, normalize_columns, product, random_directions};
 
@@ -19,10 +20,12 @@ const MAX_PASSES: i32 = 8;
 /// `rank + SPARE`, and none that is negligible.
 pub(super) fn leading_subspace(
     blocks: &[MatRef<'_, f64>],
-    rank: usize,
+    options: &Options,
     rng: &mut ChaCha8Rng,
 ) -> Result<Mat<f64>, Error> {
-    let (length, width) = (blocks[0].nrows(), rank + SPARE);
+    let length = blocks[0].nrows();
+    let rank = options.rank.min(length);
+    let width = rank + SPARE;
     let significant = |energies: &[f64]| {
         energies
             .iter()
@@ -40,6 +43,7 @@ pub(super) fn leading_subspace(
     let mut basis = random_directions(length, width, rng);
     let mut pass = 0;
     loop {
+        options.monitor.report("compressing", pass as usize)?;
         let image = sum(blocks, |block| gram_times(block, basis.as_ref()));
         if pass > 0 {
             let (energies, rotation) =

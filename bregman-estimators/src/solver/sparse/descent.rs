@@ -4,11 +4,11 @@ use bregman_core::{Objective, Preconditioner, Ridge, check, stream};
 
 use super::face::Face;
 use super::lasso::{Lasso, inner, norm};
+use crate::Error;
 use crate::solver::history::History;
 use crate::solver::line_search::{ROUNDING, Trial, search};
 use crate::solver::outcome::{Progress, Solution};
 use crate::solver::settings::{Solver, Stopping};
-use crate::{Error, Stop};
 
 /// How often one step may narrow its face and compute its direction again.
 const MOST_DIRECTIONS: usize = 3;
