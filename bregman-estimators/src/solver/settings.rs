@@ -121,7 +121,7 @@ pub(super) struct Stopping<'a> {
 
 impl<'a> Stopping<'a> {
     /// An objective that has fallen by this many times its starting size has no lower bound.
-    const UNBOUNDED: f64 = 1e20;
+    const UNBOUNDED: f64 = 1e12;
     /// A model with kinks has converged if this many steps gain under this share of the tolerance.
     const SETTLED: (usize, f64) = (10, 1e-2);
 
