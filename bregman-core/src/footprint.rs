@@ -2,7 +2,10 @@
 //!
 //! Sizes are `f64`, so that a product of dimensions cannot overflow.
 
+use std::ops::Add;
+
 use crate::kernel::shards::{self, BLOCK_ROWS};
+use crate::shared::states;
 use crate::{Domain, Model, Samples};
 
 /// The size of some data, and the threads that will work on them.
@@ -39,6 +42,16 @@ impl Workload {
         }
     }
 
+    /// This share of the rows and of their weight, as in a fold.
+    pub fn part(&self, share: f64) -> Self {
+        // A heavy row is split between folds, and so can be in all of them.
+        let rows = (share * self.total_weight.max(self.rows as f64)).ceil() as usize;
+        Self {
+            total_weight: share * self.total_weight,
+            ..self.with_rows(rows.min(self.rows))
+        }
+    }
+
     /// The same kind of data with another number of rows, each of weight 1.
     pub fn with_rows(&self, rows: usize) -> Self {
         Self::new(self.domain.clone(), rows, self.threads)
@@ -59,6 +72,28 @@ impl Workload {
         self.rows as f64 * (self.row_bytes() + 8.0)
     }
 
+    /// The most rows that can differ from each other.
+    pub fn distinct_rows(&self) -> usize {
+        states::count(&self.domain, self.rows).unwrap_or(self.rows)
+    }
+
+    /// What [`Samples::distinct`] takes. Only the weights are taken to be kept.
+    pub fn distinct(&self) -> Usage {
+        let rows = self.distinct_rows();
+        let rounded = |len: f64| len.max(1.0).log2().ceil().exp2();
+        // Its hash table has 25 bytes a slot, and holds two sizes while it grows.
+        let slots = rounded(rows.max(self.rows.min(1 << 14)) as f64 * 8.0 / 7.0);
+        let list = 8.0 * rounded(rows as f64);
+        Usage::new(list, 37.5 * slots + list)
+    }
+
+    /// What [`Samples::merged`] takes. It copies the rows if any two are the same.
+    pub fn merging(&self) -> Usage {
+        let Usage { held, working } = self.distinct();
+        let copy = self.distinct_rows() as f64 * self.row_bytes();
+        Usage::new(held + copy, (working - copy).max(held))
+    }
+
     /// The most rows that the threads work on at one time, each on its own block.
     pub fn rows_in_flight(&self) -> f64 {
         self.rows.min(self.threads.saturating_mul(BLOCK_ROWS)) as f64
@@ -72,6 +107,41 @@ impl Workload {
     /// The bytes of the partial sums when a vector of this length is summed over the rows.
     pub fn sum_bytes(&self, len: f64) -> f64 {
         8.0 * len * shards::live_states(self.rows.div_ceil(BLOCK_ROWS), self.threads)
+    }
+}
+
+/// The memory of something that is kept between uses, such as an objective, in bytes.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Usage {
+    /// What it keeps for as long as it exists.
+    pub held: f64,
+    /// What more it needs while it is being built or used.
+    pub working: f64,
+}
+
+impl Usage {
+    /// The usage with these two parts.
+    pub fn new(held: f64, working: f64) -> Self {
+        Self { held, working }
+    }
+
+    /// The sum of the parts.
+    pub fn peak(self) -> f64 {
+        self.held + self.working
+    }
+
+    /// Two things that exist together, but are used in turn.
+    pub fn in_turn_with(self, other: Self) -> Self {
+        Self::new(self.held + other.held, self.working.max(other.working))
+    }
+}
+
+/// Two things that are used at the same time.
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self::new(self.held + other.held, self.working + other.working)
     }
 }
 
@@ -103,11 +173,11 @@ pub struct Footprint {
     /// Building and using [`Model::preconditioner`], if there is one.
     pub preconditioner: Option<f64>,
     /// [`FastPaths::site_objective`](crate::FastPaths::site_objective) with its preconditioner.
-    pub site_objective: Option<f64>,
+    pub site_objective: Option<Usage>,
     /// [`FastPaths::likelihood_objective`](crate::FastPaths::likelihood_objective), likewise.
-    pub likelihood_objective: Option<f64>,
+    pub likelihood_objective: Option<Usage>,
     /// [`FastPaths::score_objective`](crate::FastPaths::score_objective) with its preconditioner.
-    pub score_objective: Option<f64>,
+    pub score_objective: Option<Usage>,
     /// [`FastPaths::score_preconditioner`](crate::FastPaths::score_preconditioner).
     pub score_preconditioner: Option<f64>,
 }

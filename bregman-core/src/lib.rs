@@ -24,7 +24,7 @@ mod warning;
 pub use data::{Design, Folds, RowBuffer, Rows, Samples, Scaling, Unit};
 pub use domain::Domain;
 pub use error::Error;
-pub use footprint::{Footprint, Workload};
+pub use footprint::{Footprint, Usage, Workload};
 pub use generator::Generator;
 pub use loss::{Contrast, SiteLoss, Weighting};
 pub use monitor::{Monitor, Step};

@@ -2,7 +2,7 @@ use rand::seq::SliceRandom;
 use rand_distr::{Binomial, Distribution};
 
 use super::{Design, Samples};
-use crate::{Error, check, stream};
+use crate::{Error, Workload, check, stream};
 
 /// A random partition of samples, for cross-validation.
 ///
@@ -19,6 +19,12 @@ pub struct Folds {
 }
 
 impl Folds {
+    /// The peak bytes of this many folds, while one split is being made but without it.
+    pub fn memory(workload: &Workload, folds: usize) -> f64 {
+        let (merging, rows) = (workload.merging(), workload.distinct_rows() as f64);
+        merging.held + merging.working.max(8.0 * rows * (folds as f64 + 4.0))
+    }
+
     /// Deals the rows into `folds` folds, or into fewer if there are too few rows to fill them.
     ///
     /// # Errors

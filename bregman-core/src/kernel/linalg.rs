@@ -23,9 +23,9 @@ pub fn view_mut(cells: &mut [f64], columns: usize) -> MatMut<'_, f64> {
 
 /// The cells of a matrix in row-major order.
 pub fn to_vec(matrix: MatRef<'_, f64>) -> Vec<f64> {
-    (0..matrix.nrows())
-        .flat_map(|i| (0..matrix.ncols()).map(move |j| matrix[(i, j)]))
-        .collect()
+    let mut cells = Vec::with_capacity(matrix.nrows() * matrix.ncols());
+    matrix.row_iter().for_each(|row| cells.extend(row.iter()));
+    cells
 }
 
 /// Sets `out` to a·b.
@@ -84,6 +84,11 @@ pub struct Eigen {
 }
 
 impl Eigen {
+    /// The peak bytes of decomposing an n×n matrix, with the result.
+    pub fn memory(n: f64) -> f64 {
+        8.0 * n * (6.0 * n + 200.0)
+    }
+
     /// Decomposes an n×n matrix; `None` if it is not finite.
     pub fn new(matrix: &[f64], n: usize) -> Option<Self> {
         if !matrix.iter().all(|cell| cell.is_finite()) {

@@ -6,7 +6,7 @@ use crate::kernel::elementary::vectorised;
 use crate::kernel::linalg::{add_gram, view, view_mut};
 use crate::kernel::pairs;
 use crate::kernel::shards::{self, BLOCK_ROWS};
-use crate::{Samples, Scaling};
+use crate::{Samples, Scaling, Workload};
 
 /// The first two moments. A constant column has a variance of exactly zero.
 #[derive(Debug, Clone)]
@@ -18,6 +18,16 @@ pub struct Moments {
 }
 
 impl Moments {
+    /// The peak bytes of computing them, with the result.
+    pub fn memory(workload: &Workload) -> f64 {
+        let (d, tasks) = (
+            workload.columns(),
+            workload.rows.div_ceil(task_rows(workload.domain.columns())),
+        );
+        let sums = 1.0 + shards::live_states(tasks, workload.threads);
+        8.0 * d * (d * sums + workload.rows_in_flight())
+    }
+
     /// In the units of the data. States count as their numbers.
     pub fn new(data: &Samples) -> Self {
         Self::standardised(data, &Scaling::identity(data.columns()))
@@ -31,6 +41,11 @@ impl Moments {
             Table::new(data, data.rows().reals()).moments(scaling)
         }
     }
+}
+
+/// Each task has its own d×d sums, so it needs enough rows to pay for them.
+fn task_rows(d: usize) -> usize {
+    4 * BLOCK_ROWS.max(d)
 }
 
 struct Table<'a, T> {
@@ -94,7 +109,7 @@ impl<'a, T: Copy + Sync + Into<f64>> Table<'a, T> {
     fn covariance(&self, offset: &[f64], rates: &[f64]) -> Vec<f64> {
         let d = offset.len();
         let mut covariance = vec![0.0; d * d];
-        let task = (4 * BLOCK_ROWS).max(4 * d);
+        let task = task_rows(d);
         shards::sum(self.data.len(), task, &mut covariance, |range, sums| {
             let mut gaps = vec![0.0; BLOCK_ROWS.min(range.len()) * d];
             for block in shards::blocks(range) {

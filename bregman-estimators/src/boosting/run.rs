@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use bregman_core::{Additive, Layout, Objective, Role, Samples, Warning, check};
+use bregman_core::{Additive, Footprint, Layout, Objective, Role, Samples, Warning, check};
 
 use super::options::Boosting;
 use super::outcome::{Boosted, BoostingStage};
@@ -9,6 +9,26 @@ use crate::fitting::verdict;
 use crate::{Error, Estimator, Fit, Stop};
 
 impl Boosting {
+    /// The peak bytes of [`fit`](Self::fit), with the model and without the data.
+    ///
+    /// `stage` is the footprint of a model with only the experts that one stage fits: all of them
+    /// if they are [refitted](Self::refit).
+    pub fn memory(&self, whole: &Footprint, stage: &Footprint) -> f64 {
+        let workload = &whole.workload;
+        let held_out = self.held_out.as_ref().map_or(0.0, Samples::total_weight);
+        let (drawing, rows) = self.contrast.noise_memory(whole);
+        // Each row is kept with its weight and ln p_n, and a stage copies or updates the latter.
+        let rows = (rows + workload.rows) as f64 * (1.0 + held_out / workload.total_weight);
+        let kept = rows * (workload.row_bytes() + 40.0) + 4.0 * (whole.model + whole.cache);
+        let fitting = self.contrast.memory(stage).working
+            + self.solver.memory(stage).peak()
+            + 4.0 * stage.model
+            + 2.0 * stage.cache;
+        kept + fitting
+            .max(drawing.peak() + workload.merging().working)
+            .max(whole.inspection)
+    }
+
     /// Fits the model's experts in order, each from its present parameters.
     ///
     /// A stage that does not converge is the last, and the fit says why it stopped.

@@ -41,7 +41,9 @@ impl Stage {
             form, data, noise, ..
         } = contrast.objective("boosting", model, data, seed)?;
         check::allocation::<f64>("noise rows", &[noise.len(), domain.columns() + 2])?;
-        let (mut rows, mut weights, mut log_noise) = (RowBuffer::zeros(&domain, 0), vec![], vec![]);
+        let mut rows = RowBuffer::zeros(&domain, noise.len());
+        rows.resize(0);
+        let [mut weights, mut log_noise] = [(); 2].map(|()| Vec::with_capacity(noise.len()));
         for range in shards::blocks(0..noise.len()) {
             noise.visit(range, |block| {
                 rows.extend(block.rows);

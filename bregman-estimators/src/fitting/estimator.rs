@@ -1,14 +1,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::{Model, Objective, Ridge, Samples, check};
+use bregman_core::{Footprint, Model, Objective, Ridge, Samples, Usage, check};
 
 use super::fit::Fit;
 use super::penalised::Penalised;
 use super::problem::{Problem, Strengths};
 use crate::methods::Method;
-use crate::solver::Solver;
+use crate::solver::{Descent, Solver};
 use crate::{Error, Stop};
+
+/// An allowance, in bytes, for layouts, reports and the like.
+const SMALL_THINGS: f64 = 1e5;
 
 /// A [`Method`] with a penalty and a [`Solver`], ready to fit models of type `M`.
 ///
@@ -93,6 +96,40 @@ impl<M: Model + Clone> Estimator<M> {
             solution = problem.confirm(&self.solver, solution)?;
         }
         Ok(problem.fit(solution))
+    }
+
+    /// The peak bytes of [`fit`](Self::fit), with the model and without the data.
+    ///
+    /// ```
+    /// use bregman_core::{Domain, Workload};
+    /// use bregman_estimators::{Estimator, SiteLoss};
+    /// use bregman_models::Potts;
+    ///
+    /// // 10,000 sequences of 1000 sites on 8 threads: more than most laptops have.
+    /// let workload = Workload::new(Domain::Categorical(vec![21; 1000]), 10_000, 8);
+    /// let estimator = Estimator::<Potts>::new(SiteLoss::Pseudolikelihood).l2(200.0);
+    /// assert!(estimator.memory(&Potts::footprint(&workload)) > 16e9);
+    /// ```
+    pub fn memory(&self, footprint: &Footprint) -> f64 {
+        self.usage(footprint, self.l1 > 0.0).peak()
+    }
+
+    /// The memory of a [`Problem`], solved with or without an L1 penalty.
+    pub(crate) fn usage(&self, footprint: &Footprint, sparse: bool) -> Usage {
+        let objective = self.method.memory(footprint);
+        let solver = match sparse {
+            true => Descent::memory(&self.solver, footprint),
+            false => self.solver.memory(footprint),
+        };
+        // The check that an estimate exists keeps two more points, and so does a pilot.
+        let discrete = footprint.workload.domain.is_discrete();
+        let points = footprint.vectors(if discrete { 2.0 } else { 0.0 });
+        let solving = objective + solver + Usage::new(0.0, points);
+        let model = Usage::new(
+            footprint.model + footprint.vectors(1.0) + SMALL_THINGS,
+            footprint.model + footprint.cache + footprint.inspection,
+        );
+        solving.in_turn_with(model)
     }
 
     pub(crate) fn strengths(&self) -> Strengths {

@@ -1,4 +1,6 @@
-use bregman_core::{Differentiable, Domain, Objective, Samples, Weighting, check};
+use bregman_core::{
+    Differentiable, Domain, Footprint, Objective, Order, Samples, Usage, Weighting, check,
+};
 
 use super::method::Method;
 use crate::Error;
@@ -99,6 +101,10 @@ impl<M: Differentiable + Clone + 'static> Method<M> for Denoising {
             Weighting::UNIFORM,
             loss,
         )))
+    }
+
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        ScoreRows::memory(footprint, Order::First, 5.0)
     }
 
     fn row_gradients(

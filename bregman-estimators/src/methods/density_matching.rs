@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use bregman_core::generator::KullbackLeibler;
-use bregman_core::{Generator, Model, Noise, Objective, Samples, check};
+use bregman_core::{Footprint, Generator, Model, Noise, Objective, Samples, Usage, check};
 
 use super::method::Method;
 use crate::Error;
-use crate::objectives::{Form, NoiseContrast, Spread, TwoSample};
+use crate::objectives::{Form, NoiseContrast, Spread, TwoSample, memory};
 
 const METHOD: &str = "density matching";
 
@@ -116,6 +116,10 @@ impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
             data,
             seed,
         )?))
+    }
+
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        memory::with_pilot(self.contrast.memory(footprint), footprint)
     }
 
     fn row_gradients(

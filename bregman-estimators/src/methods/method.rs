@@ -1,7 +1,7 @@
-use bregman_core::{Objective, Samples};
+use bregman_core::{Footprint, Objective, Samples, Usage};
 
 use crate::error::{Error, NoErrors};
-use crate::objectives::Spread;
+use crate::objectives::{Spread, memory};
 
 /// A way to score models of type `M` against data. An [`Estimator`](crate::Estimator) minimises it.
 pub trait Method<M>: Send + Sync {
@@ -22,6 +22,13 @@ pub trait Method<M>: Send + Sync {
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
         let _ = (model, data);
         None
+    }
+
+    /// The memory of the objective, with its preconditioner and its pilot.
+    ///
+    /// The default suits one that keeps a copy of the model, and sums over blocks of the rows.
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        memory::by_differences(footprint, 1)
     }
 
     /// Gives `spread` the gradient of each row's loss at a `point` of the objective.

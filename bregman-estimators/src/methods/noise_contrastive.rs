@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use bregman_core::generator::Logistic;
-use bregman_core::{Generator, Model, Noise, Objective, Samples};
+use bregman_core::{Footprint, Generator, Model, Noise, Objective, Samples, Usage};
 
 use super::method::Method;
 use crate::Error;
-use crate::objectives::{NoiseContrast, Spread};
+use crate::objectives::{NoiseContrast, Spread, memory};
 
 const METHOD: &str = "noise-contrastive estimation";
 
@@ -63,6 +63,10 @@ impl<M: Model + Clone + 'static> Method<M> for NoiseContrastive {
         Ok(Box::new(
             self.contrast.objective(METHOD, model, data, seed)?,
         ))
+    }
+
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        memory::with_pilot(self.contrast.memory(footprint), footprint)
     }
 
     fn row_gradients(

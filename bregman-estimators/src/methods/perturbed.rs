@@ -2,11 +2,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use bregman_core::generator::KullbackLeibler;
-use bregman_core::{Contrast, Generator, Model, Objective, Perturbation, Samples, check};
+use bregman_core::{
+    Contrast, Footprint, Generator, Model, Objective, Perturbation, Samples, Usage, check,
+};
 
 use super::method::Method;
 use crate::Error;
-use crate::objectives::{PerturbedRows, Spread};
+use crate::objectives::{PerturbedRows, Spread, memory};
 
 /// Contrasts the data with perturbed copies of themselves (Eq. 16).
 ///
@@ -65,6 +67,11 @@ impl<M: Model + Clone + 'static> Method<M> for Perturbed {
             contrast: Contrast::new(self.generator.clone(), self.alpha)?,
             seed,
         }))
+    }
+
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        let own = memory::by_differences(footprint, self.perturbation.maps());
+        memory::with_pilot(own, footprint)
     }
 
     fn row_gradients(

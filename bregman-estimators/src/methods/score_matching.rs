@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use bregman_core::generator::vector::{Quadratic, ScoreGenerator};
-use bregman_core::{Differentiable, Objective, Samples, Weighting, check};
+use bregman_core::{Differentiable, Footprint, Objective, Order, Samples, Usage, Weighting, check};
 
 use super::method::Method;
 use crate::Error;
-use crate::objectives::{ScoreLoss, ScoreRows, Spread, check_smooth};
+use crate::objectives::{RowLoss, ScoreLoss, ScoreRows, Spread, check_smooth};
 
 const METHOD: &str = "score matching";
 
@@ -131,6 +131,23 @@ impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
             return Ok(fast);
         }
         Ok(self.by_rows(Box::new(model.clone()), data, weighting))
+    }
+
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        let by_rows = || {
+            let loss = ScoreLoss {
+                generator: self.generator.clone(),
+                weighting: Weighting::UNIFORM,
+            };
+            ScoreRows::memory(footprint, loss.order(), 14.0)
+        };
+        let quadratic = footprint
+            .score_objective
+            .unwrap_or_else(|| ScoreRows::memory(footprint, Order::Diagonal, 14.0));
+        match self.generator.is_quadratic() {
+            true => quadratic,
+            false => by_rows().in_turn_with(Usage::new(0.0, quadratic.peak())),
+        }
     }
 
     fn row_gradients(

@@ -1,8 +1,8 @@
-use bregman_core::{Discrete, Objective, Samples, SiteLoss, check};
+use bregman_core::{Discrete, Footprint, Objective, Samples, SiteLoss, Usage, check};
 
 use super::method::Method;
 use crate::Error;
-use crate::objectives::{PlainSites, Spread};
+use crate::objectives::{PlainSites, Spread, memory};
 
 impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
     fn name(&self) -> String {
@@ -26,6 +26,17 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
                 loss: self.clone(),
             })
         }))
+    }
+
+    fn memory(&self, footprint: &Footprint) -> Usage {
+        let sites = footprint.workload.domain.columns();
+        let own = footprint
+            .site_objective
+            .unwrap_or_else(|| memory::by_differences(footprint, sites));
+        match self {
+            Self::RatioMatching | Self::Contrast(_) => memory::with_pilot(own, footprint),
+            _ => own,
+        }
     }
 
     fn row_gradients(

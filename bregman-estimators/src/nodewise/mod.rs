@@ -8,6 +8,7 @@ mod design;
 mod ebic;
 mod ensemble;
 mod estimator;
+mod memory;
 mod regression;
 mod surrogate;
 

@@ -2,10 +2,10 @@
 
 use bregman_core::kernel::linalg::{Cholesky, add_product, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
-use bregman_core::{Layout, Model, Preconditioner, Ridge, Role, RowBuffer, Samples};
+use bregman_core::{Footprint, Layout, Model, Preconditioner, Ridge, Role, RowBuffer, Samples};
 
 /// Past this the cubic cost of the factorisation outweighs the passes that it saves.
-const MOST_PARAMETERS: usize = 600;
+pub(super) const MOST_PARAMETERS: usize = 600;
 
 /// Relative to the diagonal. It covers what a sample of the rows misses.
 const DAMPING: f64 = 1e-5;
@@ -21,6 +21,21 @@ pub(crate) struct GaussNewton {
 }
 
 impl GaussNewton {
+    /// The peak bytes of building and using one from this many terms. `None` if it is too large.
+    pub fn memory(footprint: &Footprint, terms: f64) -> Option<f64> {
+        let (n, threads) = (footprint.parameters + 1.0, footprint.workload.threads);
+        if footprint.parameters > MOST_PARAMETERS as f64 {
+            return None;
+        }
+        let sampled = footprint
+            .workload
+            .with_rows(sample_size(n as usize).min(terms as usize));
+        let building = sampled.sum_bytes(n * n) + 8.0 * n * sampled.rows_in_flight();
+        // Under L1, the factors of a part are kept beside those of the whole.
+        let matrices = 8.0 * n * n + building.max(32.0 * n * n);
+        Some(matrices + 48.0 * sampled.rows as f64 + 8.0 * terms + 16.0 * n * threads as f64)
+    }
+
     /// Inverts Σ w·φφᵀ over the weighted `rows`, where φ is ∇θ ln p with a 1 appended.
     pub fn of_densities(
         model: &dyn Model,

@@ -3,6 +3,7 @@
 mod closed_likelihood;
 mod coverage;
 mod gauss_newton;
+pub(crate) mod memory;
 mod noise_contrast;
 mod noise_rows;
 mod perturbed_rows;
@@ -21,6 +22,6 @@ pub(crate) use perturbed_rows::PerturbedRows;
 pub(crate) use plain_sites::PlainSites;
 pub(crate) use reconstruction::Reconstruction;
 pub(crate) use score_loss::ScoreLoss;
-pub(crate) use score_rows::{ScoreRows, check_smooth};
+pub(crate) use score_rows::{RowLoss, ScoreRows, check_smooth};
 pub use spread::Spread;
 pub(crate) use two_sample::{Form, TwoSample, check_generator};

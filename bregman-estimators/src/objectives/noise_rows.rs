@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::shared::states;
-use bregman_core::{Noise, RowBuffer, Rows, Samples, check, stream};
+use bregman_core::{Noise, RowBuffer, Rows, Samples, Usage, Workload, check, stream};
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 
@@ -122,6 +122,21 @@ pub(crate) enum NoiseRows {
 }
 
 impl NoiseRows {
+    /// What [`draw`](Self::draw) takes for the rows of `noise`, and how many it then visits.
+    pub fn memory(noise: &Workload) -> (Usage, usize) {
+        let row = noise.row_bytes() + 8.0;
+        match states::count(&noise.domain, MOST_COUNTED_STATES.min(noise.rows)) {
+            Some(states) => {
+                let usage = Usage::new(states as f64 * (row + 16.0), states as f64 * 32.0);
+                (usage, states)
+            }
+            None => {
+                let kept = (noise.rows as f64 * row).min(KEPT_BYTES as f64);
+                (Usage::new(1.05 * kept, 0.0), noise.rows)
+            }
+        }
+    }
+
     pub fn listed(noise: &dyn Noise, samples: Samples) -> Result<Self, Error> {
         Listed::new(noise, samples).map(Self::Listed)
     }

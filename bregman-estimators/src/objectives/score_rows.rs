@@ -5,11 +5,12 @@ use std::ops::Range;
 use bregman_core::kernel::linalg::{Cholesky, add_product, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::{
-    Differentiable, Objective, Order, Preconditioner, Ridge, Rows, RunAway, Samples, Scaling,
-    Weighting,
+    Differentiable, Footprint, Objective, Order, Preconditioner, Ridge, Rows, RunAway, Samples,
+    Scaling, Usage, Weighting,
 };
 
-use super::gauss_newton::GaussNewton;
+use super::gauss_newton::{GaussNewton, MOST_PARAMETERS};
+use super::memory;
 use crate::Error;
 
 /// Up to here the exact Hessian of a linear model is formed and factorised.
@@ -65,7 +66,36 @@ pub(crate) struct ScoreRows {
     starting_size: f64,
 }
 
+/// Whole Hessians leave the cache unless their blocks are short.
+fn block_rows(order: Order, columns: usize) -> usize {
+    ((1 << 18) / order.width(columns).max(1)).clamp(8, BLOCK_ROWS)
+}
+
 impl ScoreRows {
+    /// The memory of the objective, with a loss that keeps `numbers` for each cell of a block.
+    pub fn memory(footprint: &Footprint, order: Order, numbers: f64) -> Usage {
+        let (workload, n) = (&footprint.workload, footprint.parameters);
+        let (columns, d) = (workload.domain.columns(), workload.columns());
+        let rows = block_rows(order, columns) as f64;
+        let mut block = footprint.derivative_block + 8.0 * rows * d * numbers;
+        if order == Order::Hessian {
+            block += 8.0 * d * d * (5.0 * rows + 4.0 + 3.0 * footprint.groups.min(n / d));
+        }
+        let terms = workload.rows as f64 * d;
+        let (hessian, preconditioner) = match footprint.score_preconditioner {
+            Some(own) => (0.0, own),
+            None if footprint.linear && n <= MOST_SOLVED_PARAMETERS as f64 => {
+                let task = n.max(BLOCK_ROWS as f64);
+                let tasks = (terms / task).ceil() as usize;
+                let jacobians = task.min(terms) * workload.threads.min(tasks) as f64;
+                let summing = n * shards::live_states(tasks, workload.threads) + jacobians;
+                (8.0 * n * n, 8.0 * n * summing.max(2.0 * n + 200.0))
+            }
+            None => (0.0, GaussNewton::memory(footprint, terms).unwrap_or(0.0)),
+        };
+        memory::by_blocks(footprint, block, preconditioner) + Usage::new(hessian, 0.0)
+    }
+
     pub fn new(
         model: Box<dyn Differentiable>,
         data: &Samples,
@@ -187,9 +217,7 @@ impl Objective for ScoreRows {
 
     fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
         self.model.parameters_mut().copy_from_slice(point);
-        // Whole Hessians leave the cache unless their blocks are short.
-        let width = self.loss.order().width(self.data.columns()).max(1);
-        let (this, rows) = (&*self, ((1 << 18) / width).clamp(8, BLOCK_ROWS));
+        let (this, rows) = (&*self, block_rows(self.loss.order(), self.data.columns()));
         shards::sum(this.data.len(), rows, gradient, |range, gradient| {
             this.loss.add_block(&this.block(range), gradient)
         })
@@ -205,12 +233,12 @@ impl Objective for ScoreRows {
         if self.model.is_linear() && (1..=MOST_SOLVED_PARAMETERS).contains(&self.dimension()) {
             return Some(Box::new(self.solved(ridge)?));
         }
+        if self.dimension() > MOST_PARAMETERS {
+            return None;
+        }
         let (this, d) = (&*self, self.data.columns());
-        let weights: Vec<f64> = this
-            .shares
-            .iter()
-            .flat_map(|&share| std::iter::repeat_n(share, d))
-            .collect();
+        let terms = 0..this.shares.len() * d;
+        let weights: Vec<f64> = terms.map(|term| this.shares[term / d]).collect();
         // The terms that are sampled take the columns in turn, whatever their spacing.
         GaussNewton::of_terms(
             this.dimension(),

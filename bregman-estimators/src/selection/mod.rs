@@ -4,6 +4,7 @@ mod cross_validation;
 mod dispersion;
 mod ebic;
 mod grid;
+mod memory;
 mod outcome;
 mod path;
 mod select;

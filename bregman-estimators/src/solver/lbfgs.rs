@@ -1,5 +1,5 @@
 use bregman_core::kernel::simd::largest_magnitude;
-use bregman_core::{Objective, Preconditioner, Ridge, check};
+use bregman_core::{Footprint, Objective, Preconditioner, Ridge, Usage, check};
 
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
@@ -27,6 +27,12 @@ fn history_length(dimension: usize) -> usize {
 }
 
 impl Solver {
+    /// The memory of [`minimize`](Self::minimize): four vectors, and one for each remembered step.
+    pub(crate) fn memory(&self, footprint: &Footprint) -> Usage {
+        let steps = history_length(footprint.parameters as usize).min(self.max_passes);
+        Usage::new(0.0, footprint.vectors(4.0 + steps as f64))
+    }
+
     /// Minimises `objective` from `point`, and leaves the best point found there.
     ///
     /// # Errors

@@ -11,7 +11,7 @@ use bregman_core::{Preconditioner, Ridge, Samples};
 use super::kronecker::{self, Kronecker, Moments};
 
 /// Up to here the estimators' own dense Hessian is cheap, and far more accurate.
-const MOST_SITES_FOR_DENSE: usize = 24;
+pub(super) const MOST_SITES_FOR_DENSE: usize = 24;
 
 struct DensityPreconditioner {
     moments: Moments,

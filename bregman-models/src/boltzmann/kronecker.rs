@@ -48,6 +48,11 @@ pub(super) struct Kronecker {
 }
 
 impl Kronecker {
+    /// The peak bytes of building the map, which are more than those of using it.
+    pub fn memory(n: f64) -> f64 {
+        8.0 * n * n + Eigen::memory(n)
+    }
+
     /// Decomposes the matrix scalesᵢ·entry(i, j)·scalesⱼ, and sets F to 1/`combine`(λₖ, λₗ).
     pub fn new(
         scales: &[f64],
@@ -55,7 +60,7 @@ impl Kronecker {
         combine: impl Fn(f64, f64) -> f64,
     ) -> Option<Self> {
         let n = scales.len();
-        let cells = || (0..n).flat_map(|i| (0..n).map(move |j| (i, j)));
+        let cells = || (0..n * n).map(|at| (at / n, at % n));
         let matrix: Vec<f64> = cells()
             .map(|(i, j)| scales[i] * entry(i, j) * scales[j])
             .collect();

@@ -3,6 +3,7 @@
 mod conditionals;
 mod density;
 mod density_preconditioner;
+mod footprint;
 mod inspection;
 mod kronecker;
 
@@ -14,8 +15,8 @@ use std::sync::OnceLock;
 use bregman_core::kernel::bits::BitBlock;
 use bregman_core::kernel::pairs;
 use bregman_core::{
-    Conditionals, Discrete, Domain, FastPaths, Layout, LowPrecision, Model, Objective,
-    Preconditioner, Preparation, Ridge, Rows, Samples, SiteLoss, check,
+    Conditionals, Discrete, Domain, FastPaths, Footprint, Layout, LowPrecision, Model, Objective,
+    Preconditioner, Preparation, Ridge, Rows, Samples, SiteLoss, Workload, check,
 };
 
 use crate::Error;
@@ -228,6 +229,10 @@ impl FastPaths for Boltzmann {
 
     fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
         pseudolikelihood_pilot(self, data)
+    }
+
+    fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
+        Some(Self::footprint(workload))
     }
 
     fn low_precision(&self) -> Option<&dyn LowPrecision> {

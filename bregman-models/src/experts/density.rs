@@ -6,7 +6,8 @@ use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::simd::add_scaled;
 use bregman_core::shared::units::Units;
 use bregman_core::{
-    Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling,
+    Differentiable, Domain, FastPaths, Footprint, Layout, Model, Order, Preparation, Rows, Samples,
+    Scaling, Workload,
 };
 
 use super::kind::Expert;
@@ -218,6 +219,10 @@ impl Model for Experts {
         }
     }
 
+    fn fast_paths(&self) -> &dyn FastPaths {
+        self
+    }
+
     fn layout(&self) -> Layout {
         Layout::new()
             .free(self.offset())
@@ -280,6 +285,16 @@ impl Experts {
 
     fn block(&self, rows: Rows<'_>) -> Option<Block<'_>> {
         (!rows.is_empty()).then(|| Block::new(self, rows))
+    }
+}
+
+impl FastPaths for Experts {
+    fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
+        Some(Self::footprint(
+            workload,
+            self.count(),
+            self.offset() > self.columns(),
+        ))
     }
 }
 

@@ -3,6 +3,7 @@
 mod additive;
 mod density;
 mod draws;
+mod footprint;
 mod kind;
 mod model;
 mod start;

@@ -8,7 +8,8 @@ use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::shared::moments::Moments;
 use bregman_core::shared::units::Units;
 use bregman_core::{
-    Differentiable, Domain, Layout, Model, Order, Preparation, Rows, Samples, Scaling,
+    Differentiable, Domain, FastPaths, Footprint, Layout, Model, Order, Preparation, Rows, Samples,
+    Scaling, Workload,
 };
 
 use super::model::Kernels;
@@ -170,6 +171,10 @@ impl Model for Kernels {
         }
     }
 
+    fn fast_paths(&self) -> &dyn FastPaths {
+        self
+    }
+
     fn layout(&self) -> Layout {
         Layout::new().free(self.offset()).weights(self.count())
     }
@@ -201,6 +206,12 @@ impl Model for Kernels {
     /// The kernels are bounded, so the Gaussian term decides.
     fn improper_column(&self) -> Option<usize> {
         decay::anywhere(&self.form().precision, self.columns())
+    }
+}
+
+impl FastPaths for Kernels {
+    fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
+        Some(Self::footprint(workload, self.count()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod density;
 mod draws;
+mod footprint;
 mod model;
 
 pub use model::Kernels;

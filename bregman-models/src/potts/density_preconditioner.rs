@@ -8,7 +8,7 @@ use super::preconditioner::{Centred, Floors};
 use super::shape::Shape;
 
 /// Up to here the estimators' own dense Hessian is cheap, and far more accurate.
-const MOST_PARAMETERS_FOR_DENSE: usize = 300;
+pub(super) const MOST_PARAMETERS_FOR_DENSE: usize = 300;
 
 struct DensityPreconditioner {
     /// The mean of the feature of every parameter.

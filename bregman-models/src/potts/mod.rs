@@ -4,6 +4,7 @@ mod block_map;
 mod conditionals;
 mod density;
 mod density_preconditioner;
+mod footprint;
 mod gauge;
 mod inspection;
 mod kernel;
@@ -14,8 +15,8 @@ mod shape;
 mod site_objective;
 
 use bregman_core::{
-    Conditionals, Discrete, Domain, FastPaths, Layout, Model, Objective, Preconditioner,
-    Preparation, Ridge, Rows, Samples, SiteLoss, check,
+    Conditionals, Discrete, Domain, FastPaths, Footprint, Layout, Model, Objective, Preconditioner,
+    Preparation, Ridge, Rows, Samples, SiteLoss, Workload, check,
 };
 
 use crate::Error;
@@ -217,6 +218,10 @@ impl FastPaths for Potts {
 
     fn pilot(&self, data: &Samples) -> Option<Box<dyn Objective>> {
         pseudolikelihood_pilot(self, data)
+    }
+
+    fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
+        Some(Self::footprint(workload))
     }
 }
 

@@ -3,8 +3,8 @@
 use bregman_core::shared::moments::Moments;
 use bregman_core::shared::units::Units;
 use bregman_core::{
-    Differentiable, Domain, FastPaths, Layout, Model, Objective, Order, Preconditioner,
-    Preparation, Ridge, Rows, Samples, Scaling, Warning, Weighting,
+    Differentiable, Domain, FastPaths, Footprint, Layout, Model, Objective, Order, Preconditioner,
+    Preparation, Ridge, Rows, Samples, Scaling, Warning, Weighting, Workload,
 };
 
 use super::curvature::{Fisher, Lyapunov};
@@ -17,7 +17,7 @@ use crate::sampling::log_volume;
 use crate::singularity::{constant_columns, dependence};
 
 /// Up to here the estimators' dense curvature, which assumes no normality, is the better one.
-const MOST_DENSE_COLUMNS: usize = 20;
+pub(super) const MOST_DENSE_COLUMNS: usize = 20;
 
 impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {
     /// The bytes of the table of d³ statistics that score matching may build for this many rows.
@@ -184,6 +184,10 @@ impl<const NON_NEGATIVE: bool> FastPaths for Quadratic<NON_NEGATIVE> {
     fn score_objective(&self, data: &Samples, weighting: Weighting) -> Option<Box<dyn Objective>> {
         let statistics = Statistics::new(data, &self.scaling, weighting);
         Some(Box::new(ScoreObjective::new(statistics)))
+    }
+
+    fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
+        Some(Self::footprint(workload))
     }
 
     fn score_preconditioner(

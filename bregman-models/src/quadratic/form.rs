@@ -64,8 +64,9 @@ impl Form {
         let d = self.columns();
         let diagonal = self.precision.iter().copied().step_by(d + 1);
         let couplings = pairs::all(d).map(|(i, j)| 0.0 - self.precision[i * d + j]);
-        let linear = self.linear.iter().copied();
-        linear.chain(diagonal).chain(couplings).collect()
+        let mut parameters = Vec::with_capacity(count(d));
+        parameters.extend(self.linear.iter().copied().chain(diagonal).chain(couplings));
+        parameters
     }
 
     /// Reads this as a gradient in η and an unconstrained K, and adds it to one in the parameters.

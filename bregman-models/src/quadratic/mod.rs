@@ -4,6 +4,7 @@ mod curvature;
 pub(crate) mod decay;
 mod density;
 mod draws;
+pub(crate) mod footprint;
 pub(crate) mod form;
 mod model;
 mod score_objective;

@@ -9,7 +9,7 @@ use super::form::{self, Form};
 use super::statistics::Statistics;
 
 /// Up to here the weighted objective is solved by one factorisation of its Hessian.
-const MOST_FACTORISED_COLUMNS: usize = 40;
+pub(super) const MOST_FACTORISED_COLUMNS: usize = 40;
 
 pub(super) struct ScoreObjective {
     statistics: Statistics,

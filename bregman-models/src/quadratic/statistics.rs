@@ -6,7 +6,7 @@ use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
 use bregman_core::shared::moments::Moments;
-use bregman_core::{Samples, Scaling, Weighting};
+use bregman_core::{Samples, Scaling, Usage, Weighting, Workload};
 use rayon::prelude::*;
 
 use super::form::{Form, column_sums};
@@ -40,6 +40,34 @@ enum Grams {
 }
 
 impl Statistics {
+    /// The statistics with or without weights on the cells, and what making or using them takes.
+    pub fn memory(workload: &Workload, weighted: bool) -> Usage {
+        let (columns, d, rows) = (workload.domain.columns(), workload.columns(), workload.rows);
+        let (square, cells) = (8.0 * d * d, 8.0 * d * rows as f64);
+        if !weighted {
+            return Usage::new(4.0 * square, Moments::memory(workload));
+        }
+        let task = BLOCK_ROWS.max(2 * columns);
+        let tasks = rows.div_ceil(task);
+        let sums = square * (3.0 + shards::live_states(tasks, workload.threads))
+            + 8.0 * d * rows.min(task * workload.threads) as f64;
+        let table = if gains_by_table(rows, columns) {
+            d * square
+        } else {
+            0.0
+        };
+        let making = workload
+            .merging()
+            .peak()
+            .max(workload.merging().held + cells + sums);
+        // The table replaces the rows.
+        let held = table.max(2.0 * cells);
+        Usage::new(
+            3.0 * square + held,
+            2.0 * cells + making.max(table + sums) - held,
+        )
+    }
+
     pub fn new(data: &Samples, scaling: &Scaling, weighting: Weighting) -> Self {
         let (d, Moments { mean, covariance }) =
             (data.columns(), Moments::standardised(data, scaling));
@@ -57,8 +85,12 @@ impl Statistics {
                 let (h, rise) = weighting.at(z);
                 (share * h, share * rise)
             };
-            let (weights, rises): (Vec<f64>, Vec<f64>) =
-                cells.iter().zip(shares).map(weigh).unzip();
+            let mut both = (
+                Vec::with_capacity(cells.len()),
+                Vec::with_capacity(cells.len()),
+            );
+            both.extend(cells.iter().zip(shares).map(weigh));
+            let (weights, rises) = both;
             slope.linear = column_sums(&rises, d);
             add_scaled(
                 &mut slope.precision,

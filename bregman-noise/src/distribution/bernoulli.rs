@@ -5,7 +5,7 @@ use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::simd::{Aligned, add_scaled};
 use bregman_core::rand::Rng;
 use bregman_core::shared::states;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check, math};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, Workload, check, math};
 
 use super::family::Family;
 use super::guide_table::WORD_RANGE;
@@ -239,6 +239,10 @@ impl Family for Bernoulli {
 
     fn fit_whole(data: &Samples) -> Result<Self, Error> {
         Self::fit(data)
+    }
+
+    fn sizes(workload: &Workload) -> (f64, f64) {
+        (workload.columns(), 64.0 * workload.columns())
     }
 
     fn stack(components: &[Self]) -> LogitTable {

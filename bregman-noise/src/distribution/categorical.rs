@@ -1,7 +1,7 @@
 use bregman_core::kernel::elementary::vectorised;
 use bregman_core::rand::Rng;
 use bregman_core::shared::states;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, Workload, check};
 
 use super::family::Family;
 use super::guide_table::{GuideTable, normalised};
@@ -152,6 +152,11 @@ impl Family for Categorical {
 
     fn fit_whole(data: &Samples) -> Result<Self, Error> {
         Self::fit(data)
+    }
+
+    fn sizes(workload: &Workload) -> (f64, f64) {
+        let states = workload.domain.levels().iter().sum::<usize>() as f64;
+        (states, 40.0 * states + 300.0 * workload.columns())
     }
 
     fn stack(components: &[Self]) -> LogTable {

@@ -1,6 +1,6 @@
 use std::fmt::Debug;
 
-use bregman_core::{Noise, RowBuffer, Rows, Samples, Stream};
+use bregman_core::{Noise, RowBuffer, Rows, Samples, Stream, Workload};
 
 use crate::Error;
 
@@ -17,6 +17,9 @@ pub trait Family: Noise + Clone + Debug {
 
     /// The one distribution that fits all the data.
     fn fit_whole(data: &Samples) -> Result<Self, Error>;
+
+    /// The number of sufficient statistics of a component, and its bytes in a mixture.
+    fn sizes(workload: &Workload) -> (f64, f64);
 
     /// Arranges components, of which there is at least one.
     fn stack(components: &[Self]) -> Self::Stack;

@@ -4,7 +4,7 @@ use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::add_scaled;
 use bregman_core::shared::moments::Moments;
-use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, check};
+use bregman_core::{Domain, Noise, RowBuffer, Rows, Samples, Stream, Workload, check};
 
 use super::covariance::{Factors, add_moments, centred, mean_and_scatter};
 use super::family::Family;
@@ -197,6 +197,11 @@ impl Family for Gaussian {
 
     fn fit_whole(data: &Samples) -> Result<Self, Error> {
         Self::fit(data)
+    }
+
+    fn sizes(workload: &Workload) -> (f64, f64) {
+        let d = workload.columns();
+        (d * (d + 1.0), 48.0 * d * (d + 1.0))
     }
 
     fn stack(components: &[Self]) -> Vec<Self> {

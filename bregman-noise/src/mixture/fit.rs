@@ -1,6 +1,7 @@
 //! Fitting a mixture, and choosing its size.
 
-use bregman_core::{Folds, Monitor, Noise, Samples, check, stream};
+use bregman_core::kernel::shards::BLOCK_ROWS;
+use bregman_core::{Folds, Monitor, Noise, Samples, Workload, check, stream};
 
 use super::density::{Component, Mixture, check_count};
 use super::em::{Ascent, Problem};
@@ -99,6 +100,22 @@ impl Em {
     /// Tells `monitor` of each iteration. If it cancels, the fit ends with an error.
     pub fn monitor(self, monitor: Monitor) -> Self {
         Self { monitor, ..self }
+    }
+
+    /// The peak bytes of a fit or a selection with at most this many components, without the data.
+    pub fn memory<C: Component>(workload: &Workload, components: usize) -> f64 {
+        let (count, (statistics, component)) = (components as f64, C::sizes(workload));
+        let trial_rows = TRIAL_ROWS.0.max(TRIAL_ROWS.1.saturating_mul(components));
+        let trial = workload.with_rows(workload.rows.min(trial_rows));
+        // The merged rows, their two folds, the rows of the trials, and a few numbers for each row.
+        let rows = Folds::memory(workload, 5)
+            + 1.5 * workload.bytes()
+            + 2.0 * trial.bytes()
+            + 48.0 * trial.rows as f64;
+        let block = 8.0 * BLOCK_ROWS as f64 * (2.0 * count + 2.0 * workload.columns());
+        let pass = workload.sum_bytes(count * statistics) + workload.busy_threads() * block;
+        // The best mixture so far, the best start, and an iteration's old and new ones.
+        rows + pass + count * (8.0 * statistics + 4.0 * component) + 2.0 * component
     }
 
     /// Fits a mixture with this many components.

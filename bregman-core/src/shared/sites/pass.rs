@@ -2,12 +2,12 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::table::SiteTable;
-use crate::kernel::bits::{BitBlock, tile_width};
+use crate::kernel::bits::{BitBlock, tile_width, tiles};
 use crate::kernel::float::Float;
 use crate::kernel::shards;
 use crate::kernel::shards::BLOCK_ROWS;
 use crate::kernel::simd::{Aligned, add_scaled, arch};
-use crate::{Samples, SiteLoss};
+use crate::{Samples, SiteLoss, Usage, Workload};
 
 /// Rows whose losses are evaluated together, few enough to stay in the first-level cache.
 const CHUNK_ROWS: usize = 8;
@@ -29,7 +29,29 @@ pub struct SiteRows {
     shares: Vec<f64>,
 }
 
+/// Each shard has its own sums, so it needs enough blocks of rows to pay for them.
+fn least_blocks(sites: usize) -> usize {
+    (4 * sites).div_ceil(BLOCK_ROWS).max(3)
+}
+
 impl SiteRows {
+    /// The packed rows, and what packing them or a [`pass`](Self::pass) takes, without its tables.
+    pub fn memory(workload: &Workload) -> Usage {
+        let (n, rows, threads) = (
+            workload.domain.columns(),
+            workload.distinct_rows(),
+            workload.threads,
+        );
+        let bits = (rows + 64) as f64 * (n.div_ceil(64) * 8 + n / 8 + 2) as f64;
+        let tasks = rows.div_ceil(BLOCK_ROWS * least_blocks(n));
+        let sums =
+            threads.min(tiles(n)) as f64 * shards::live_states(tasks, threads.div_ceil(tiles(n)));
+        let lines = (n + 1) as f64 * sums + (2 * BLOCK_ROWS * threads) as f64;
+        let pass = 8.0 * tile_width::<f64>(n, 0) as f64 * lines;
+        let distinct = workload.distinct();
+        Usage::new(bits + distinct.held, pass.max(distinct.working))
+    }
+
     /// Packs binary samples.
     pub fn new(data: &Samples) -> Self {
         let (sites, states) = (data.columns(), data.rows().states());
@@ -102,11 +124,9 @@ struct TileSums {
 
 impl TilePass<'_> {
     fn run(&self) -> TileSums {
-        // Each shard has its own sums, so it needs enough rows to pay for them.
-        let least_blocks = (4 * self.rows.sites).div_ceil(BLOCK_ROWS).max(3);
         shards::fold(
             self.rows.blocks.len(),
-            least_blocks,
+            least_blocks(self.rows.sites),
             || TileSums {
                 sums: Aligned::zeros(self.table.len()),
                 losses: Aligned::zeros(self.width),

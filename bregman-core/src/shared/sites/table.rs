@@ -16,6 +16,11 @@ pub struct SiteTable {
 }
 
 impl SiteTable {
+    /// The bytes of a table.
+    pub fn memory(sites: usize) -> f64 {
+        8.0 * (sites as f64 + 2.0) * (sites as f64 + 8.0)
+    }
+
     /// A table of zeros.
     pub fn zeros(sites: usize) -> Self {
         let tile = |tile| Aligned::zeros((sites + 1) * tile_width::<f64>(sites, tile));

@@ -1,6 +1,6 @@
 use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
 use bregman_core::rand::RngExt;
-use bregman_core::{Objective, Preconditioner, Ridge, check, stream};
+use bregman_core::{Footprint, Objective, Preconditioner, Ridge, Usage, check, stream};
 
 use super::face::Face;
 use super::lasso::{Lasso, inner, norm};
@@ -50,6 +50,17 @@ pub(crate) struct Descent {
 }
 
 impl Descent {
+    /// The memory of a descent, apart from the preconditioner that it keeps.
+    pub fn memory(solver: &Solver, footprint: &Footprint) -> Usage {
+        let steps = history_length(footprint.parameters as usize).min(solver.max_passes) as f64;
+        // A weak penalty leaves every entry on the face, where each step is copied in full precision.
+        let face = footprint.vectors(2.0 * steps + 5.5) + 32.0 * footprint.groups;
+        Usage::new(
+            footprint.vectors(6.2 + steps) + 24.0 * footprint.groups,
+            face,
+        )
+    }
+
     pub fn start(
         objective: &mut dyn Objective,
         lasso: Lasso,

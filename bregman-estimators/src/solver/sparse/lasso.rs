@@ -33,13 +33,14 @@ impl Lasso {
     pub fn new(layout: &Layout, point: &[f64], fixed: &[usize]) -> Self {
         let mut movable = vec![true; point.len()];
         fixed.iter().for_each(|&index| movable[index] = false);
-        let groups = layout
+        let mut groups: Vec<_> = layout
             .groups()
             .filter(|group| group.role.is_penalised())
             .map(|group| group.range)
             .filter(|range| range.clone().any(|k| movable[k]))
             .filter(|range| range.clone().all(|k| movable[k] || point[k] == 0.0))
             .collect();
+        groups.shrink_to_fit();
         Self { groups, movable }
     }
 

@@ -15,11 +15,12 @@ mod tile;
 use std::sync::Mutex;
 
 use bregman_core::kernel::float::Float;
-use bregman_core::{Samples, SiteLoss};
+use bregman_core::kernel::shards;
+use bregman_core::{Samples, SiteLoss, Usage, Workload};
 use rayon::prelude::*;
 
 use super::shape::Shape;
-use lists::{BLOCK_ROWS, Block};
+use lists::{BLOCK_ROWS, Block, PANEL};
 use pass::{Strip, TilePass};
 use tile::Tile;
 
@@ -36,6 +37,35 @@ pub(super) struct SiteKernel {
 }
 
 impl SiteKernel {
+    /// The lists of the rows, and what building them or a pass takes.
+    pub fn memory(workload: &Workload) -> Usage {
+        let (levels, rows, threads) = (
+            workload.domain.levels(),
+            workload.distinct_rows(),
+            workload.threads,
+        );
+        let (sites, blocks) = (workload.columns(), rows.div_ceil(BLOCK_ROWS));
+        let features = levels.iter().sum::<usize>() as f64;
+        // A cell is in two lists, unless it has its site's commonest state.
+        let listed: f64 = levels.iter().map(|&q| 8.0 - 8.0 / q as f64).sum();
+        let held = rows as f64 * (listed + sites + 40.0) + 8.0 * features * (blocks + 4) as f64;
+        let block_rows = rows.min(BLOCK_ROWS) as f64;
+        let building =
+            48.0 * rows as f64 + threads.min(blocks) as f64 * block_rows * (sites + listed);
+
+        let tiles = (features / PANEL as f64).ceil().max(1.0) as usize;
+        let sums = shards::live_states(
+            blocks.min(LEAST_TASKS.div_ceil(tiles)),
+            threads.div_ceil(tiles),
+        );
+        let width = levels.iter().max().map_or(0, |q| q.next_multiple_of(PANEL)) as f64;
+        let lines =
+            (1.0 + sums) * (features + 1.0) + threads.div_ceil(tiles) as f64 * (block_rows + 64.0);
+        let pass =
+            8.0 * width * lines * threads.min(2 * tiles) as f64 + sites * sites + 64.0 * features;
+        Usage::new(held, building.max(pass))
+    }
+
     pub fn new(shape: &Shape, data: &Samples, frequencies: &[f64], loss: SiteLoss) -> Self {
         let rarer = |a: &usize, b: &usize| frequencies[*a].total_cmp(&frequencies[*b]);
         let commonest: Vec<usize> = (0..shape.sites())
