@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read, Write};
+use std::io::{BufReader, Cursor, Read, Seek, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -12,18 +12,19 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::input::Input;
-use crate::input::npy::{self, Array, all_finite};
+use crate::input::npy::{self, all_finite};
+use crate::input::{BYTES_PER_BYTE, Input};
 use crate::limits::Memory;
 use crate::output::{Sink, write_npy};
 use crate::wording::{printable, quoted};
 use crate::{Error, Result, Within, bad_input, ensure};
 
-/// The newest format that this release reads, and the one it writes.
+/// The newest format that this release reads.
 pub const FORMAT_VERSION: u64 = 1;
 
 const META: &str = "meta.json";
 const META_BYTES: u64 = 64 << 20;
+const JOB: &str = "loading the file";
 const DAMAGED: &str = "the file is damaged or cut short";
 
 impl From<ZipError> for Error {
@@ -48,9 +49,12 @@ impl<'a> Arrays<'a> {
     }
 
     /// Writes the file. `meta` is an object, and gains the members that every result has.
+    ///
+    /// The format is version 1, so that every release opens it. Only a result that the first would
+    /// misread states a later `format_version` in its `meta`.
     pub fn save(&self, sink: &mut Sink, meta: &impl Serialize) -> Result<()> {
         let mut object = json!({
-            "format_version": FORMAT_VERSION,
+            "format_version": 1,
             "release": env!("CARGO_PKG_VERSION"),
             "arrays": Value::from_iter(self.0.iter().map(|(name, ..)| name.as_str())),
         });
@@ -76,11 +80,22 @@ impl<'a> Arrays<'a> {
     }
 }
 
-/// A result file whose checksums and version have been verified, and whose arrays are finite.
+trait Source: Read + Seek + Send + std::fmt::Debug {}
+
+impl<S: Read + Seek + Send + std::fmt::Debug> Source for S {}
+
+type Zip = ZipArchive<Box<dyn Source>>;
+
+/// A result file of a known version. An array is verified as it is taken, so that members which
+/// nobody asks for may hold anything.
 #[derive(Debug)]
 pub struct Archive {
     meta: Value,
-    arrays: BTreeMap<String, Array>,
+    zip: Zip,
+    /// The place in the archive of each array not yet taken, and its shape if that can be read.
+    arrays: BTreeMap<String, (usize, Option<Vec<usize>>)>,
+    memory: Memory,
+    taken_bytes: f64,
 }
 
 impl Archive {
@@ -90,31 +105,28 @@ impl Archive {
         Self::read(input, memory).within(name)
     }
 
-    pub fn read(input: Input, memory: &Memory) -> Result<Self> {
+    pub fn read(mut input: Input, memory: &Memory) -> Result<Self> {
         ensure!(
             input.head().starts_with(b"PK"),
             "not a model file (a .npz written by bregman)"
         );
-        let mut zip = ZipArchive::new(Cursor::new(read_all(input, memory)?)).within(DAMAGED)?;
-        let meta = read_meta(&mut zip)?;
-        // `decompressed_size` gives up on an archive that was written as a stream, as ours are.
-        let mut expanded = 0.0;
-        for index in 0..zip.len() {
-            expanded += zip.by_index_raw(index).within(DAMAGED)?.size() as f64;
-        }
-        memory.check(2.0 * expanded, "loading the file")?;
+        let source: Box<dyn Source> = match input.take_plain_file() {
+            Some(file) => Box::new(BufReader::new(file)),
+            None => Box::new(Cursor::new(read_all(input, memory)?)),
+        };
+        let mut zip = ZipArchive::new(source).within(DAMAGED)?;
+        let meta = read_meta(&mut zip, memory)?;
         let mut arrays = BTreeMap::new();
         for index in 0..zip.len() {
-            let member = zip.by_index(index).within(DAMAGED)?;
-            let name = String::from_utf8_lossy(member.name_raw()).into_owned();
-            if name == META {
-                continue;
+            let name = String::from_utf8_lossy(zip.by_index_raw(index).within(DAMAGED)?.name_raw())
+                .into_owned();
+            if let Some(name) = name.strip_suffix(".npy") {
+                let shape = zip
+                    .by_index(index)
+                    .ok()
+                    .and_then(|mut member| npy::shape(&mut member).ok());
+                arrays.insert(name.to_owned(), (index, shape));
             }
-            let size = member.size();
-            let array = npy::Reader::new(member, Some(size), memory)
-                .and_then(|reader| reader.into_finite_array(memory))
-                .within(format!("the member {} is damaged", quoted(&name)))?;
-            arrays.insert(name.trim_end_matches(".npy").to_owned(), array);
         }
         // No checksum covers the names, and a model that lost an optional array is another model.
         for name in meta["arrays"].as_array().into_iter().flatten() {
@@ -127,7 +139,13 @@ impl Archive {
                 printable(name)
             );
         }
-        Ok(Self { meta, arrays })
+        Ok(Self {
+            meta,
+            zip,
+            arrays,
+            memory: memory.clone(),
+            taken_bytes: 0.0,
+        })
     }
 
     /// What kind of result it is: a model family, `cp` or `features`.
@@ -140,9 +158,11 @@ impl Archive {
         T::deserialize(&self.meta).within("meta.json is incomplete or inconsistent")
     }
 
-    /// The shape of an array, if the file has it.
+    /// The shape of an array, if the file has it. That of a damaged one may be empty.
     pub fn shape(&self, name: &str) -> Option<&[usize]> {
-        self.arrays.get(name).map(|array| &array.shape[..])
+        self.arrays
+            .get(name)
+            .map(|(_, shape)| shape.as_deref().unwrap_or_default())
     }
 
     /// The length of an array's first axis, or 0 if it has none.
@@ -158,22 +178,37 @@ impl Archive {
 
     /// Removes an array that the file need not have.
     pub fn take_optional(&mut self, name: &str, shape: &[usize]) -> Result<Option<Vec<f64>>> {
-        let Some(array) = self.arrays.remove(name) else {
+        let Some((index, found)) = self.arrays.remove(name) else {
             return Ok(None);
         };
-        ensure!(
-            array.shape == shape,
-            "the array {name} has the shape {:?}, where the rest of the file implies {shape:?}",
-            array.shape
-        );
+        if let Some(found) = found {
+            ensure!(
+                found == shape,
+                "the array {name} has the shape {found:?}, where the rest of the file implies {shape:?}"
+            );
+            self.taken_bytes += 8.0 * shape.iter().product::<usize>() as f64;
+        }
+        // Each array is copied into a model.
+        self.memory.check(2.0 * self.taken_bytes, JOB)?;
+        let mut read = || {
+            let member = self.zip.by_index(index)?;
+            let size = member.size();
+            npy::Reader::new(member, Some(size), &self.memory)?.into_finite_array(&self.memory)
+        };
+        let array = read().map_err(|error| match error.kind() {
+            crate::ErrorKind::Memory { .. } => error,
+            _ => error.within(format!(
+                "the member {} is damaged",
+                quoted(&format!("{name}.npy"))
+            )),
+        })?;
         Ok(Some(array.values))
     }
 }
 
 fn read_all(input: Input, memory: &Memory) -> Result<Vec<u8>> {
-    const JOB: &str = "loading the file";
     let mut bytes = Vec::new();
-    memory.grow(&mut bytes, input.size().unwrap_or(0) as usize + 1, JOB)?;
+
     let mut stream = input.into_bytes();
     loop {
         memory.grow(&mut bytes, 1, JOB)?;
@@ -184,13 +219,16 @@ fn read_all(input: Input, memory: &Memory) -> Result<Vec<u8>> {
     }
 }
 
-fn read_meta(zip: &mut ZipArchive<Cursor<Vec<u8>>>) -> Result<Value> {
+fn read_meta(zip: &mut Zip, memory: &Memory) -> Result<Value> {
     let index = (zip.index_for_name(META)).ok_or_else(|| {
         bad_input!("it has no meta.json, so it was altered or not written by bregman")
     })?;
     let mut text = Vec::new();
     let member = zip.by_index(index).within(DAMAGED)?;
-    (member.take(META_BYTES).read_to_end(&mut text)).within("meta.json is damaged")?;
+    let size = member.size().min(META_BYTES);
+    memory.check_caps(BYTES_PER_BYTE * size as f64, JOB)?;
+    (member.take(META_BYTES.min(size + 1)).read_to_end(&mut text))
+        .within("meta.json is damaged")?;
     let meta: Value = serde_json::from_slice(&text).within("meta.json is damaged")?;
     let version = (meta["format_version"].as_u64())
         .filter(|&version| version > 0)

@@ -90,7 +90,10 @@ impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::caused(ErrorKind::Io(error.kind()), error)
+        // One of ours may have had to pass through `Read`.
+        error
+            .downcast()
+            .unwrap_or_else(|error: io::Error| Self::caused(ErrorKind::Io(error.kind()), error))
     }
 }
 

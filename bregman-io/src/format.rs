@@ -7,6 +7,8 @@ pub enum Format {
     Csv,
     /// Text with tabs between its cells.
     Tsv,
+    /// Text of any layout.
+    Text,
     /// One NumPy array.
     Npy,
     /// An archive of NumPy arrays.
@@ -28,8 +30,9 @@ impl Format {
         Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
             "csv" => Self::Csv,
             "tsv" | "tab" => Self::Tsv,
+            "txt" | "log" => Self::Text,
             "npy" => Self::Npy,
-            "npz" => Self::Npz,
+            "npz" | "zip" => Self::Npz,
             "fasta" | "fa" | "fas" | "faa" | "afa" | "a2m" | "a3m" => Self::Fasta,
             "sto" => Self::OtherAlignment,
             "svg" => Self::Svg,
@@ -37,9 +40,7 @@ impl Format {
             | "parquet" | "feather" | "arrow" | "h5" | "hdf5" | "pkl" | "pickle" | "mat"
             | "rds" | "rdata" | "rda" | "sav" | "dta" | "sqlite" | "graphml" | "gml" | "gexf"
             | "dot" | "png" | "pdf" | "jpg" | "jpeg" | "gif" | "bmp" | "webp" | "eps" | "ps"
-            | "tif" | "tiff" | "svgz" | "zip" | "tar" | "tgz" | "bz2" | "xz" | "zst" | "7z" => {
-                Self::Other
-            }
+            | "tif" | "tiff" | "svgz" | "tar" | "tgz" | "bz2" | "xz" | "zst" | "7z" => Self::Other,
             _ => return None,
         })
     }

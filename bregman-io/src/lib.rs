@@ -1,10 +1,10 @@
-//! Reads tables and alignments, and writes and opens result files.
-//!
-//! The hidden modules serve the other crates of `bregman`, and may change in any release.
+#![doc = include_str!("../README.md")]
 
 mod error;
 mod format;
+mod memory;
 mod message;
+mod read;
 mod run;
 mod schema;
 
@@ -25,10 +25,16 @@ pub mod table;
 #[doc(hidden)]
 pub mod wording;
 
-pub use error::{Error, ErrorKind, Result, Within};
+pub use bregman_core::Samples;
+#[doc(hidden)]
+pub use error::Within;
+pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use format::Format;
-pub use limits::Memory;
+pub use memory::Memory;
 pub use message::{Hint, Message};
+pub use read::{read_alignment, read_table};
 pub use run::{Observer, Run};
 pub use schema::{Kind, Schema};
+#[doc(inline)]
+pub use table::{Decimal, Delimiter, Missing, TableOptions};

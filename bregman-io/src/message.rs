@@ -109,6 +109,7 @@ impl From<fmt::Arguments<'_>> for Message {
 /// assert_eq!(message.to_string(), "3 rows; add --l2 1 or leave out --max-passes");
 /// assert_eq!(message.hints().next().map(|hint| hint.option), Some("l2"));
 /// ```
+#[doc(hidden)]
 #[macro_export]
 macro_rules! message {
     ($text:literal, $($arguments:tt)*) => { $crate::Message::from(format!($text, $($arguments)*)) };

@@ -53,7 +53,7 @@ struct GlobalOptions {
     /// Seed of every random choice
     #[arg(long, global = true, default_value_t = 0, value_name = "N")]
     seed: u64,
-    /// Threads to use; the result does not depend on it [default: all cores]
+    /// Threads to use; the result does not depend on it [default: all cores, or fewer if memory is short]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Print no summary, notices or progress; warnings, errors and --json remain
@@ -100,7 +100,12 @@ fn run(command: Command, global: &GlobalOptions, terminal: &Arc<Terminal>) -> Re
         Memory::new(global.max_memory),
         terminal.clone(),
     );
-    let threads = (global.threads).map_or(0, |threads| threads.get().min(MOST_THREADS));
+    let most = run.memory.threads_to_start(MOST_THREADS);
+    // Rayon takes 0 for its own default, which is one thread a core.
+    let threads = match global.threads.or(std::thread::available_parallelism().ok()) {
+        Some(wanted) if wanted.get() > most => most,
+        _ => global.threads.map_or(0, NonZeroUsize::get),
+    };
     // As a member of the pool, this thread works instead of sleeping at each parallel step.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
     (pool.use_current_thread().build_global())

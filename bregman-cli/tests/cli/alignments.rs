@@ -1,12 +1,5 @@
 //! Alignments as programs and people save them, and those that must be refused.
 
-use std::io::Cursor;
-
-use bregman_core::rand::RngExt;
-use bregman_io::alignment::{Alignment, AlignmentOptions};
-use bregman_io::input::Input;
-use bregman_io::table::TableOptions;
-
 use crate::support::*;
 
 const SEQUENCES: [&str; 6] = ["MKV-LE", "MRVALD", "-KIALE", "LRI-FD", "MKVAF-", "LKVWLE"];
@@ -179,58 +172,4 @@ fn degenerate_alignments_give_finite_models() {
     fit(">a\nAC\n>b\nGU\n", "--l2 0")
         .exits(3)
         .says("no finite estimate exists");
-}
-
-#[test]
-fn damaged_alignments_give_an_error_or_rows_of_their_own_letters() {
-    let context = bregman_io::Run::default();
-    let originals = [
-        plain(),
-        with_inserts(["..", "a.", "gx"]),
-        with_inserts(["", "a", "gxw"]),
-    ];
-    let mut outcomes = [0; 2];
-    for seed in 0..6000 {
-        let mut rng = bregman_core::stream(seed, "damage", 0);
-        let mut bytes = originals[seed as usize % 3].clone().into_bytes();
-        for _ in 0..rng.random_range(1..4) {
-            let (at, likely) = (rng.random_range(0..bytes.len()), b">\n\r.-*#aAX /\0");
-            let byte = [rng.random(), likely[rng.random_range(0..likely.len())]][seed as usize % 2];
-            match rng.random_range(0..6) {
-                0 => bytes.truncate(at + 1),
-                1 => bytes.insert(at, byte),
-                2 if bytes.len() > 1 => drop(bytes.remove(at)),
-                _ => bytes[at] = byte,
-            }
-        }
-        let options = AlignmentOptions {
-            focus: (seed % 5 == 0).then(|| "1".into()),
-            ..AlignmentOptions::default()
-        };
-        let input = Input::from_reader("a", Cursor::new(bytes.clone())).unwrap();
-        let read = Alignment::read(input, &options, &TableOptions::default(), &context);
-        outcomes[usize::from(read.is_ok())] += 1;
-        let Ok(mut data) = read else { continue };
-        data.sites.check(&data.schema).unwrap();
-        data.weigh(&options, &context, |rows, identity| {
-            Ok(bregman_models::sequence_weights(rows, identity).unwrap())
-        })
-        .unwrap();
-        // The residues that were read stand in the file, in their order.
-        let letters = data.sites.alphabet.letters().as_bytes();
-        let mut file = bytes.iter().map(u8::to_ascii_uppercase);
-        for &state in data
-            .samples
-            .rows()
-            .states()
-            .iter()
-            .filter(|&&state| state > 0)
-        {
-            assert!(
-                file.any(|byte| byte == letters[usize::from(state)]),
-                "seed {seed}"
-            );
-        }
-    }
-    assert!(outcomes.iter().all(|&count| count > 500), "{outcomes:?}");
 }

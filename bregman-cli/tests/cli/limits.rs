@@ -78,7 +78,25 @@ fn a_cap_on_the_process_is_the_default_limit() {
     let scratch = Scratch::with("t", ("0,1,".repeat(4000) + "0\n").repeat(3));
     scratch
         .shell("ulimit -v 2000000; $0 fit t --threads 2")
-        .refuses("2.0 GB available");
+        .refuses("GB left under ulimit -v");
+}
+
+/// The tables have a stray cell at the end, so that they are read but never fitted.
+#[cfg(target_os = "linux")]
+#[test]
+fn reading_under_a_cap_ends_in_a_message() {
+    let scratch = Scratch::with("long", "0,1\n\n1,0\n\n".repeat(150_000) + "1\n");
+    scratch.write("wide", ("0,".repeat(90_000) + "0\n").repeat(2) + "1\n");
+    for cap in ["-v 60000", "-v 125000", "-d 30000", "-d 90000"] {
+        for table in ["long", "wide"] {
+            let line = format!("ulimit {cap}; $0 fit {table} --header no --max-memory 1TB");
+            let message = scratch.shell(&line).exits(1).stderr;
+            assert!(
+                message.contains("left under ulimit") || message.contains("1 cell"),
+                "{message}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Tests of the `bregman` binary, one module a topic.
 
 mod alignments;
-mod arrays;
+
 mod bad_input;
 mod boosting;
 mod comparing;
 mod continuous;
-mod dialects;
+
 mod every_command;
 mod features;
 mod fitting;
@@ -17,8 +17,8 @@ mod model_files;
 mod plots;
 mod potts;
 mod promises;
-mod properties;
 mod ratios;
+mod reading;
 #[cfg(unix)]
 mod safe_output;
 mod sparsity;

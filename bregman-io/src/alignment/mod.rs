@@ -97,8 +97,8 @@ impl Alignment {
                 .within(message!(sequence_weights))?,
             (None, None) => return Ok(()),
         };
-        self.samples =
-            (self.samples.clone().with_weights(weights)).within(message!(sequence_weights))?;
+        self.samples = (self.samples.clone().with_effective_counts(weights))
+            .within(message!(sequence_weights))?;
         Ok(())
     }
 
@@ -111,7 +111,7 @@ impl Alignment {
         options::refuse_table_options(reading)?;
         let source = input.name().to_owned();
         let note = |message: String| run.notice(format_args!("{source}: {message}"));
-        let text = input.into_text(reading.encoding.as_deref())?;
+        let text = input.into_text(reading.encoding.as_deref(), run)?;
         let read = || {
             let records = Records::read(text, &run.memory)?;
             if records.annotations > 0 {
@@ -120,6 +120,8 @@ impl Alignment {
                     count(records.annotations, "annotation record")
                 ));
             }
+            run.memory
+                .check_caps(records.coding_bytes(), "coding the alignment")?;
             let inserts = Inserts::recognise(&records)?;
             inserts.describe(&records).into_iter().for_each(note);
             let (columns, sites) = choose(&records, &inserts)?;

@@ -41,12 +41,18 @@ impl AlignmentOptions {
 /// Refuses the options that an alignment would ignore.
 pub(super) fn refuse_table_options(options: &TableOptions) -> Result<()> {
     refuse(
-        options.weights.as_ref().map(|_| "weights"),
+        options
+            .given()
+            .into_iter()
+            .filter(|option| option.ends_with("weights")),
         message!("tables; an alignment is fitted with " sequence_weights),
     )?;
-    let dropped = options.drop.first().map(|_| "drop");
+    let columns = options
+        .given()
+        .into_iter()
+        .filter(|option| ["cluster", "drop"].contains(option));
     refuse(
-        dropped.into_iter().chain(options.layout()),
+        columns.chain(options.layout()),
         "tables, and the data is an alignment",
     )
 }

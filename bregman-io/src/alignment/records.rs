@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Read;
 
 use crate::input::Lines;
-use crate::limits::Memory;
+use crate::limits::{COLUMNS, Memory};
 use crate::wording::quoted;
 use crate::{Result, bail, ensure};
 
@@ -117,6 +117,22 @@ impl Records {
 
     pub fn len(&self) -> usize {
         self.records.len()
+    }
+
+    /// A bound on what is allocated as the records become rows, and their columns get names.
+    pub fn coding_bytes(&self) -> f64 {
+        let longest = self
+            .iter()
+            .map(|(_, letters)| letters.len())
+            .max()
+            .unwrap_or(0);
+        let names: usize = self
+            .records
+            .iter()
+            .map(|(record, _)| record.name.len())
+            .sum();
+        (self.letters.len() + names + 200 * self.len() + 64 * longest + 3000 * longest.min(COLUMNS))
+            as f64
     }
 
     /// The letters of all the records.

@@ -3,6 +3,8 @@
 mod lines;
 pub mod npy;
 mod source;
+mod watched;
 
 pub use lines::Lines;
 pub use source::{Input, parse_encoding};
+pub(crate) use watched::{BYTES_PER_BYTE, Watch};

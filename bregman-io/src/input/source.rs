@@ -6,8 +6,9 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+use super::watched::{Watch, Watched};
 use crate::limits::{EXPANSION_RATIO, FREE_EXPANSION_BYTES};
-use crate::{Result, Within, bad_usage, bail, ensure};
+use crate::{Result, Run, Within, bad_usage, bail, ensure};
 
 const HEAD_BYTES: u64 = 512;
 
@@ -85,7 +86,7 @@ impl Input {
     }
 
     /// The file itself, if it is regular and not compressed.
-    pub(super) fn take_plain_file(&mut self) -> Option<File> {
+    pub(crate) fn take_plain_file(&mut self) -> Option<File> {
         self.plain.take().map(|(file, _)| file)
     }
 
@@ -96,7 +97,7 @@ impl Input {
 
     /// The text as UTF-8. A byte-order mark decides its encoding, or else `encoding` does.
     /// With neither the bytes pass unchecked.
-    pub fn into_text(self, encoding: Option<&str>) -> Result<Box<dyn Read + Send>> {
+    pub fn into_text(self, encoding: Option<&str>, run: &Run) -> Result<impl Read + use<>> {
         if self.head.starts_with(b"PK\x03\x04") || self.head.starts_with(b"\xd0\xcf\x11\xe0") {
             bail!(
                 "{} is a workbook, zip archive or model file, not text; save the data as CSV",
@@ -108,7 +109,12 @@ impl Input {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding).bom_override(true);
         decoder.utf8_passthru(true).strip_bom(true);
-        Ok(Box::new(decoder.build(self.into_bytes())))
+        Ok(Watched {
+            total: self.size().map(|size| size as usize),
+            stream: decoder.build(self.into_bytes()),
+            watch: Watch::new(run),
+            done: 0,
+        })
     }
 }
 

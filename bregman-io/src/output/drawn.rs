@@ -5,7 +5,7 @@ use std::io::Write;
 use bregman_core::{Domain, Samples};
 
 use super::{CsvWriter, Format, Sink, write_npy, write_npy_header};
-use crate::{Result, Schema};
+use crate::{Result, Schema, bad_usage};
 
 /// Writes rows in the labels of the training data: as CSV, or as `.npy` if that is the name.
 pub fn write_table(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Result<()> {
@@ -16,6 +16,9 @@ pub fn write_table(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Resul
             samples.rows().reals(),
         )?),
         (Some(Format::Npy), _) => write_states_as_npy(sink, samples, schema),
+        (Some(Format::Fasta), _) => Err(bad_usage!(
+            "only a model of an alignment gives FASTA; use a name that ends in .csv"
+        )),
         _ => write_csv(sink, samples, schema),
     }
 }

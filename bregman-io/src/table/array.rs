@@ -1,8 +1,9 @@
 //! Tables saved as `.npy`.
 
 use super::cells::Cells;
+use super::design::Design;
 use super::options::TableOptions;
-use super::raw::{RowLines, Table, weight};
+use super::raw::{RowLines, Table};
 use super::selection::{Columns, Heading, Selection};
 use super::value::Value;
 use crate::input::Input;
@@ -21,7 +22,7 @@ pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -
         "{source}: " (Message::option(option)) " applies to text, and has no effect on an array"
         ));
     }
-    let mut reader = Reader::open(input, memory)?;
+    let mut reader = Reader::open(input, memory)?.watched(run);
     let (rows, width) = match *reader.shape() {
         [rows] => (rows, 1),
         [rows, width] => (rows, width),
@@ -33,11 +34,7 @@ pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -
     };
     let selection = Selection::new(&source, heading, options, columns, run)?;
     let job = format!("a table of {rows} rows by {width} columns");
-    let apart: Vec<usize> = selection
-        .weights
-        .into_iter()
-        .chain(selection.target)
-        .collect();
+    let apart = selection.apart();
     let array = ArrayTable {
         selection: &selection,
         apart: &apart,
@@ -54,7 +51,7 @@ pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -
             .any(|&j| row[j].fract().abs() > 0.0)
     };
     let continuous = first.chunks(width).any(is_fraction);
-    let row_bytes = selection.variables.len() * if continuous { 8 } else { 1 } + 8 * apart.len();
+    let row_bytes = selection.variables.len() * if continuous { 8 } else { 1 } + 16 * apart.len();
     memory.check(rows as f64 * row_bytes as f64, job)?;
     let (cells, apart_values) = if continuous {
         array.read_numbers(reader, &first)?
@@ -62,19 +59,22 @@ pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -
         array.read_codes(reader, first, memory)?
     };
 
-    let (mut weights, mut target) = (Vec::new(), Cells::new(1));
+    let (mut design, mut target) = (Design::default(), Cells::new(1));
     for (index, &position) in apart.iter().enumerate() {
         let column = apart_values.iter().skip(index).step_by(apart.len());
-        if Some(position) == selection.weights {
-            let check = |(row, &x)| {
-                weight(cell(x)).map_err(|error| error.within(array.place(row, position)))
-            };
-            weights = column.enumerate().map(check).collect::<Result<_>>()?;
-        } else {
+        if Some(position) == selection.target {
             target = array.checked_cells(column.copied().collect(), &[position])?;
+            continue;
+        }
+        for (row, &number) in column.enumerate() {
+            let pushed = match Some(position) == selection.weights {
+                true => design.push_weight(cell(number), memory),
+                false => design.push_cluster_number(number, memory),
+            };
+            pushed.map_err(|error| error.within(array.place(row, position)))?;
         }
     }
-    Ok(selection.into_table(RowLines::of_array(rows), cells, weights, target))
+    Ok(selection.into_table(RowLines::of_array(rows), cells, design, target, memory))
 }
 
 fn cell(number: f64) -> Option<Value<'static>> {
@@ -83,7 +83,7 @@ fn cell(number: f64) -> Option<Value<'static>> {
 
 struct ArrayTable<'a> {
     selection: &'a Selection,
-    /// The positions of the weights and the target.
+    /// The positions of the weights, the cluster and the target.
     apart: &'a [usize],
     rows: usize,
     width: usize,
@@ -103,7 +103,10 @@ impl ArrayTable<'_> {
         memory: &Memory,
     ) -> Result<(Cells, Vec<f64>)> {
         let variables = &self.selection.variables;
-        let (mut cells, mut apart) = (Cells::new(variables.len()), Vec::new());
+        let (mut cells, mut apart) = (
+            Cells::new(variables.len()),
+            Vec::with_capacity(self.rows * self.apart.len()),
+        );
         for start in (0..self.rows).step_by(self.block_rows) {
             block.truncate(self.block_rows.min(self.rows - start) * self.width);
             if start > 0 {

@@ -12,7 +12,7 @@ const DIGITS: u8 = 10;
 /// A column with this many values is continuous as soon as one more is a fraction.
 const FEW_VALUES: usize = 16;
 const SPELLINGS_KEPT: usize = 32;
-const JOB: &str = "reading the table";
+pub const JOB: &str = "reading the table";
 
 /// Row-major cells.
 #[derive(Debug)]
@@ -170,6 +170,26 @@ impl Cells {
         match &mut self.store {
             Store::Codes(codes) => memory.grow(codes, cells, JOB),
             Store::Numbers { values, .. } => memory.grow(values, cells, JOB),
+        }
+    }
+
+    /// Gives back the room that no row took.
+    pub fn shrink_to_fit(&mut self) {
+        match &mut self.store {
+            Store::Codes(codes) => codes.shrink_to_fit(),
+            Store::Numbers { values, .. } => values.shrink_to_fit(),
+        }
+    }
+
+    /// A bound on the levels of all the columns together.
+    pub fn most_levels(&self) -> usize {
+        match &self.store {
+            Store::Codes(_) => self
+                .dictionaries
+                .iter()
+                .map(|own| own.entries.len() + usize::from(DIGITS))
+                .sum(),
+            Store::Numbers { values, .. } => values.len().min((LEVELS + 1) * self.width()),
         }
     }
 

@@ -2,11 +2,12 @@
 
 use super::cells::{MISSING, Store};
 use super::dataset::Dataset;
+use super::design::Design;
 use super::raw::{Origin, Table};
 use super::value::{Value, truth, truth_pair};
 use crate::limits::{LEVELS, Memory};
 use crate::wording::some_names;
-use crate::{Error, Result, Schema, bad_input, bail};
+use crate::{Error, Result, Schema, Within, bad_input, bail};
 
 impl Table {
     /// Codes each column as 0 and 1, where the lower, false or "no" value is 0.
@@ -61,12 +62,18 @@ impl Table {
             self.origin,
             Vec::new(),
             values,
-            self.weights,
+            self.design,
             has_codes,
         ))
     }
 
     fn bounded_levels(&self) -> Result<Vec<Vec<Value<'_>>>> {
+        self.memory
+            .check_caps(
+                200.0 * self.cells.most_levels() as f64,
+                "listing the levels",
+            )
+            .within(self.source())?;
         let within_limit = |(column, values): (usize, Option<_>)| {
             values.ok_or_else(|| {
                 let (source, column) = (self.source(), self.origin.column(column));
@@ -82,9 +89,10 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
 
     /// Whether a row is complete and has some weight.
     fn counts(&self, row: usize) -> bool {
-        self.weights
-            .as_ref()
-            .is_none_or(|weights| weights[row] > 0.0)
+        self.design
+            .weights
+            .get(row)
+            .is_none_or(|&weight| weight > 0.0)
             && (0..self.cells.width()).all(|column| self.cells.get(row, column).is_some())
     }
 
@@ -158,7 +166,7 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
             (_, Store::Numbers { .. }) => unreachable!("the states of numbers are listed"),
         };
         let incomplete = memchr::memchr(MISSING, &values).is_some();
-        dataset(self.origin, levels, values, self.weights, incomplete)
+        dataset(self.origin, levels, values, self.design, incomplete)
     }
 }
 
@@ -175,7 +183,7 @@ fn dataset<T>(
     origin: Origin,
     levels: Vec<Vec<String>>,
     values: Vec<T>,
-    weights: Option<Vec<f64>>,
+    design: Design,
     may_be_incomplete: bool,
 ) -> Dataset<T> {
     let (names, named) = (origin.names.clone(), origin.named);
@@ -186,7 +194,7 @@ fn dataset<T>(
             levels,
         },
         values,
-        weights,
+        design,
         origin,
         may_be_incomplete,
     }

@@ -1,6 +1,7 @@
 use bregman_core::Samples;
 
 use super::cells::MISSING;
+use super::design::Design;
 use super::options::Missing;
 use super::raw::{Origin, RowLines};
 use crate::wording::count;
@@ -29,7 +30,7 @@ pub struct Dataset<T> {
     pub schema: Schema,
     /// Row-major. A missing cell is [`MISSING`] or NaN.
     pub values: Vec<T>,
-    pub weights: Option<Vec<f64>>,
+    pub(super) design: Design,
     pub(super) origin: Origin,
     /// False if a search for missing cells would find none.
     pub(super) may_be_incomplete: bool,
@@ -78,16 +79,15 @@ impl Dataset<u8> {
 }
 
 impl<T: Entry> Dataset<T> {
-    /// Hands complete rows to a constructor such as [`Samples::real`], and adds their weights.
+    /// Hands complete rows to a constructor such as [`Samples::real`], and adds their design.
     pub fn into_samples(
         self,
         new: impl FnOnce(usize, Vec<T>) -> Result<Samples, bregman_core::Error>,
     ) -> Result<(Schema, Samples)> {
         let samples = new(self.schema.names.len(), self.values);
-        let samples = samples.and_then(|samples| match self.weights {
-            Some(weights) => samples.with_weights(weights),
-            None => Ok(samples),
-        });
+        let samples = samples
+            .map_err(Error::from)
+            .and_then(|samples| self.design.apply(samples));
         Ok((self.schema, samples.within(self.origin.source)?))
     }
 
@@ -140,15 +140,11 @@ impl<T: Entry> Dataset<T> {
         for row in (0..self.rows()).filter(|row| rows.binary_search(row).is_err()) {
             let kept = lines.rows();
             (self.values).copy_within(row * width..(row + 1) * width, kept * width);
-            if let Some(weights) = &mut self.weights {
-                weights[kept] = weights[row];
-            }
+
             lines.push(self.line(row));
         }
         self.values.truncate(lines.rows() * width);
-        if let Some(weights) = &mut self.weights {
-            weights.truncate(lines.rows());
-        }
+        self.design.remove_rows(rows);
         self.origin.lines = lines;
     }
 
@@ -157,15 +153,14 @@ impl<T: Entry> Dataset<T> {
     }
 
     fn remove_weightless(&mut self) -> Result<()> {
-        if let Some(weights) = &self.weights {
-            let weightless: Vec<_> = (0..weights.len()).filter(|&i| weights[i] == 0.0).collect();
-            ensure!(
-                weightless.len() < weights.len(),
-                "{}: every weight is 0",
-                self.source()
-            );
-            self.remove_rows(&weightless);
-        }
+        let weights = &self.design.weights;
+        let weightless: Vec<_> = (0..weights.len()).filter(|&i| weights[i] == 0.0).collect();
+        ensure!(
+            weights.is_empty() || weightless.len() < weights.len(),
+            "{}: every weight is 0",
+            self.source()
+        );
+        self.remove_rows(&weightless);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod array;
 mod cells;
 mod coding;
 mod dataset;
+mod design;
 mod kind;
 mod options;
 mod raw;
@@ -25,7 +26,7 @@ pub use selection::Columns;
 pub(crate) use value::truth;
 
 use crate::input::Input;
-use crate::{Result, Run, Within, ensure};
+use crate::{Result, Run, Within, ensure, require};
 
 /// Reads the table at `path`, where `-` is standard input.
 pub fn read(path: &Path, options: &TableOptions, columns: Columns, run: &Run) -> Result<Table> {
@@ -40,12 +41,20 @@ pub fn read_input(
     run: &Run,
 ) -> Result<Table> {
     let name = input.name().to_owned();
-    let table = if input.is_npy() {
+    require!(
+        options.weights.is_none() || options.sampling_weights.is_none(),
+        weights " cannot be used with " sampling_weights
+    );
+    let mut table = if input.is_npy() {
         array::read(input, options, columns, run).within(name)?
     } else {
-        let text = input.into_text(options.encoding.as_deref())?;
+        let text = input.into_text(options.encoding.as_deref(), run)?;
         text::read(text, &name, options, columns, run).within(name)?
     };
     ensure!(table.rows() > 0, "{} has no rows of data", table.source());
+    table.cells.shrink_to_fit();
+    run.memory
+        .check_caps(table.coding_bytes(), "coding the table")
+        .within(table.source())?;
     Ok(table)
 }

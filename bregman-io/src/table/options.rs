@@ -6,8 +6,12 @@ use crate::options::{Options, Syntax};
 crate::options! {
     /// How to read a table. Each layout option settles something that is otherwise recognised.
     pub struct TableOptions: "Reading tables" {
-        /// A column of row counts or weights, by name or position from 1
+        /// A column of row counts, by name or position from 1
         weights: Option<String> = Syntax::text("COLUMN"),
+        /// A column of survey weights: each row is one observation, and their scale does not matter
+        sampling_weights: Option<String> = Syntax::text("COLUMN"),
+        /// A column that labels groups of rows that are not independent, such as a person's visits
+        cluster: Option<String> = Syntax::text("COLUMN"),
         /// Columns to leave out, by name or position from 1, separated by commas
         drop: Vec<String> = Syntax::text("COLUMNS"),
         /// What to do with rows that have missing cells [default: drop]
@@ -27,6 +31,9 @@ crate::options! {
     }
 }
 
+/// The options that name columns.
+const COLUMNS: [&str; 4] = ["weights", "sampling_weights", "cluster", "drop"];
+
 fn encoding(label: &str) -> Result<String, String> {
     parse_encoding(label).map(|_| label.to_owned())
 }
@@ -38,12 +45,25 @@ impl TableOptions {
         (self.given().into_iter()).filter(move |option| layout.contains(option))
     }
 
+    /// The same options for a table that need not have the columns that these name.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_columns(&self) -> Self {
+        Self {
+            weights: None,
+            sampling_weights: None,
+            cluster: None,
+            drop: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     /// The options that chose the rows and columns, as a result file records them.
     #[doc(hidden)]
     pub fn selection(&self) -> impl Iterator<Item = (String, Value)> + use<> {
         let missing = json!(self.missing.unwrap_or(Missing::Drop));
         let columns = self.recorded().into_iter();
-        let columns = columns.filter(|(name, _)| ["weights", "drop"].contains(&name.as_str()));
+        let columns = columns.filter(|(name, _)| COLUMNS.contains(&name.as_str()));
         [("missing".into(), missing)].into_iter().chain(columns)
     }
 }

@@ -1,14 +1,16 @@
-use super::cells::{Cells, Store};
+use super::cells::{Cells, JOB, Store};
+use super::design::Design;
 use super::value::Value;
 use crate::wording::quoted;
-use crate::{Error, Message, Result, bad_input, bail};
+use crate::{Error, Memory, Message, Result, bad_input};
 
 /// A table as it was read, before its columns are taken as binary, categorical or real.
 #[derive(Debug)]
 pub struct Table {
     pub(super) origin: Origin,
     pub(super) cells: Cells,
-    pub(super) weights: Option<Vec<f64>>,
+    pub(super) design: Design,
+    pub(super) memory: Memory,
     pub(super) target: Option<Box<Table>>,
 }
 
@@ -74,6 +76,15 @@ impl RowLines {
         Self { unit, runs, rows }
     }
 
+    /// Makes room for one more row, within the memory limit.
+    #[inline]
+    pub fn reserve(&mut self, memory: &Memory) -> Result<()> {
+        match self.runs.len() {
+            ..1000 => Ok(()),
+            _ => memory.grow(&mut self.runs, 1, JOB),
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, line: usize) {
         let continues = |&(row, first): &(usize, usize)| first + (self.rows - row) == line;
@@ -93,15 +104,6 @@ impl RowLines {
     }
 }
 
-/// Checks one cell of the `--weights` column.
-pub fn weight(value: Option<Value>) -> Result<f64> {
-    match value {
-        Some(Value::Number(weight)) if weight >= 0.0 && weight.is_finite() => Ok(weight),
-        Some(value) => bail!("the weight {value} is not a finite number of 0 or more"),
-        None => bail!("the weight is missing"),
-    }
-}
-
 impl Table {
     /// The file's name.
     pub fn source(&self) -> &str {
@@ -114,8 +116,8 @@ impl Table {
 
     /// Whether the weights are shares of 1, and not counts.
     pub fn has_normalised_weights(&self) -> bool {
-        let adds_to_one = |weights: &Vec<f64>| (weights.iter().sum::<f64>() - 1.0).abs() < 0.01;
-        self.rows() > 1 && self.weights.as_ref().is_some_and(adds_to_one)
+        let adds_to_one = (self.design.weights.iter().sum::<f64>() - 1.0).abs() < 0.01;
+        self.rows() > 1 && !self.design.is_survey && adds_to_one
     }
 
     pub fn names(&self) -> &[String] {
@@ -126,6 +128,16 @@ impl Table {
     /// of its own with the same rows.
     pub fn take_target(&mut self) -> Option<Table> {
         self.target.take().map(|target| *target)
+    }
+
+    /// A bound on what is allocated as the table becomes samples, apart from its levels.
+    pub(super) fn coding_bytes(&self) -> f64 {
+        let (rows, width) = (self.rows() as f64, self.cells.width() as f64);
+        let states = match self.cells.store() {
+            Store::Codes(_) => 0.0,
+            Store::Numbers { .. } => width,
+        };
+        rows * (32.0 + states + self.design.row_bytes()) + 1500.0 * width
     }
 
     /// Whether any cell is text other than a number.

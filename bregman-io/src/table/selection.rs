@@ -1,13 +1,14 @@
-//! Which of a file's columns are variables, weights or the target.
+//! Which of a file's columns are variables, weights, clusters or the target.
 
 use std::collections::HashMap;
 
 use super::cells::Cells;
+use super::design::Design;
 use super::options::TableOptions;
 use super::raw::{Origin, RowLines, Table, describe_column};
 use crate::limits::COLUMNS;
 use crate::wording::{count, quoted, some_names};
-use crate::{Message, Result, Run, Schema, Within, bad_input, bail, ensure, message};
+use crate::{Memory, Message, Result, Run, Schema, Within, bad_input, bail, ensure, message};
 
 /// The columns that a command wants, beyond what `--drop` and `--weights` say.
 #[derive(Debug, Default, Clone, Copy)]
@@ -50,6 +51,8 @@ pub struct Heading {
 pub struct Selection {
     pub variables: Vec<usize>,
     pub weights: Option<usize>,
+    is_survey: bool,
+    pub cluster: Option<usize>,
     pub target: Option<usize>,
     /// Whether the variables are all the columns, in order.
     pub is_everything: bool,
@@ -75,6 +78,8 @@ impl Selection {
         let mut selection = Self {
             variables: Vec::new(),
             weights: None,
+            is_survey: options.sampling_weights.is_some(),
+            cluster: None,
             target: None,
             is_everything: false,
             source: source.to_owned(),
@@ -86,15 +91,30 @@ impl Selection {
                 .map(|column| selection.find(column).within(Message::option(option)))
                 .transpose()
         };
-        let weights = find(options.weights.as_deref(), "weights")?;
+        let weights = find(options.weights.as_deref(), "weights")?.or(find(
+            options.sampling_weights.as_deref(),
+            "sampling_weights",
+        )?);
+        let cluster = find(options.cluster.as_deref(), "cluster")?;
         let target = find(columns.target, "target")?;
-        ensure!(
-            weights.is_none() || weights != target,
-            "one column cannot be both the weights and the target"
-        );
+        for (first, second, parts) in [
+            (weights, target, "weights and the target"),
+            (weights, cluster, "weights and the cluster"),
+            (cluster, target, "cluster and the target"),
+        ] {
+            ensure!(
+                first.is_none() || first != second,
+                "one column cannot be both the {parts}"
+            );
+        }
         let mut wanted = vec![true; width];
         let dropped = selection.dropped(&options.drop, heading.labels.as_deref())?;
-        for &position in dropped.iter().chain(&weights).chain(&target) {
+        for &position in dropped
+            .iter()
+            .chain(&weights)
+            .chain(&cluster)
+            .chain(&target)
+        {
             wanted[position] = false;
         }
         selection.note_unused("left out", &dropped, run);
@@ -109,9 +129,18 @@ impl Selection {
         Ok(Self {
             variables,
             weights,
+            cluster,
             target,
             ..selection
         })
+    }
+
+    /// The positions of the weights, the cluster and the target.
+    pub fn apart(&self) -> Vec<usize> {
+        [self.weights, self.cluster, self.target]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// `column 3 ("age")`.
@@ -124,9 +153,11 @@ impl Selection {
         self,
         lines: RowLines,
         cells: Cells,
-        weights: Vec<f64>,
+        mut design: Design,
         target: Cells,
+        memory: &Memory,
     ) -> Table {
+        design.is_survey = self.is_survey;
         let table = |positions: &[usize], cells| Table {
             origin: Origin {
                 source: self.source.clone(),
@@ -136,11 +167,12 @@ impl Selection {
                 lines: lines.clone(),
             },
             cells,
-            weights: None,
+            design: Design::default(),
+            memory: memory.clone(),
             target: None,
         };
         Table {
-            weights: self.weights.map(|_| weights),
+            design,
             target: self.target.map(|j| Box::new(table(&[j], target))),
             ..table(&self.variables, cells)
         }

@@ -44,7 +44,7 @@ fn decompose(
     (rank, symmetric): (usize, bool),
     run: &Run,
 ) -> Result<CpFit> {
-    let reader = npy::Reader::open(input, &run.memory)?;
+    let reader = npy::Reader::open(input, &run.memory)?.watched(run);
     let shape = reader.shape().to_vec();
     let stored = 8.0 * shape.iter().map(|&n| n as f64).product::<f64>();
     let work = match shape[..] {

@@ -109,7 +109,7 @@ impl Points {
         let mut options = options.clone();
         if schema.is_named() {
             // Names pick out the variables, so this table need not have the other columns.
-            (options.weights, options.drop) = (None, Vec::new());
+            options = options.without_columns();
         }
         let data = read(input, &options, Some(schema), run)?;
         let points = Self::new(&data)?;

@@ -4,13 +4,14 @@ mod header;
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use self::header::Header;
-use super::source::Input;
+use super::{Input, Watch};
 use crate::limits::Memory;
-use crate::{Error, Result, bad_input, bail, ensure};
+use crate::{Error, Result, Run, bad_input, bail, ensure};
 
 /// Small enough to stay in cache between the read and the conversion.
 const BLOCK_VALUES: usize = 16 << 10;
@@ -28,6 +29,25 @@ pub struct Reader<'a> {
     stream: Box<dyn Read + 'a>,
     /// Present if threads can read the values side by side.
     file: Option<File>,
+    progress: Progress,
+}
+
+/// Counts the values that have been read, on any thread.
+struct Progress {
+    watch: Option<Watch>,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl Progress {
+    fn add(&self, values: usize) -> Result<()> {
+        let done = self
+            .done
+            .fetch_add(values, Ordering::Relaxed)
+            .min(self.total);
+        (self.watch.iter())
+            .try_for_each(|watch| watch.report(8 * done, Some(8 * self.total), 8 * values))
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -53,17 +73,30 @@ impl<'a> Reader<'a> {
             );
         }
         if header.fortran_order {
-            memory.check(2.0 * bytes as f64, "reordering the array")?;
+            let starts = 24.0 * (header.len / header.shape[0].max(1)) as f64;
+            memory.check(2.0 * bytes as f64 + starts, "reordering the array")?;
             let mut raw = vec![0; bytes];
             stream.read_exact(&mut raw).map_err(cut_short)?;
             finish(&mut stream)?;
             stream = Box::new(Cursor::new(header.to_c_order(&raw)));
         }
         Ok(Self {
+            progress: Progress {
+                watch: None,
+                done: AtomicUsize::new(0),
+                total: header.len,
+            },
             header,
             stream,
             file: None,
         })
+    }
+
+    /// Reports to the run, which may cancel the reading.
+    #[must_use]
+    pub fn watched(mut self, run: &Run) -> Self {
+        self.progress.watch = Some(Watch::new(run));
+        self
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -77,6 +110,7 @@ impl<'a> Reader<'a> {
 
     /// Fills `values` with the next entries.
     pub fn read(&mut self, values: &mut [f64]) -> Result<()> {
+        self.progress.add(values.len())?;
         let stream = &mut self.stream;
         let element = self.header.element;
         (element.fill(values, |bytes| stream.read_exact(bytes))).map_err(cut_short)
@@ -100,9 +134,11 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<R>> {
         let (element, offset) = (self.header.element, self.header.offset);
         if let Some(file) = &self.file {
+            let progress = &self.progress;
             let visit_at = |(index, target)| {
                 let start = offset + (index * block * element.size) as u64;
                 visit(target, &mut |values| {
+                    progress.add(values.len())?;
                     (element.fill(values, |bytes| read_at(file, bytes, start))).map_err(cut_short)
                 })
             };
@@ -146,6 +182,11 @@ impl<'a> Reader<'a> {
         }
         Ok(Array { shape, values })
     }
+}
+
+/// The shape that a stream's header states.
+pub(crate) fn shape(stream: &mut dyn Read) -> Result<Vec<usize>> {
+    Ok(Header::read(stream)?.shape)
 }
 
 /// Written without an early exit, so that it vectorises.

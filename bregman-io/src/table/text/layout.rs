@@ -68,9 +68,15 @@ impl Layout {
         let filled = rows.iter().chain(header).map(Record::filled_len).max();
         let needed = filled.unwrap_or(width).min(width);
         let short_header = header.is_some_and(|header| header.len() + 1 == needed);
+        // The first rows of a panel may each be of another person.
+        let is_cluster = header
+            .zip(options.cluster.as_ref())
+            .is_some_and(|(header, name)| {
+                !short_header && header.cell(0).eq_ignore_ascii_case(name.trim())
+            });
         let labelled = options
             .row_labels
-            .unwrap_or_else(|| needed > 1 && has_labels(header, short_header, rows));
+            .unwrap_or_else(|| needed > 1 && !is_cluster && has_labels(header, short_header, rows));
         if let Some(header) = header
             && !(needed..=width).contains(&(header.len() + usize::from(short_header && labelled)))
         {

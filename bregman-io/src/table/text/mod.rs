@@ -13,8 +13,9 @@ use self::layout::{Layout, ragged};
 use self::preview::{Preview, is_fence};
 use self::record::Record;
 use super::cells::Cells;
+use super::design::Design;
 use super::options::{Delimiter, TableOptions};
-use super::raw::{RowLines, Table, weight};
+use super::raw::{RowLines, Table};
 use super::selection::{Columns, Selection};
 use crate::input::Lines;
 use crate::limits::Memory;
@@ -28,7 +29,7 @@ pub fn read(
     columns: Columns,
     run: &Run,
 ) -> Result<Table> {
-    let (preview, seen) = Preview::read(&mut text, options.skip.unwrap_or(0))?;
+    let (preview, seen) = Preview::read(&mut text, options.skip.unwrap_or(0), &run.memory)?;
     let layout = Layout::recognise(&preview, options)?;
     for note in &layout.notes {
         run.notice(format_args!("{source}: {note}"));
@@ -39,7 +40,7 @@ pub fn read(
     let mut rows = Rows {
         lines: RowLines::new("line"),
         cells: Cells::new(selection.variables.len()),
-        weights: Vec::new(),
+        design: Design::default(),
         target: Cells::new(1),
         marks: DecimalMarks::new(options.decimal, delimiter),
         selection: &selection,
@@ -47,7 +48,7 @@ pub fn read(
         memory: &run.memory,
     };
     let width = *layout.cells.start();
-    let digits_suffice = selection.weights.is_none() && selection.target.is_none();
+    let digits_suffice = selection.apart().is_empty();
 
     let mut lines = Lines::new(Cursor::new(seen).chain(text));
     let (mut record, mut empty_rows) = (Record::default(), 0);
@@ -79,11 +80,11 @@ pub fn read(
     let Rows {
         lines,
         cells,
-        weights,
+        design,
         target,
         ..
     } = rows;
-    Ok(selection.into_table(lines, cells, weights, target))
+    Ok(selection.into_table(lines, cells, design, target, &run.memory))
 }
 
 /// The line after its label, if all its other cells are single digits: the fast path.
@@ -116,7 +117,7 @@ fn digit_cells(line: &[u8], delimiter: Delimiter, labels: usize, width: usize) -
 struct Rows<'a> {
     lines: RowLines,
     cells: Cells,
-    weights: Vec<f64>,
+    design: Design,
     target: Cells,
     marks: DecimalMarks,
     selection: &'a Selection,
@@ -139,6 +140,7 @@ impl Rows<'_> {
             self.cells
                 .push_digits(positions.map(|&j| digits[2 * j] & 0xf));
         }
+        self.lines.reserve(self.memory)?;
         self.lines.push(line);
         Ok(())
     }
@@ -158,15 +160,19 @@ impl Rows<'_> {
             }
         }
         if let Some(position) = selection.weights {
-            let weight =
-                weight(parse(cell(position))).map_err(|error| error.within(place(position)))?;
-            self.weights.push(weight);
+            let pushed = self.design.push_weight(parse(cell(position)), memory);
+            pushed.map_err(|error| error.within(place(position)))?;
+        }
+        if let Some(position) = selection.cluster {
+            let pushed = self.design.push_cluster(cell(position), memory);
+            pushed.map_err(|error| error.within(place(position)))?;
         }
         if let Some(position) = selection.target {
             self.target.reserve(1, memory)?;
             let pushed = self.target.push(0, parse(cell(position)), memory);
             pushed.map_err(|error| error.within(place(position)))?;
         }
+        self.lines.reserve(self.memory)?;
         self.lines.push(line);
         Ok(())
     }

@@ -3,10 +3,11 @@
 use std::io::Read;
 
 use super::record::Record;
-use crate::input::Lines;
+use crate::input::{BYTES_PER_BYTE, Lines};
 use crate::limits::LINE_BYTES;
+use crate::table::cells::JOB;
 use crate::table::options::Delimiter;
-use crate::{Result, ensure};
+use crate::{Memory, Result, ensure};
 
 const LINES: usize = 64;
 /// A wide table is judged on fewer lines, once they fill this many bytes.
@@ -51,13 +52,13 @@ pub fn is_fence(line: &[u8]) -> bool {
 
 impl Preview {
     /// Also returns the bytes taken from `source`, which are to be read again.
-    pub fn read(source: &mut dyn Read, skip: usize) -> Result<(Self, Vec<u8>)> {
+    pub fn read(source: &mut dyn Read, skip: usize, memory: &Memory) -> Result<(Self, Vec<u8>)> {
         let (mut head, mut seen, mut taken) = (Vec::new(), Vec::new(), 0);
         let mut lines = Lines::new(Recorder {
             source,
             seen: &mut seen,
         });
-        let mut complete = false;
+        let (mut complete, mut taken_bytes) = (false, 0);
         while taken < LINES && (taken < FEWEST_LINES || head.len() < ENOUGH_BYTES) {
             if head.len() > 2 * LINE_BYTES || lines.number().saturating_sub(skip) > MOST_LINES {
                 ensure!(taken > 0, "no table starts by line {}", lines.number());
@@ -72,10 +73,16 @@ impl Preview {
             if lines.number() > skip && !blank && !(taken == 0 && is_remark(line)) {
                 lines.text()?;
                 taken += 1;
+                taken_bytes += line.len();
+            }
+            if head.capacity() - head.len() <= line.len() {
+                // This and the copy of what was seen both double.
+                memory.check_caps(6.0 * (head.len() + line.len()) as f64, JOB)?;
             }
             head.extend_from_slice(line);
             head.push(b'\n');
         }
+        memory.check_caps(BYTES_PER_BYTE * taken_bytes as f64, JOB)?;
         Ok((
             Self {
                 head,

@@ -152,11 +152,7 @@ fn read_like(
     reading: &TableOptions,
     run: &Run,
 ) -> Result<Observations> {
-    let reading = TableOptions {
-        weights: None,
-        drop: Vec::new(),
-        ..reading.clone()
-    };
+    let reading = reading.without_columns();
     let variables = Variables {
         schema: data.schema.clone(),
         sites: None,

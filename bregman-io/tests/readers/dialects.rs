@@ -1,24 +1,11 @@
-//! A table as people really save it gives the model of the clean one, bit for bit.
-
-use std::sync::LazyLock;
-
-use serde_json::json;
+//! A table as people really save it gives the rows of the clean one.
 
 use crate::support::*;
 
-static CLEAN: LazyLock<Vec<f64>> = LazyLock::new(|| parameters(clean(), "").0);
-
 #[track_caller]
-fn same_model(content: impl AsRef<[u8]>, options: &str) -> Run {
-    let (found, run) = parameters(content, options);
-    assert_eq!(found, *CLEAN);
-    run
-}
-
-#[track_caller]
-fn same_with_names(content: impl AsRef<[u8]>, options: &str) -> Run {
-    let run = same_model(content, options);
-    assert_eq!(run.json()["names"], json!(["a", "b", "c", "d"]));
+fn same_with_names(content: impl AsRef<[u8]>, options: &str) -> Read {
+    let run = same_rows(content, options);
+    assert_eq!(run.schema.names(), ["a", "b", "c", "d"]);
     run
 }
 
@@ -45,7 +32,7 @@ fn line_ends_and_blank_lines() {
 fn encodings() {
     let marked = format!("\u{feff}{}", clean());
     same_with_names(&marked, "");
-    same_model(format!("\u{feff}{}", body()), "");
+    same_rows(format!("\u{feff}{}", body()), "");
     for order in [u16::to_le_bytes, u16::to_be_bytes] {
         same_with_names(
             marked.encode_utf16().flat_map(order).collect::<Vec<_>>(),
@@ -53,12 +40,9 @@ fn encodings() {
         );
     }
     let latin = [&b"caf\xe9,b,c,d\n"[..], body().as_bytes()].concat();
-    Scratch::with("t", &latin)
-        .run("fit t")
-        .refuses("line 1")
-        .says("--encoding");
+    refused(&latin, "", &["line 1", "--encoding"]);
     assert_eq!(
-        same_model(&latin, "--encoding windows-1252").json()["names"][0],
+        same_rows(&latin, "--encoding windows-1252").schema.names()[0],
         "café"
     );
 }
@@ -75,14 +59,11 @@ fn delimiters_padding_and_quotes() {
     same_with_names(clean().replace('\n', ",\n"), "");
     same_with_names(format!("a,b,c,d\n{}", body().replace('\n', ",\n")), "");
     same_with_names(coded("a;b;c;d\n", ";", ["0,0", "1,0"]), "");
-    let run = same_model(
+    let run = same_rows(
         format!("\"a, or\nnot\",\"b \"\"x\"\"\",c;e,d\n{}", body()),
         "",
     );
-    assert_eq!(
-        run.json()["names"],
-        json!(["a, or\nnot", "b \"x\"", "c;e", "d"])
-    );
+    assert_eq!(run.schema.names(), ["a, or\nnot", "b \"x\"", "c;e", "d"]);
 }
 
 #[test]
@@ -98,36 +79,29 @@ fn titles_and_comments() {
     same_with_names(format!("sep=;\n{}", clean().replace(',', ";")), "");
     same_with_names("# a remark\n".repeat(200) + &clean(), "");
     same_with_names(format!("# a b c d\n{}", body().replace(',', " ")), "");
-    same_model(format!("Survey\n{}", body()), "");
+    same_rows(format!("Survey\n{}", body()), "");
     let two_headers = format!("w,x,y,z\n{}", clean());
-    Scratch::with("t", &two_headers)
-        .run("fit t")
-        .refuses("--skip 1");
+    refused(&two_headers, "", &["--skip 1"]);
     same_with_names(two_headers, "--skip 1");
 }
 
 #[test]
 fn a_missing_header_is_recognised_and_said() {
     for labels in [["0", "1"], ["no", "yes"], ["absent", "present"]] {
-        let run = same_model(coded("", ",", labels), "").says("no header");
-        assert_eq!(run.json()["names"], json!(["V1", "V2", "V3", "V4"]));
+        let run = same_rows(coded("", ",", labels), "").says("no header");
+        assert_eq!(run.schema.names(), ["V1", "V2", "V3", "V4"]);
         same_with_names(coded("a,b,c,d\n", ",", labels), "");
     }
-    same_model(coded("w,x,y,z\n", ",", ["n", "y"]), "");
-    same_model(format!("0,1,2,3\n{}", body()), "");
+    same_rows(coded("w,x,y,z\n", ",", ["n", "y"]), "");
+    same_rows(format!("0,1,2,3\n{}", body()), "");
 }
 
 #[test]
 fn an_ambiguous_header_names_its_option() {
     let years = format!("total,2020,2021,2022\n{}", body());
-    Scratch::with("t", &years)
-        .run("fit t")
-        .refuses("line 1")
-        .says("--header yes");
-    same_model(years, "--header yes");
-    Scratch::with("t", format!("5,6,7,9\n{}", body()))
-        .run("fit t")
-        .refuses("--header yes");
+    refused(&years, "", &["line 1", "--header yes"]);
+    same_rows(years, "--header yes");
+    refused(format!("5,6,7,9\n{}", body()), "", &["--header yes"]);
 }
 
 #[test]
@@ -143,9 +117,9 @@ fn row_labels_are_recognised_and_said() {
         same_with_names(table, "").says("row labels");
     }
     same_with_names(numbered, "--drop ID");
-    same_model(format!(",b,c,d\n{}", body()), "");
-    same_model(labelled(",0,1,2,3\n", |row| row.to_string()), "").says("row labels");
-    same_model(labelled("", |row| row.to_string()), "").says("row labels");
+    same_rows(format!(",b,c,d\n{}", body()), "");
+    same_rows(labelled(",0,1,2,3\n", |row| row.to_string()), "").says("row labels");
+    same_rows(labelled("", |row| row.to_string()), "").says("row labels");
     same_with_names(
         labelled("site,a,b,c,d\n", |row| (row % 7).to_string()),
         "--row-labels yes",
@@ -153,7 +127,7 @@ fn row_labels_are_recognised_and_said() {
 }
 
 #[test]
-fn every_coding_gives_the_same_model_and_is_stored() {
+fn every_coding_gives_the_same_rows_and_is_stored() {
     let codings = [
         ["-1", "1"],
         ["1", "2"],
@@ -164,31 +138,28 @@ fn every_coding_gives_the_same_model_and_is_stored() {
     ];
     for labels in codings {
         let run = same_with_names(coded("a,b,c,d\n", ",", labels), "");
-        assert_eq!(run.json()["levels"][3], json!(labels));
+        assert_eq!(run.schema.levels(3), labels);
     }
     let words = [["no", "No", "NO"], ["yes", "Yes", "YES"]];
-    same_model(
+    same_rows(
         spelt(",", |row, _, bit| words[usize::from(bit)][row % 3].into()),
         "",
     );
     let numbers = [["0", "0.0", "-0"], ["1", "1.000000000000000000e+00", "+1"]];
-    same_model(
+    same_rows(
         spelt(",", |row, _, bit| numbers[usize::from(bit)][row % 3].into()),
         "",
     );
-    same_model(coded("", ",", ["false", "TRUE"]), "");
-    let scratch = Scratch::with("t", coded("a,b,c,d\n", ",", ["1", "2"]));
-    scratch
-        .run("fit t")
-        .succeeds()
-        .prints(r#""1" = 0, "2" = 1"#);
+    same_rows(coded("", ",", ["false", "TRUE"]), "");
+    let read = same_rows(coded("a,b,c,d\n", ",", ["1", "2"]), "");
+    assert_eq!(read.schema.describe_binary_coding(), r#""1" = 0, "2" = 1"#);
 }
 
 #[test]
 fn rows_with_missing_cells_are_dropped_and_counted() {
     let gaps = clean() + "1,,0,1\nNA,1,0,1\n1,1,NaN,0\n0,0,0,?\n";
     same_with_names(&gaps, "").says("dropped 4 of 124 rows");
-    (Scratch::with("t", gaps).run("fit t --missing error")).refuses(r#"line 122, column 2 ("b")"#);
+    refused(gaps, "--missing error", &[r#"line 122, column 2 ("b")"#]);
 }
 
 #[test]
@@ -198,53 +169,11 @@ fn columns_are_dropped_by_name_or_position() {
     let table = format!("a,b,c,d,age,\"notes, if any\"\n{rows}");
     same_with_names(&table, "--drop age,6").says("left out 2 columns");
     same_with_names(&table, "--drop 6 --drop AGE");
-    same_model(body().replace('\n', ",7\n"), "--drop 5");
+    same_rows(body().replace('\n', ",7\n"), "--drop 5");
 }
 
 #[test]
-fn a_weight_of_two_is_a_repeated_row() {
-    let (mut repeated, mut weighted) = (String::new(), String::new());
-    for (row, line) in body().lines().enumerate() {
-        repeated += &format!("{line}\n").repeat(row % 3);
-        weighted += &format!("{},{line}\n", row % 3);
-    }
-    for method in [
-        "pseudolikelihood",
-        "nce --noise independent",
-        "nce --noise mixture:2",
-    ] {
-        let options = format!("--method {method}");
-        let expected = parameters(&repeated, &options).0;
-        let found = parameters(&weighted, &format!("{options} --weights 1")).0;
-        approx::assert_abs_diff_eq!(found[..], expected[..], epsilon = 1e-9);
-    }
-}
-
-#[test]
-fn gzip_and_standard_input() {
+fn gzip_in_one_piece_or_two() {
     same_with_names(gzip(clean()), "");
     same_with_names([gzip("a,b,c,d\n"), gzip(body())].concat(), "");
-    let scratch = Scratch::new();
-    for input in [clean().into_bytes(), gzip(clean())] {
-        scratch.run_with_input("fit - -o m.npz", &input).succeeds();
-        assert_eq!(scratch.array("m.npz", "couplings"), CLEAN[4..]);
-    }
-}
-
-#[test]
-fn names_stay_text_in_outputs() {
-    let scratch = Scratch::with("t", format!("=1+1,<b>,\"@x,y\",-2\n{}", body()));
-    scratch.run("fit t --edges e.csv -o m.npz").succeeds();
-    let edges = scratch.text("e.csv");
-    assert!(
-        edges.contains("1,2,'=1+1,<b>,") && edges.contains("3,4,\"'@x,y\",-2,"),
-        "{edges}"
-    );
-    scratch.run("sample m.npz -n 50 -o s.csv").succeeds();
-    assert!(
-        scratch
-            .text("s.csv")
-            .starts_with("'=1+1,<b>,\"'@x,y\",-2\n")
-    );
-    scratch.run("eval m.npz s.csv").succeeds();
 }

@@ -1,19 +1,13 @@
-//! The readers and the loader, in this process, on arbitrary and damaged input.
+//! The readers on arbitrary and damaged input.
 
-use std::io::Cursor;
-
-use bregman_io::archive::Archive;
 use bregman_io::input::{Input, Lines};
 use bregman_io::table::{self, Columns, MISSING, Table, TableOptions};
-use bregman_io::{Kind, Result};
-use bregman_io::{Memory, Run};
-use bregman_workflow::Outcome;
+use bregman_io::{Kind, Memory, Result, Run};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::model_files::VERSION_1;
 use crate::support::*;
 
 fn config(cases: u32) -> ProptestConfig {
@@ -25,34 +19,30 @@ fn config(cases: u32) -> ProptestConfig {
     }
 }
 
-fn context() -> Run {
+fn run() -> Run {
     Run::new(0, Memory::new(Some(100_000_000)), std::sync::Arc::new(()))
 }
 
-fn input(bytes: impl AsRef<[u8]>) -> Result<Input> {
-    Input::from_reader("t", Cursor::new(bytes.as_ref().to_vec()))
-}
-
 fn read(bytes: impl AsRef<[u8]>, options: &TableOptions) -> Result<Table> {
-    table::read_input(input(bytes)?, options, Columns::all(), &context())
+    table::read_input(input(bytes)?, options, Columns::all(), &run())
 }
 
 /// Any bytes give an error, or rows that the libraries accept.
 fn survives(bytes: &[u8]) {
-    let (options, context) = (TableOptions::default(), context());
+    let (options, run) = (TableOptions::default(), run());
     let Ok(table) = read(bytes, &options) else {
         return;
     };
     let again = || read(bytes, &options).unwrap();
     let kind = table.kinds().ok().map(|kinds| kinds[0]);
     for data in [table.into_binary(), again().into_categorical()] {
-        if let Ok(data) = data.and_then(|data| data.complete(None, &context)) {
+        if let Ok(data) = data.and_then(|data| data.complete(None, &run)) {
             data.into_discrete_samples().unwrap();
         }
     }
-    match again().into_real(&context.memory) {
+    match again().into_real(&run.memory) {
         Ok(data) => {
-            if let Ok(data) = data.complete(None, &context) {
+            if let Ok(data) = data.complete(None, &run) {
                 data.into_samples(bregman_core::Samples::real).unwrap();
             }
         }
@@ -133,20 +123,6 @@ proptest! {
         survives(&bytes);
     }
 
-    #[test]
-    fn a_damaged_model_is_refused_or_unchanged(
-        (file, bytes) in select(&VERSION_1[..7]).prop_flat_map(|file| (Just(file), damaged(fixture(file)))),
-    ) {
-        let load = |bytes: &[u8]| Outcome::from_archive(Archive::read(input(bytes)?, &context().memory)?);
-        if let Ok(model) = load(&bytes) {
-            let original = load(&fixture(file)).unwrap();
-            let saved = |model: &Outcome| {
-                let mut bytes = Vec::new();
-                model.save(&mut bytes).map(|()| bytes).unwrap()
-            };
-            prop_assert_eq!(saved(&model), saved(&original));
-        }
-    }
 }
 
 proptest! {
@@ -169,7 +145,7 @@ proptest! {
         let expected: Vec<f64> = kept.map(|&digit| digit.into()).collect();
         for pad in ["", " "] {
             let table = || read(text(&rows, delimiter, pad, labelled), &options).unwrap();
-            prop_assert_eq!(&table().into_real(&context().memory).unwrap().values, &expected);
+            prop_assert_eq!(&table().into_real(&run().memory).unwrap().values, &expected);
             let data = table().into_categorical().unwrap();
             let labels = data.values.iter().zip(data.schema.all_levels().iter().cycle());
             let decoded = labels.map(|(&state, labels)| labels[usize::from(state)].parse::<f64>().unwrap());
@@ -186,7 +162,7 @@ proptest! {
         let array = npy_f64(&[rows.len(), rows[0].len()], &cells);
         for file in [text(&rows, ",", "", false).into_bytes(), semicolons.into_bytes(), array] {
             let table = read(file, &TableOptions::default()).unwrap();
-            let values = table.into_real(&context().memory).unwrap().values;
+            let values = table.into_real(&run().memory).unwrap().values;
             let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
             prop_assert!(values.len() == cells.len() && values.iter().zip(&cells).all(same));
         }
@@ -228,14 +204,14 @@ proptest! {
         step in select(&[1.0, 0.25][..]),
     ) {
         let values: Vec<f64> = (0..rows * 5).map(|at| step * at as f64).collect();
-        let scratch = Scratch::with("t.npy", npy_f64(&[rows, 5], &values));
-        let (context, position) = (context(), (target + 1).to_string());
-        for source in [Input::open(&scratch.path("t.npy")), input(scratch.bytes("t.npy"))] {
+        let scratch = file(npy_f64(&[rows, 5], &values));
+        let (run, position) = (run(), (target + 1).to_string());
+        for source in [Input::open(scratch.path()), input(std::fs::read(&scratch).unwrap())] {
             let columns = Columns::all().target(&position);
-            let table = table::read_input(source.unwrap(), &TableOptions::default(), columns, &context);
+            let table = table::read_input(source.unwrap(), &TableOptions::default(), columns, &run);
             let mut table = table.unwrap();
-            let y = table.take_target().unwrap().into_real(&context.memory).unwrap().values;
-            let x = table.into_real(&context.memory).unwrap().values;
+            let y = table.take_target().unwrap().into_real(&run.memory).unwrap().values;
+            let x = table.into_real(&run.memory).unwrap().values;
             let (expected_y, expected_x): (Vec<f64>, Vec<f64>) =
                 values.iter().partition(|&&value| (value / step) as usize % 5 == target);
             prop_assert!(x == expected_x && y == expected_y);

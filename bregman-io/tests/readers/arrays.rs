@@ -6,9 +6,9 @@ use bregman_io::limits::Memory;
 
 use crate::support::*;
 
-fn read_tensor(scratch: &Scratch) -> bregman_io::Result<Array> {
+fn read_tensor(content: Vec<u8>) -> bregman_io::Result<Array> {
     let memory = Memory::default();
-    Reader::open(Input::open(&scratch.path("t.npy"))?, &memory)?.into_finite_array(&memory)
+    Reader::open(Input::open(file(content).path())?, &memory)?.into_finite_array(&memory)
 }
 
 type Encode = fn(u8) -> Vec<u8>;
@@ -27,8 +27,8 @@ const TYPES: [(&str, Encode); 10] = [
 ];
 
 #[test]
-fn every_ordinary_type_and_order_gives_the_same_model() {
-    let (expected, rows) = (parameters(clean(), "").0, bits());
+fn every_ordinary_type_and_order_gives_the_same_rows() {
+    let rows = bits();
     let by_column: Vec<u8> = (0..4)
         .flat_map(|j| rows.iter().map(move |row| row[j]))
         .collect();
@@ -37,7 +37,7 @@ fn every_ordinary_type_and_order_gives_the_same_model() {
             let data: Vec<u8> = cells.into_iter().flat_map(encode).collect();
             let file = npy(descr, fortran_order, &[rows.len(), 4], &data);
             let file = if fortran_order { file } else { gzip(file) };
-            assert_eq!(parameters(file, "").0, expected, "{descr} {fortran_order}");
+            same_rows(file, "");
         }
     }
 }
@@ -53,24 +53,16 @@ fn nan_is_missing_and_infinity_is_refused() {
             .collect();
         npy_f64(&[121, 4], &values)
     };
-    let (found, run) = parameters(with_last_row([0.0, f64::NAN, 1.0, 1.0]), "");
-    assert_eq!(found, parameters(clean(), "").0);
-    run.says("dropped 1 of 121 rows");
+    same_rows(with_last_row([0.0, f64::NAN, 1.0, 1.0]), "").says("dropped 1 of 121 rows");
     for first in [0.0, 0.5] {
-        let scratch = Scratch::with("t.npy", with_last_row([first, 1.0, f64::INFINITY, 1.0]));
-        scratch
-            .run("fit t.npy")
-            .refuses("row 121, column 3: the value is infinite");
+        let table = with_last_row([first, 1.0, f64::INFINITY, 1.0]);
+        refused(table, "", &["row 121, column 3: the value is infinite"]);
     }
 }
 
 #[test]
 fn unusable_arrays_are_refused_with_the_cause() {
-    let refused = |file: Vec<u8>, phrase| {
-        Scratch::with("t.npy", file)
-            .run("fit t.npy")
-            .refuses(phrase)
-    };
+    let refused = |file: Vec<u8>, phrase| refused(file, "", &[phrase]);
     refused(npy_f64(&[2, 2, 2], &[0.0; 8]), "one or two axes");
     refused(npy_f64(&[0, 3], &[]), "no rows");
     refused(npy_f64(&[3, 0], &[]), "no column");
@@ -95,8 +87,7 @@ fn a_fortran_tensor_is_read_in_c_order() {
             data.extend((0..shape[0]).flat_map(|i| (((i * 3 + j) * 100 + k) as f32).to_le_bytes()));
         }
     }
-    let scratch = Scratch::with("t.npy", npy("<f4", true, &shape, &data));
-    let tensor = read_tensor(&scratch).unwrap();
+    let tensor = read_tensor(npy("<f4", true, &shape, &data)).unwrap();
     assert_eq!(tensor.shape, shape);
     assert!(tensor.values.into_iter().eq((0..21_000).map(f64::from)));
 }
@@ -105,8 +96,7 @@ fn a_fortran_tensor_is_read_in_c_order() {
 fn a_tensor_entry_that_is_not_finite_is_located() {
     let mut values = [0.0; 24];
     values[12 + 2 * 4 + 1] = f64::NAN;
-    let scratch = Scratch::with("t.npy", npy_f64(&[2, 3, 4], &values));
-    let error = read_tensor(&scratch).unwrap_err();
+    let error = read_tensor(npy_f64(&[2, 3, 4], &values)).unwrap_err();
     assert!(
         format!("{error:#}").contains("[1, 2, 1] (from 0) is NaN"),
         "{error:#}"

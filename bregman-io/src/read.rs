@@ -1,0 +1,57 @@
+use std::path::Path;
+
+use bregman_core::Samples;
+
+use crate::alignment::{Alignment, AlignmentOptions};
+use crate::input::Input;
+use crate::table::{self, Columns};
+use crate::{Kind, Result, Run, Schema, TableOptions};
+
+/// Reads delimited text or a NumPy `.npy`, plain or gzipped, as binary, categorical or real rows.
+///
+/// The rows have the weights and clusters that the options name. The schema has the label of each
+/// state. What was assumed or left out is told to the run's [`Observer`](crate::Observer).
+///
+/// # Errors
+/// If the file cannot be read, is ambiguous or malformed, or does not fit in memory. The message
+/// gives the line and column, and the option that settles the matter.
+pub fn read_table(
+    path: impl AsRef<Path>,
+    options: &TableOptions,
+    run: &Run,
+) -> Result<(Schema, Samples)> {
+    let table = table::read(path.as_ref(), options, Columns::all(), run)?;
+    let kinds = table.kinds()?;
+    if kinds.contains(&Kind::Real) {
+        let data = table
+            .into_real(&run.memory)?
+            .complete(options.missing, run)?;
+        return data.into_samples(Samples::real);
+    }
+    let data = match kinds.contains(&Kind::Categorical) {
+        true => (table.into_categorical()?.complete(options.missing, run)?).without_unused_levels(),
+        false => table.into_binary()?.complete(options.missing, run)?,
+    };
+    data.into_discrete_samples()
+}
+
+/// Reads a FASTA, A2M or A3M alignment as categorical rows of weight 1, in which a gap is state 0.
+///
+/// With a `focus`, which is a sequence's name or its position from 1, only the columns where that
+/// sequence has a residue are kept.
+///
+/// # Errors
+/// If the file cannot be read, is not aligned, lacks the focus, or does not fit in memory.
+pub fn read_alignment(
+    path: impl AsRef<Path>,
+    focus: Option<&str>,
+    run: &Run,
+) -> Result<(Schema, Samples)> {
+    let options = AlignmentOptions {
+        focus: focus.map(str::to_owned),
+        ..AlignmentOptions::default()
+    };
+    let input = Input::open(path.as_ref())?;
+    let alignment = Alignment::read(input, &options, &TableOptions::default(), run)?;
+    Ok((alignment.schema, alignment.samples))
+}

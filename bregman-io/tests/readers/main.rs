@@ -1,0 +1,11 @@
+//! Tests of the readers and of result files, one module a topic.
+
+mod alignments;
+mod archives;
+mod arrays;
+mod designs;
+mod dialects;
+mod files;
+mod progress;
+mod properties;
+mod support;
