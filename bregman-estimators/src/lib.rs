@@ -14,7 +14,7 @@
 //!
 //! | to | call |
 //! | --- | --- |
-//! | choose a penalty | [`Estimator::select_l1`], [`Estimator::select_l2`], [`Estimator::l1_path`] |
+//! | choose a penalty | [`Estimator::auto_l2`], [`Estimator::select_l1`], [`Estimator::select_l2`], [`Estimator::l1_path`] |
 //! | regress each binary column on the others | [`NodeWise`] |
 //! | get errors and intervals | [`Estimator::uncertainty`], [`Bootstrap`] |
 //! | fit rows with missing cells | [`Imputation`] |

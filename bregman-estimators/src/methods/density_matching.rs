@@ -122,6 +122,14 @@ impl<M: Model + Clone + 'static> Method<M> for DensityMatching {
         memory::with_pilot(self.contrast.memory(footprint), footprint)
     }
 
+    fn given_noise(&self) -> Option<&Samples> {
+        self.contrast.given.as_ref()
+    }
+
+    fn with_given_noise(&self, rows: Samples) -> Option<Arc<dyn Method<M>>> {
+        Some(Arc::new(self.clone().noise_rows(rows)))
+    }
+
     fn row_gradients(
         &self,
         model: &M,

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use bregman_core::{Footprint, Objective, Samples, Usage};
 
 use crate::error::{Error, NoErrors};
@@ -29,6 +31,17 @@ pub trait Method<M>: Send + Sync {
     /// The default suits one that keeps a copy of the model, and sums over blocks of the rows.
     fn memory(&self, footprint: &Footprint) -> Usage {
         memory::by_differences(footprint, 1)
+    }
+
+    /// The noise rows that the method was given, if any. Cross-validation splits them too.
+    fn given_noise(&self) -> Option<&Samples> {
+        None
+    }
+
+    /// The same method with other rows in place of [`given_noise`](Self::given_noise).
+    fn with_given_noise(&self, rows: Samples) -> Option<Arc<dyn Method<M>>> {
+        let _ = rows;
+        None
     }
 
     /// Gives `spread` the gradient of each row's loss at a `point` of the objective.

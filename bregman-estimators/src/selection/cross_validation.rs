@@ -1,10 +1,10 @@
-use bregman_core::{Folds, Model, Objective, Samples, Warning, check};
+use bregman_core::{Model, Objective, Warning, check};
 use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::outcome::Candidate;
+use super::splits::{Part, Splits};
 use super::walk::{Axis, Search, Walk, is_usable};
-use crate::fitting::Estimator;
 use crate::{Error, Stop};
 
 /// A walk on the rows outside one fold, and the loss on those inside it.
@@ -24,20 +24,14 @@ enum Miss {
 
 impl<M: Model + Clone> Fold<M> {
     fn new(
-        estimator: &Estimator<M>,
-        axis: Axis,
-        model: &M,
-        (train, test): (Samples, Samples),
+axis: Axis, model: &M, (train, test): (Part<M>, Part<M>),
     ) -> Result<Self, Error> {
-        let walk = Walk::new(estimator, axis, model.clone(), &train)?;
-        // Another seed, so that whatever the method draws is held out too.
-        let held_out = estimator
-            .method
-            .objective(&walk.problem.model, &test, !estimator.seed)?;
-        let weight = test.total_weight();
+        let walk = Walk::new(&train.estimator, axis, model.clone(), &train.rows)?;
+        let held_out = test.held_out(&walk.problem.model)?;
+        let (seen, weight) = (train.rows.total_weight(), test.rows.total_weight());
         let factor = match axis {
             // The same threshold on the mean gradient, so that the grids start together.
-            Axis::L1 => train.total_weight() / (train.total_weight() + weight),
+            Axis::L1 => seen / (seen + weight),
             // The same prior.
             Axis::L2 => 1.0,
         };
@@ -72,18 +66,17 @@ impl<M: Model + Clone> Fold<M> {
 /// since scores on different rows cannot be compared. `fixed` is how many parameters the whole of
 /// the data leaves undetermined: a fold with more lacks some level.
 pub(super) fn search<M: Model + Clone>(
-    estimator: &Estimator<M>,
     axis: Axis,
     (model, fixed): (&M, usize),
-    folds: &Folds,
+    folds: &Splits<'_, M>,
     grid: &Grid,
 ) -> Result<Search, Error> {
     let start = |split| {
-        let mut fold = Fold::new(estimator, axis, model, split).map_err(Miss::Failed)?;
+        let mut fold = Fold::new(axis, model, split).map_err(Miss::Failed)?;
         let score = fold.score(grid.penalties[0])?;
         Ok((fold, score))
     };
-    let splits: Vec<_> = folds.splits().collect();
+    let splits: Vec<_> = folds.pairs().collect();
     let count = splits.len();
     let (mut live, mut scores, mut cause) = (Vec::new(), Vec::new(), None);
     for started in splits.into_par_iter().map(start).collect::<Vec<_>>() {

@@ -6,8 +6,9 @@
 
 use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
 use bregman_core::rand::RngExt;
-use bregman_core::{Folds, Model, Objective, Samples, stream};
+use bregman_core::{Model, Objective, Samples, stream};
 
+use super::splits::{Part, Splits};
 use crate::fitting::{Estimator, Problem};
 
 /// Enough independent terms to know a trace within a few percent.
@@ -39,8 +40,8 @@ pub(super) fn estimate<M: Model + Clone>(
 
     // Welford's recurrence for the weighted scatter of the gradients of parts of the data.
     let (mut mean, mut weight, mut scatter, mut parts) = (vec![0.0; dimension], 0.0, 0.0, 0.0);
-    let folds = Folds::new(data, draws + 1, estimator.seed).ok()?;
-    for (part, seed) in folds.parts().zip(1..) {
+    let folds = Splits::new(estimator, data, draws + 1).ok()?;
+    for (Part { estimator, rows: part }, seed) in folds.parts().zip(1..) {
         let seed = estimator.seed.wrapping_add(seed);
         let Ok(mut loss) = estimator.method.objective(&problem.model, &part, seed) else {
             continue;

@@ -1,5 +1,6 @@
 //! Paths of penalties, and the choice of one from the data.
 
+mod auto;
 mod cross_validation;
 mod dispersion;
 mod ebic;
@@ -8,6 +9,7 @@ mod memory;
 mod outcome;
 mod path;
 mod select;
+mod splits;
 mod tuning;
 mod walk;
 

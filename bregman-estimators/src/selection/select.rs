@@ -1,7 +1,8 @@
-use bregman_core::{Folds, Model, Samples, Warning};
+use bregman_core::{Model, Samples, Warning};
 
 use super::grid::Grid;
 use super::outcome::{Selected, best};
+use super::splits::Splits;
 use super::tuning::{Criterion, Tuning};
 use super::walk::{Axis, Walk};
 use super::{cross_validation, ebic};
@@ -84,9 +85,9 @@ impl<M: Model + Clone> Estimator<M> {
         let search = match tuning.criterion {
             Criterion::Ebic { gamma } => ebic::search(self, &mut walk, data, gamma, &grid)?,
             Criterion::CrossValidation { folds } => {
-                let folds = Folds::new(data, folds, self.seed)?;
+                let folds = Splits::new(self, data, folds)?;
                 let fixed = walk.problem.objective.fixed.len();
-                cross_validation::search(self, axis, (&model, fixed), &folds, &grid)?
+                cross_validation::search(axis, (&model, fixed), &folds, &grid)?
             }
         };
         let preferred = best(&search.candidates);

@@ -19,7 +19,7 @@ pub(super) struct Walk<M> {
     pub problem: Problem<M>,
     /// The evaluations that all its solutions took.
     pub passes: usize,
-    solver: Solver,
+    pub solver: Solver,
     strengths: Strengths,
     axis: Axis,
     /// Where every solution starts if there are experts: one that reaches zero never leaves it.

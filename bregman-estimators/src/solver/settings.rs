@@ -27,6 +27,8 @@ pub struct Solver {
     pub(crate) max_passes: usize,
     /// Whether an objective that no longer falls counts as converged, as at a kink.
     pub(crate) by_objective: bool,
+    /// A step that lowers the objective by less than this ends a rough solution. 0 for an exact one.
+    pub(crate) least_gain: f64,
     pub(crate) monitor: Monitor,
     observer: Option<Arc<Observer>>,
 }
@@ -44,6 +46,7 @@ impl Solver {
             tolerance: 1e-5,
             max_passes: 2000,
             by_objective: false,
+            least_gain: 0.0,
             monitor: Monitor::default(),
             observer: None,
         }
@@ -117,6 +120,7 @@ pub(super) struct Stopping<'a> {
     floor: f64,
     steps: usize,
     checkpoint: f64,
+    last: f64,
 }
 
 impl<'a> Stopping<'a> {
@@ -131,6 +135,7 @@ impl<'a> Stopping<'a> {
             floor: -Self::UNBOUNDED * start.objective.abs().max(1.0),
             steps: 0,
             checkpoint: f64::INFINITY,
+            last: f64::INFINITY,
         }
     }
 
@@ -144,7 +149,10 @@ impl<'a> Stopping<'a> {
         self.steps += 1;
         let gain = due.then(|| std::mem::replace(&mut self.checkpoint, objective) - objective);
         let settled = gain.is_some_and(|gain| gain < share * solver.tolerance);
-        (solver.verdict(progress)).or(settled.then_some(Stop::Converged))
+        // The first step is a guess at the scale, so its gain says little.
+        let last_gain = std::mem::replace(&mut self.last, objective) - objective;
+        let enough = self.steps > 2 && last_gain.abs() < solver.least_gain;
+        (solver.verdict(progress)).or((settled || enough).then_some(Stop::Converged))
     }
 }
 
