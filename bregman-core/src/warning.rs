@@ -9,6 +9,11 @@ pub enum Warning {
         /// The column.
         column: usize,
     },
+    /// A column's rarer value occurs only once, so it was set aside with zero couplings.
+    RareColumn {
+        /// The column.
+        column: usize,
+    },
     /// Some pair of states of two columns never occurs, so their unpenalised coupling is infinite.
     EmptyCell {
         /// The first such pair of columns.
@@ -95,6 +100,10 @@ impl Warning {
         match self {
             Self::ConstantColumn { column } => format!(
                 "column {} is constant; it is kept with zero couplings",
+                name(column)
+            ),
+            Self::RareColumn { column } => format!(
+                "the rarer value of column {} occurs only once; it is kept with zero couplings",
                 name(column)
             ),
             Self::EmptyCell {

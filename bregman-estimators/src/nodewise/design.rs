@@ -41,6 +41,23 @@ impl Margins {
     }
 }
 
+/// For each column, whether both of its values occur more than once.
+///
+/// A row with a sampling weight is one observation, whatever that weight.
+pub(super) fn repeated(data: &Samples) -> Vec<bool> {
+    let (design, states, n) = (data.design(), data.rows().states(), data.columns());
+    let repeats = |column: usize| {
+        let mut counts = [0.0; 2];
+        design.units().any(|unit| {
+            for &(row, _) in unit.rows {
+                counts[usize::from(states[row * n + column])] += unit.copies;
+            }
+            counts[0] > 1.0 && counts[1] > 1.0
+        })
+    };
+    (0..n).map(repeats).collect()
+}
+
 /// The correlations of the columns, and last of a centred intercept, which has none.
 pub(super) struct Correlations {
     cells: Aligned,
@@ -69,6 +86,11 @@ impl Correlations {
             row[i] = 1.0;
         }
         Self { cells, width }
+    }
+
+    /// Whether two columns are equal or opposite in every row.
+    pub fn are_twins(&self, i: usize, j: usize) -> bool {
+        self.row(i)[j].abs() > 1.0 - 1e-12
     }
 
     #[inline(always)]

@@ -17,9 +17,35 @@ pub(super) struct Setting<'a> {
     pub solver: &'a Solver,
     pub costs: Costs,
     pub correlations: Correlations,
+    /// The columns that are not set aside.
+    pub columns: Vec<usize>,
 }
 
 impl Setting<'_> {
+    /// The columns that a site is regressed on.
+    ///
+    /// A lasso may share a slope among twins in any way, so the first takes it all. Sharing would
+    /// count one slope several times.
+    fn predictors(&self, site: usize, twins: &[Vec<usize>]) -> Vec<usize> {
+        let takes_part = self.columns.contains(&site);
+        let others = self.columns.iter().zip(twins);
+        let wanted = |(&column, earlier): (&usize, &Vec<usize>)| {
+            let first = self.costs.ridge > 0.0 || earlier.iter().all(|&twin| twin == site);
+            (takes_part && column != site && first).then_some(column)
+        };
+        others.filter_map(wanted).collect()
+    }
+
+    /// For each column that is not set aside, its first two earlier twins.
+    fn twins(&self) -> Vec<Vec<usize>> {
+        let earlier = |(at, &column): (usize, &usize)| {
+            let before = self.columns[..at].iter().copied();
+            let twins = before.filter(|&other| self.correlations.are_twins(column, other));
+            twins.take(2).collect()
+        };
+        self.columns.iter().enumerate().map(earlier).collect()
+    }
+
     pub fn surrogate<'a>(&'a self, node: &'a Regression) -> Surrogate<'a> {
         Surrogate::new(node, &self.costs, &self.correlations)
     }
@@ -62,9 +88,10 @@ pub(super) struct Ensemble {
 impl Ensemble {
     /// The regressions with no slopes, evaluated.
     pub fn new(data: &Samples, margins: &Margins, setting: &Setting<'_>) -> Self {
-        let n = data.columns();
+        let (n, twins) = (data.columns(), setting.twins());
+        let node = |site| Regression::new(site, setting.predictors(site, &twins), margins);
         let mut ensemble = Self {
-            nodes: (0..n).map(|site| Regression::new(site, margins)).collect(),
+            nodes: (0..n).map(node).collect(),
             passes: 0,
             rounds: 0,
             rows: SiteRows::new(data),

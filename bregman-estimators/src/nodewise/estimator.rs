@@ -1,7 +1,7 @@
 use bregman_core::{Domain, Folds, Layout, Model, Role, Samples, SiteLoss, Warning, check};
 
 use super::cross_validation;
-use super::design::{Correlations, Margins};
+use super::design::{Correlations, Margins, repeated};
 use super::ebic::Ebic;
 use super::ensemble::{Converge, Ensemble, Setting};
 use super::regression::{Costs, Regression};
@@ -110,8 +110,10 @@ impl NodeWise {
     ///
     /// The grid is glmnet's: a slope's penalty is in proportion to its column's standard
     /// deviation, and falls in 100 steps to 1e-4 of the least that zeroes every slope (1e-2 with
-    /// more predictors than rows). EBIC is deviance + slopes·(ln N + 2γ·ln(n − 1)). With γ = 0.25
-    /// and [`Rule::And`], the network is that of R's IsingFit.
+    /// more predictors than rows). EBIC is deviance + slopes·(ln N + 2γ·ln(n − 1)). A column
+    /// whose rarer value occurs once or never is set aside with a warning, and does not count in n.
+    /// With γ = 0.25 and [`Rule::And`], the network is that of R's IsingFit (van Borkulo et al.,
+    /// Scientific Reports 4, 2014).
     ///
     /// # Errors
     /// As for [`fit`](Self::fit), or for EBIC with a loss that has no deviance.
@@ -165,7 +167,15 @@ impl NodeWise {
                 1.0
             }
         };
+        let repeated = tuning.map(|_| repeated(data));
+        let takes_part = |&column: &usize| match &repeated {
+            Some(repeated) => repeated[column],
+            None => margins.varies(column),
+        };
+        let (columns, aside): (Vec<_>, Vec<_>) = (0..n).partition(takes_part);
+        let predictors = columns.len().saturating_sub(1).max(1) as f64;
         let setting = &Setting {
+            columns,
             loss: &self.loss,
             solver: &self.solver,
             costs: Costs {
@@ -177,26 +187,28 @@ impl NodeWise {
         let mut ensemble = Ensemble::new(data, &margins, setting);
         let grid = |node: &Regression| match &given {
             Some(penalties) => Grid::given(penalties.iter().copied().map(share).collect()),
-            None => node.grid(&setting.costs, if total < (n - 1) as f64 { 2 } else { 4 }),
+            None => node.grid(&setting.costs, if total < predictors { 2 } else { 4 }),
         };
         let converge = |strength| Converge {
             strength,
             tolerance: self.solver.tolerance,
         };
-        let constant = (0..n).filter(|&column| !margins.varies(column));
-        let mut warnings: Vec<_> = constant
-            .map(|column| Warning::ConstantColumn { column })
-            .collect();
+        let name = |column| match margins.varies(column) {
+            true => Warning::RareColumn { column },
+            false => Warning::ConstantColumn { column },
+        };
+        let mut warnings: Vec<_> = aside.into_iter().map(name).collect();
         let stop = match tuning.map(|tuning| tuning.criterion) {
             None => ensemble.run(
                 &mut Vec::from_iter((0..n).map(|_| converge(share(self.l1)))),
                 setting,
             ),
             Some(Criterion::Ebic { gamma }) => {
+                let cost = total.ln().max(0.0) + 2.0 * gamma * predictors.ln();
                 let plans = ensemble
                     .nodes
                     .iter()
-                    .map(|node| Ebic::new(node, grid(node).penalties, total, gamma));
+                    .map(|node| Ebic::new(node, grid(node).penalties, standardised, total, cost));
                 ensemble.run(&mut Vec::from_iter(plans), setting)
             }
             Some(Criterion::CrossValidation { folds }) => {

@@ -55,10 +55,12 @@ pub(super) struct Regression {
 }
 
 impl Regression {
-    /// The regression with no slopes.
-    pub fn new(site: usize, margins: &Margins) -> Self {
+    /// The regression on these columns, with no slopes.
+    pub fn new(site: usize, predictors: Vec<usize>, margins: &Margins) -> Self {
         let n = margins.columns();
-        let others = (0..n).filter(|&column| column != site && margins.varies(column));
+        let others = predictors
+            .into_iter()
+            .filter(|&column| margins.varies(column));
         let mut point = vec![0.0; n + 1];
         point[n] = margins.logit(site);
         Self {
@@ -77,7 +79,7 @@ impl Regression {
 
     /// Asks for a pass at `target`, or on the way there if it is far.
     pub fn propose(&mut self, target: &[f64], strength: f64) {
-        self.trial.copy_from_slice(target);
+        self.revisit(target, strength);
         let moves = target
             .iter()
             .zip(&self.point)
@@ -86,6 +88,11 @@ impl Regression {
         if longest > LONGEST_STEP {
             self.shorten(LONGEST_STEP / longest);
         }
+    }
+
+    /// Asks for a pass at a point that is known to be good, however far it is.
+    pub fn revisit(&mut self, target: &[f64], strength: f64) {
+        self.trial.copy_from_slice(target);
         (self.strength, self.awaits_pass) = (strength, true);
     }
 

@@ -192,9 +192,12 @@ impl<'a> Surrogate<'a> {
         node.loss + node.movable.iter().map(term).sum::<f64>() + 0.5 * bends.sum::<f64>()
     }
 
-    /// How many slopes are not zero there.
-    pub fn slopes(&self) -> usize {
-        let slopes = &self.position[..self.position.len() - 1];
-        slopes.iter().filter(|&&slope| slope != 0.0).count()
+    /// How many slopes there are larger than `size`, in the scaled coordinates.
+    pub fn slopes(&self, size: f64) -> usize {
+        let slopes = self.position[..self.position.len() - 1].iter();
+        let scaled = slopes.zip(&self.node.scales);
+        scaled
+            .filter(|(slope, scale)| slope.abs() * *scale > size)
+            .count()
     }
 }
