@@ -67,7 +67,8 @@ impl<M: Model + Clone> Estimator<M> {
             let mut fit = self.clone().l2(penalty).fit(model.clone(), data)?;
             passes += fit.report.passes;
             step += 1.0;
-            if fit.report.stop != Stop::Diverged || step > f64::from(FURTHEST) {
+            let failed = matches!(fit.report.stop, Stop::Diverged | Stop::NoDistribution);
+            if !failed || step > f64::from(FURTHEST) {
                 fit.report.passes = passes;
                 return Ok(Selected {
                     fit,

@@ -23,9 +23,7 @@ enum Miss {
 }
 
 impl<M: Model + Clone> Fold<M> {
-    fn new(
-axis: Axis, model: &M, (train, test): (Part<M>, Part<M>),
-    ) -> Result<Self, Error> {
+    fn new(axis: Axis, model: &M, (train, test): (Part<M>, Part<M>)) -> Result<Self, Error> {
         let walk = Walk::new(&train.estimator, axis, model.clone(), &train.rows)?;
         let held_out = test.held_out(&walk.problem.model)?;
         let (seen, weight) = (train.rows.total_weight(), test.rows.total_weight());

@@ -16,19 +16,34 @@ const TERMS: usize = 2000;
 /// The largest move of a parameter in a finite difference.
 const NUDGE: f64 = 1e-5;
 
-/// Estimates φ as tr(PV)/tr(PH) at the problem's point, with P its preconditioner.
+/// Estimates φ as tr(PV)/tr(PH) at the problem's point, or `None` if the rows are too few to tell.
 ///
-/// `None` if the rows are too few to tell.
+/// With the preconditioner as P every direction counts alike. But on a short table that stresses
+/// the directions in which the rows happen not to vary, and φ comes out far too small. So the
+/// identity is tried too, and the larger ratio stands.
 pub(super) fn estimate<M: Model + Clone>(
     estimator: &Estimator<M>,
     problem: &mut Problem<M>,
     data: &Samples,
 ) -> Option<f64> {
+    let ratios =
+        [true, false].map(|preconditioned| ratio(estimator, problem, data, preconditioned));
+    ratios.into_iter().flatten().reduce(f64::max)
+}
+
+fn ratio<M: Model + Clone>(
+    estimator: &Estimator<M>,
+    problem: &mut Problem<M>,
+    data: &Samples,
+    preconditioned: bool,
+) -> Option<f64> {
     let (point, dimension) = (&problem.point, problem.point.len());
     let draws = (TERMS / dimension.max(1)).clamp(4, 100);
     let [mut gradient, mut other] = [(); 2].map(|()| vec![0.0; dimension]);
     problem.objective.loss.evaluate(point, &mut gradient);
-    let mut inverse = problem.objective.preconditioner(point, Default::default());
+    let inverse =
+        preconditioned.then(|| problem.objective.preconditioner(point, Default::default()));
+    let mut inverse = inverse.flatten();
     let mut image = |vector: &[f64]| {
         let mut image = vector.to_vec();
         problem.objective.fixed.iter().for_each(|&k| image[k] = 0.0);
@@ -41,7 +56,14 @@ pub(super) fn estimate<M: Model + Clone>(
     // Welford's recurrence for the weighted scatter of the gradients of parts of the data.
     let (mut mean, mut weight, mut scatter, mut parts) = (vec![0.0; dimension], 0.0, 0.0, 0.0);
     let folds = Splits::new(estimator, data, draws + 1).ok()?;
-    for (Part { estimator, rows: part }, seed) in folds.parts().zip(1..) {
+    for (
+        Part {
+            estimator,
+            rows: part,
+        },
+        seed,
+    ) in folds.parts().zip(1..)
+    {
         let seed = estimator.seed.wrapping_add(seed);
         let Ok(mut loss) = estimator.method.objective(&problem.model, &part, seed) else {
             continue;

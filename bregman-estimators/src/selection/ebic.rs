@@ -1,4 +1,4 @@
-use bregman_core::{Model, Samples};
+use bregman_core::{Layout, Model, Role, Samples};
 
 use super::dispersion;
 use super::grid::Grid;
@@ -10,11 +10,63 @@ use crate::{Error, Stop};
 /// The dispersion is measured again when the loss has changed by this share.
 const STALE: f64 = 0.05;
 
-/// Scores a grid by 2·(summed loss)/φ + parameters·ln N + 2γ·groups·ln(all groups).
+/// What EBIC charges for the groups that are not zero.
+struct Prices {
+    rows: f64,
+    columns: usize,
+    /// Each column's number of states, if the rows are discrete.
+    levels: Vec<usize>,
+    per_group: f64,
+}
+
+impl Prices {
+    /// Each group pays ln N a parameter and its share of the search, times (N/(N − d − 2))² for a
+    /// column with d neighbours. One factor is the small-sample correction of Hurvich and Tsai
+    /// (Biometrika 76, 1989): a regression on nearly as many columns as rows fits noise perfectly.
+    /// The other undoes the shrinking of its residuals, from which φ is measured.
+    fn of(&self, layout: &Layout, point: &[f64]) -> f64 {
+        let [mut neighbours, mut prices] = [(); 2].map(|()| vec![0.0; self.columns]);
+        for group in layout.groups().filter(|group| group.role.is_penalised()) {
+            let entries = &point[group.range];
+            let mut size = entries.iter().filter(|&&x| x != 0.0).count();
+            if size == 0 {
+                continue;
+            }
+            // The fields absorb one row and one column of a block that has every pair of states.
+            if let Role::Coupling(i, j) = group.role
+                && let (Some(&a), Some(&b)) = (self.levels.get(i), self.levels.get(j))
+                && entries.len() == a * b
+            {
+                size = size.min((a - 1) * (b - 1));
+            }
+            let size = size as f64;
+            let price = size * self.rows.ln().max(0.0) + self.per_group;
+            let mut charge = |column: usize, predictors: f64, share: f64| {
+                neighbours[column] += predictors;
+                prices[column] += share * price;
+            };
+            if let Role::Coupling(i, j) = group.role {
+                // A block of q × q parameters adds q predictors to each of its columns.
+                charge(i, size.sqrt(), 0.5);
+                charge(j, size.sqrt(), 0.5);
+            } else {
+                let share = (self.columns as f64).recip();
+                (0..self.columns).for_each(|column| charge(column, share * size, share));
+            }
+        }
+        let charged = prices.iter().zip(neighbours).filter(|(_, d)| *d > 0.0);
+        charged
+            .map(|(price, d)| price * (self.rows / (self.rows - d - 2.0).max(0.0)).powi(2))
+            .sum()
+    }
+}
+
+/// Scores a grid by 2·(summed loss)/φ plus the [`Prices`] of what is not zero.
 ///
 /// The dispersion φ can grow as the model sharpens, as in score matching, where the loss falls
 /// without bound. So each fall of the loss is divided by the φ of its own part of the path.
-/// The walk is left at the best point.
+/// It never counts as less than at the start: a fit to noise makes the rows' gradients small, and
+/// would be rewarded for it twice. The walk is left at the best point.
 pub(super) fn search<M: Model + Clone>(
     estimator: &Estimator<M>,
     walk: &mut Walk<M>,
@@ -23,10 +75,14 @@ pub(super) fn search<M: Model + Clone>(
     grid: &Grid,
 ) -> Result<Search, Error> {
     let (lasso, total) = (walk.problem.lasso(), data.total_weight());
-    let per_parameter = total.ln().max(0.0);
-    let per_group = 2.0 * gamma * (lasso.groups.len().max(1) as f64).ln();
+    let prices = Prices {
+        rows: total,
+        columns: data.columns(),
+        levels: data.domain().levels(),
+        per_group: 2.0 * gamma * (lasso.groups.len().max(1) as f64).ln(),
+    };
     let (mut candidates, mut best_point) = (Vec::new(), walk.problem.point.clone());
-    let (mut dispersion, mut measured_at) = (1.0, None);
+    let (mut dispersion, mut least, mut measured_at) = (1.0, None, None);
     let (mut deviance, mut last_loss, mut cut_short) = (0.0, 0.0, false);
     while let Some(penalty) = grid.after(&candidates) {
         let solution = walk.solve(penalty)?;
@@ -40,12 +96,17 @@ pub(super) fn search<M: Model + Clone>(
         let loss = walk.problem.loss();
         if measured_at.is_none_or(|then: f64| (loss - then).abs() > STALE * then.abs()) {
             let measured = dispersion::estimate(estimator, &mut walk.problem, data);
-            (dispersion, measured_at) = (measured.unwrap_or(dispersion), Some(loss));
+            let measured: f64 = measured.unwrap_or(dispersion);
+            dispersion = measured.max(*least.get_or_insert(measured));
+            measured_at = Some(loss);
         }
         deviance += 2.0 * total * (loss - last_loss) / dispersion;
         last_loss = loss;
-        let (groups, parameters) = lasso.support(&walk.problem.point);
-        let score = deviance + parameters as f64 * per_parameter + groups as f64 * per_group;
+        let score = deviance + prices.of(&walk.problem.objective.layout, &walk.problem.point);
+        // Some column has as many neighbours as the rows can tell apart.
+        if !score.is_finite() && !first {
+            break;
+        }
         candidates.push(Candidate { penalty, score });
         if best(&candidates) + 1 == candidates.len() {
             best_point.copy_from_slice(&walk.problem.point);

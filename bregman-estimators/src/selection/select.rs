@@ -17,7 +17,8 @@ impl<M: Model + Clone> Estimator<M> {
     ///
     /// EBIC is 2·(summed loss)/φ + parameters·ln N + 2γ·groups·ln(all groups), counting what is not
     /// zero. φ is the ratio of the gradient's variance to the loss's curvature, measured on the
-    /// data: it puts the loss of any method on the scale of a log-likelihood.
+    /// data: it puts the loss of any method on the scale of a log-likelihood. The price of
+    /// a column's d edges is raised by (N/(N − d − 2))², which keeps a short table sparse.
     ///
     /// ```
     /// use bregman_core::Samples;

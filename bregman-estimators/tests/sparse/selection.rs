@@ -1,7 +1,9 @@
 use std::ops::ControlFlow;
 
 use bregman_core::{Folds, Model, Samples, Warning};
-use bregman_estimators::{Error, Estimator, NoiseContrastive, Selected, SiteLoss, Solver, Tuning};
+use bregman_estimators::{
+    Error, Estimator, NodeWise, NoiseContrastive, Rule, Selected, SiteLoss, Solver, Tuning,
+};
 use bregman_models::Boltzmann;
 use bregman_noise::Bernoulli;
 
@@ -160,4 +162,42 @@ fn searches_that_cannot_run_say_why() {
     let cancelled =
         pseudolikelihood().solver(Solver::new().on_progress(|_| ControlFlow::Break(())));
     assert!(refusal(cancelled, folds).contains("cancelled"));
+}
+
+#[test]
+fn given_noise_rows_are_held_out_with_the_data() {
+    let data = chain_rows(6, 300, 6);
+    let noise = bregman_models::Sample::sample(&zeros(&data), 450, 7);
+    let noise = noise.unwrap().samples;
+    let against = |rows: Samples| {
+        let method = NoiseContrastive::new(Bernoulli::fair(6)).noise_rows(rows);
+        Estimator::new(method).solver(Solver::new().tolerance(1e-9))
+    };
+    let tuning = Tuning::cross_validation(3).penalties(vec![0.5]);
+    let chosen = against(noise.clone()).select_l2(zeros(&data), &data, &tuning);
+    let folds = [(&data, 0), (&noise, !0)].map(|(rows, seed)| Folds::new(rows, 3, seed).unwrap());
+    let mut expected = 0.0;
+    for ((train, test), (seen, unseen)) in folds[0].splits().zip(folds[1].splits()) {
+        let fit = against(seen).l2(0.5).fit(zeros(&data), &train).unwrap();
+        let c = -fit.log_normalizer().unwrap();
+        let (loss, _) = crate::common::evaluate(&against(unseen), fit.model(), c, &test);
+        expected += loss * test.total_weight() / 300.0;
+    }
+    assert_close(&[chosen.unwrap().candidates()[0].score], &[expected], 1e-7);
+}
+
+#[test]
+fn no_search_depends_on_the_scale_of_sampling_weights() {
+    let found = [2f64.powi(-12), 2f64.powi(12)].map(|scale| {
+        let weights = (0..150).map(|row| scale * f64::from(1 + row % 5)).collect();
+        let data = chain_rows(6, 150, 7).with_sampling_weights(weights);
+        let data = data.unwrap();
+        let quick = pseudolikelihood().auto_l2(zeros(&data), &data);
+        let fits = every_choice(&data).into_iter().chain([quick]);
+        let nodewise = NodeWise::new(Rule::Or).select_l1(zeros(&data), &data, &Tuning::ebic(0.25));
+        let fits = fits.map(|chosen| chosen.unwrap().into_fit());
+        let fits = fits.chain([nodewise.unwrap()]);
+        Vec::from_iter(fits.flat_map(|fit| fit.model().couplings()))
+    });
+    assert_close(&found[0], &found[1], 1e-9);
 }

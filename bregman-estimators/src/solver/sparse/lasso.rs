@@ -57,13 +57,6 @@ impl Lasso {
         self.norms(gradient).fold(0.0, f64::max)
     }
 
-    /// How many groups are not zero, and how many of their entries.
-    pub fn support(&self, point: &[f64]) -> (usize, usize) {
-        let entries = |group: &Range<usize>| group.clone().filter(|&k| point[k] != 0.0).count();
-        let counts = self.groups.iter().map(entries).filter(|&count| count > 0);
-        counts.fold((0, 0), |(groups, all), count| (groups + 1, all + count))
-    }
-
     /// Sets every group to zero.
     pub fn clear(&self, point: &mut [f64]) {
         for group in &self.groups {
