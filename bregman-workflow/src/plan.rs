@@ -171,6 +171,8 @@ impl Visitor for AskPeak<'_> {
         // The folds advance together.
         let fits = if choices.uses("folds") {
             1 + choices.folds
+        } else if choices.l2 == Penalty::Auto {
+            2
         } else {
             1
         };

@@ -14,6 +14,7 @@ mod inference;
 mod kernels;
 mod limits;
 mod model_files;
+mod penalties;
 mod plots;
 mod potts;
 mod promises;

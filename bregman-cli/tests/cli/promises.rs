@@ -116,7 +116,7 @@ fn every_value_of_an_option_is_still_taken() {
         ),
         ("expert", "laplace logcosh log-cosh student softplus"),
         ("l1", "0.5 ebic cv"),
-        ("l2", "0.5 cv"),
+        ("l2", "0.5 cv auto"),
         ("nodewise", "and or"),
         ("missing", "drop impute error"),
         ("delimiter", "comma semicolon tab space , ;"),

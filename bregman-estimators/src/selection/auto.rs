@@ -81,11 +81,17 @@ impl<M: Model + Clone> Estimator<M> {
 
     /// The peak bytes of [`auto_l2`](Self::auto_l2), with arguments as for
     /// [`select_l1_memory`](Self::select_l1_memory).
-    pub fn auto_l2_memory(&self, footprint: impl Fn(&Workload) -> Footprint, workload: &Workload) -> f64 {
+    pub fn auto_l2_memory(
+        &self,
+        footprint: impl Fn(&Workload) -> Footprint,
+        workload: &Workload,
+    ) -> f64 {
         let (all, share) = (footprint(workload), 1.0 / FOLDS as f64);
         let [train, test] = [1.0 - share, share].map(|share| footprint(&workload.part(share)));
         let fold = self.usage(&train, self.l1 > 0.0);
-        let scoring = test.pilot_usage().unwrap_or_else(|| self.method.memory(&test));
+        let scoring = test
+            .site_objective
+            .unwrap_or_else(|| self.method.memory(&test));
         let folds = folds_wanted(workload.total_weight, workload.domain.columns());
         let held = folds as f64 * (fold.held + scoring.held + workload.bytes());
         let search = Folds::memory(workload, FOLDS) + held + fold.working + all.vectors(1.0);

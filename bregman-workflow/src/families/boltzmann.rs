@@ -28,7 +28,7 @@ impl Family for Boltzmann {
     fn usual(_: &Settings, _: &Variables) -> Usual {
         Usual {
             method: MethodName::Pseudolikelihood,
-            l2: Penalty::Fixed(1.0),
+            l2: Penalty::Auto,
             field_l2: 0.0,
         }
     }

@@ -13,6 +13,7 @@ use crate::settings::{Choices, Penalty, RuleName};
 enum Search {
     L1(Tuning),
     L2(Tuning),
+    Auto,
 }
 
 /// Everything that turns complete rows into a fit.
@@ -32,7 +33,7 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
         let Setup { choices, run, .. } = *setup;
         let (l1, l2) = (choices.l1.unwrap_or(Penalty::NONE), choices.l2);
         let tuning = |penalty| match penalty {
-            Penalty::Fixed(_) => None,
+            Penalty::Fixed(_) | Penalty::Auto => None,
             Penalty::Ebic => Some(Tuning::ebic(choices.gamma)),
             Penalty::CrossValidated => Some(Tuning::cross_validation(choices.folds)),
         };
@@ -46,7 +47,10 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
         Ok(Self {
             estimator: (estimator.l1(l1.or_zero()).l2(l2.or_zero())).solver(choices.solver(run)),
             nodewise,
-            search: (tuning(l1).map(Search::L1)).or_else(|| tuning(l2).map(Search::L2)),
+            search: match l2 {
+                Penalty::Auto => Some(Search::Auto),
+                _ => (tuning(l1).map(Search::L1)).or_else(|| tuning(l2).map(Search::L2)),
+            },
             chosen: None,
             choices,
             run,
@@ -63,18 +67,28 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
                 Some(Search::L1(_)) => (estimator.l1(penalty), Some(("chosen_l1", penalty))),
                 _ => (estimator.l2(penalty), Some(("chosen_l2", penalty))),
             };
+            // Only the L2 penalty is ever chosen for all the regressions at once.
+            self.nodewise = self.nodewise.take().map(|nodewise| nodewise.l2(penalty));
         }
         Ok(fit)
     }
 
     /// Does the same silently, on other rows.
+    ///
+    /// An automatic penalty is kept. Repeated rows would choose a stronger one, and so move the
+    /// resamples away from the estimate.
     pub fn repeat(&self, start: M, rows: &Samples, seed: u64) -> Result<Fit<M>, Error> {
-        Ok((self.solve(start, rows, self.choices.silent_solver(self.run), seed)?).0)
+        let mut recipe = self.clone();
+        (recipe.search).take_if(|search| matches!(search, Search::Auto) && self.chosen.is_some());
+        Ok((recipe.solve(start, rows, self.choices.silent_solver(self.run), seed)?).0)
     }
 
-    /// Whether a joint fit still has its penalty to choose.
+    /// Whether one penalty for the whole network is still to be chosen.
     pub fn chooses_one_penalty(&self) -> bool {
-        self.nodewise.is_none() && self.search.is_some()
+        matches!(
+            (&self.search, &self.nodewise),
+            (Some(Search::Auto), _) | (Some(_), None)
+        )
     }
 
     /// Chooses that penalty on `rows` once and for all, for later fits to imputed rows.
@@ -105,19 +119,24 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
         solver: Solver,
         seed: u64,
     ) -> Result<(Fit<M>, Option<f64>), Error> {
+        let estimator = self.estimator.clone().solver(solver.clone()).seed(seed);
         if let Some(nodewise) = self.nodewise.clone() {
             let nodewise = nodewise.solver(solver).seed(seed);
-            let fit = match &self.search {
-                Some(Search::L1(tuning)) => nodewise.select_l1(start, rows, tuning),
-                _ => nodewise.fit(start, rows),
-            };
-            return Ok((fit?, None));
+            return Ok(match &self.search {
+                Some(Search::L1(tuning)) => (nodewise.select_l1(start, rows, tuning)?, None),
+                // A penalty means about the same to the regressions as to a joint fit.
+                Some(Search::Auto) => {
+                    let l2 = estimator.auto_l2(start.clone(), rows)?.penalty();
+                    (nodewise.l2(l2).fit(start, rows)?, Some(l2))
+                }
+                _ => (nodewise.fit(start, rows)?, None),
+            });
         }
-        let estimator = self.estimator.clone().solver(solver).seed(seed);
         let selection = match &self.search {
             None => return Ok((estimator.fit(start, rows)?, None)),
             Some(Search::L1(tuning)) => estimator.select_l1(start, rows, tuning)?,
             Some(Search::L2(tuning)) => estimator.select_l2(start, rows, tuning)?,
+            Some(Search::Auto) => estimator.auto_l2(start, rows)?,
         };
         let penalty = selection.penalty();
         Ok((selection.into_fit(), Some(penalty)))

@@ -110,8 +110,8 @@ impl Choices {
             errors " does not hold with " l1 " or " nodewise "; use " bootstrap="N"
         );
         require!(
-            !(nodewise && searches_l2),
-            nodewise " cannot choose " l2 "; give it a number, or use " l1="cv"
+            !(nodewise && self.l2 == Penalty::CrossValidated),
+            nodewise " cannot choose " l2 " by cv; give it a number or auto, or use " l1="cv"
         );
         require!(
             !nodewise || self.is_sparse() || self.l2 != Penalty::NONE,

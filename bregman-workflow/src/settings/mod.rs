@@ -41,9 +41,10 @@ options! {
         centres: Option<usize> = Syntax::at_least("K", 1),
         /// The kernels' width, in standard deviations [default: from the distances between centres]
         width: Option<f64> = Syntax::positive(),
-        /// The penalty on the sum of squared couplings [default: 1; 0.2(L-1) for an alignment of L
-        /// sites; cv for the kernel model; 0 for other models, and beside an L1 penalty]
-        l2: Option<Penalty> = Syntax::new("NUMBER|cv", Penalty::parse_l2),
+        /// The penalty on the sum of squared couplings [default: auto, a quick choice from the
+        /// data, for a discrete table; 0.2(L-1) for an alignment of L sites; cv for the kernel
+        /// model; 0 for other models, and beside an L1 penalty]
+        l2: Option<Penalty> = Syntax::new("NUMBER|auto|cv", Penalty::parse_l2),
         /// The penalty on the sum of absolute couplings, which makes the network sparse
         l1: Option<Penalty> = Syntax::new("NUMBER|ebic|cv", Penalty::parse_l1),
         /// For ebic: 0 gives BIC, and more gives fewer edges [default: 0.25]

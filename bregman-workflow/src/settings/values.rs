@@ -148,6 +148,7 @@ pub enum Penalty {
     Fixed(f64),
     Ebic,
     CrossValidated,
+    Auto,
 }
 
 impl Penalty {
@@ -156,16 +157,24 @@ impl Penalty {
     pub fn parse_l1(text: &str) -> Result<Self, String> {
         match text {
             "ebic" => Ok(Self::Ebic),
-            _ => Self::parse_l2(text)
-                .map_err(|_| "expected a number of 0 or more, ebic or cv".into()),
+            _ => Self::parse_shared(text)
+                .ok_or_else(|| "expected a number of 0 or more, ebic or cv".into()),
         }
     }
 
     pub fn parse_l2(text: &str) -> Result<Self, String> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            _ => Self::parse_shared(text)
+                .ok_or_else(|| "expected a number of 0 or more, auto or cv".into()),
+        }
+    }
+
+    fn parse_shared(text: &str) -> Option<Self> {
         match (text, text.parse()) {
-            ("cv", _) => Ok(Self::CrossValidated),
-            (_, Ok(number)) if (0.0..f64::INFINITY).contains(&number) => Ok(Self::Fixed(number)),
-            _ => Err("expected a number of 0 or more, or cv".into()),
+            ("cv", _) => Some(Self::CrossValidated),
+            (_, Ok(number)) if (0.0..f64::INFINITY).contains(&number) => Some(Self::Fixed(number)),
+            _ => None,
         }
     }
 
@@ -178,7 +187,7 @@ impl Penalty {
     pub fn fixed(self) -> Option<f64> {
         match self {
             Self::Fixed(number) => Some(number),
-            Self::Ebic | Self::CrossValidated => None,
+            Self::Ebic | Self::CrossValidated | Self::Auto => None,
         }
     }
 }
@@ -189,6 +198,7 @@ impl Serialize for Penalty {
             Self::Fixed(number) => serializer.serialize_f64(*number),
             Self::Ebic => serializer.serialize_str("ebic"),
             Self::CrossValidated => serializer.serialize_str("cv"),
+            Self::Auto => serializer.serialize_str("auto"),
         }
     }
 }

@@ -42,12 +42,15 @@ impl Family for Potts {
 
     fn usual(_: &Settings, variables: &Variables) -> Usual {
         let (l2, field_l2) = match variables.sites {
-            Some(_) => (L2_PER_SITE * (variables.schema.len() - 1) as f64, FIELD_L2),
-            None => (1.0, 0.0),
+            Some(_) => (
+                Penalty::Fixed(L2_PER_SITE * (variables.schema.len() - 1) as f64),
+                FIELD_L2,
+            ),
+            None => (Penalty::Auto, 0.0),
         };
         Usual {
             method: MethodName::Pseudolikelihood,
-            l2: Penalty::Fixed(l2),
+            l2,
             field_l2,
         }
     }
