@@ -16,6 +16,7 @@
 //! | --- | --- |
 //! | choose a penalty | [`Estimator::auto_l2`], [`Estimator::select_l1`], [`Estimator::select_l2`], [`Estimator::l1_path`] |
 //! | regress each binary column on the others | [`NodeWise`] |
+//! | test the edges of a network | [`Estimator::test_edges`] |
 //! | get errors and intervals | [`Estimator::uncertainty`], [`Bootstrap`] |
 //! | fit rows with missing cells | [`Imputation`] |
 //! | rank estimators on held-out rows | [`Comparison`] |
@@ -69,7 +70,7 @@ pub use ratio::{DensityRatio, RatioFit};
 pub use report::{Report, Stop};
 pub use selection::{Candidate, L1Path, Selected, Tuning};
 pub use solver::{Progress, Solution, Solver};
-pub use uncertainty::{Adjustment, Estimate, Uncertainty};
+pub use uncertainty::{Adjustment, EdgeTest, EdgeTests, Estimate, Uncertainty, Untested};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

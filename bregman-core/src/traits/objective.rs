@@ -27,6 +27,13 @@ pub trait Objective: Send {
         None
     }
 
+    /// The Hessian at `point`, if it has a closed form. Without one, standard errors take it from
+    /// differences of the gradient, at the cost of a pass for each parameter.
+    fn hessian(&mut self, point: &[f64]) -> Option<Vec<f64>> {
+        let _ = point;
+        None
+    }
+
     /// Moves a fresh start to a better one, such as by a first guess of the normaliser.
     fn improve_start(&mut self, point: &mut [f64]) {
         let _ = point;

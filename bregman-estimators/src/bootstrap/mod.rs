@@ -1,8 +1,8 @@
 //! The spread of any statistic over resamples of the rows.
 
-mod resample;
 mod run;
 mod tally;
+mod variety;
 
 pub use run::{Bootstrap, Resampled};
 pub use tally::Variation;

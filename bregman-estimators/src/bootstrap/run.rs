@@ -3,13 +3,13 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use bregman_core::rand::RngExt;
-use bregman_core::{Samples, check, stream};
+use bregman_core::{Monitor, Samples, check, stream};
 use rayon::prelude::*;
 
-use super::resample::Resampler;
 use super::tally::{Tally, Variation};
+use super::variety::values_seen;
 use crate::Error;
-use crate::uncertainty::check_level;
+use crate::uncertainty::{check_level, student};
 
 type Observer = dyn Fn(usize) -> ControlFlow<()> + Send + Sync;
 
@@ -18,6 +18,9 @@ type Observer = dyn Fn(usize) -> ControlFlow<()> + Send + Sync;
 /// Resamples are fitted in parallel, with the same result on any number of threads, and in memory
 /// that does not grow with their number. Up to 1000 of them give exact percentiles. More are
 /// split into equal batches, whose percentiles are averaged.
+///
+/// Clusters are resampled whole. Percentile intervals from few of them are too narrow, so they are
+/// widened as Student's t widens a normal one (Hesterberg, 2015).
 ///
 /// An L1 penalty pulls estimates toward zero, and its intervals with them. They show how stable an
 /// edge is, and are no test of whether it exists.
@@ -43,6 +46,8 @@ pub struct Bootstrap {
     resamples: usize,
     level: f64,
     seed: u64,
+    gaps: bool,
+    monitor: Monitor,
     observer: Option<Arc<Observer>>,
 }
 
@@ -54,8 +59,16 @@ pub struct Resampled {
     pub statistics: Vec<Variation>,
     /// How many could be fitted.
     pub fitted: usize,
-    /// How many of those lacked a state that some column has in the data.
+    /// How many had to be fitted for there to be intervals: half of those drawn, and enough to
+    /// expect one beyond each end, which is 40 at a level of 95%.
+    pub needed: usize,
+    /// How many of those fitted lacked a state of some column, or made a real column constant.
     pub lacking: usize,
+    /// For each column that varies in the data, how many resamples left it constant.
+    pub constant: Vec<usize>,
+    /// The columns that were constant so often that this alone can set the end of an interval.
+    /// The intervals of their edges mean nothing.
+    pub degenerate: Vec<usize>,
     /// How many could not be fitted. They are left out, so the intervals may be too narrow.
     pub failed: usize,
     /// What went wrong in the first of them.
@@ -69,6 +82,8 @@ impl Bootstrap {
             resamples,
             level: 0.95,
             seed: 0,
+            gaps: false,
+            monitor: Monitor::default(),
             observer: None,
         }
     }
@@ -81,6 +96,17 @@ impl Bootstrap {
     /// Sets the seed.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Says that the data have gaps, written as for an [`Imputation`](crate::Imputation), so that
+    /// a gap is not taken for one of a column's values.
+    pub fn gaps(self, gaps: bool) -> Self {
+        Self { gaps, ..self }
+    }
+
+    /// Tells `monitor` how many resamples are done. If it cancels, the run ends with an error.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
     }
 
     /// Calls `observer` with the number of resamples done. `Break` ends the run with those.
@@ -102,12 +128,12 @@ impl Bootstrap {
 
     /// Summarises the statistics that `refit` computes from each resample and a seed of its own.
     ///
-    /// A resample holds the distinct rows that were drawn, weighted by how often. A row of weight
-    /// w counts as w rows. A refit fails by returning an error, or a number that is not finite.
+    /// A resample holds the distinct rows that were drawn, weighted by how often. See
+    /// [`Samples::resample`]. A refit fails by returning an error, or a number that is not finite.
     ///
     /// # Errors
-    /// If a setting is out of range, refits differ in their number of statistics, or fewer than
-    /// two succeed.
+    /// If a setting is out of range, counts are not whole numbers, refits differ in their number
+    /// of statistics, or fewer than two succeed.
     pub fn run<E: fmt::Display>(
         &self,
         data: &Samples,
@@ -120,40 +146,36 @@ impl Bootstrap {
 
     fn run_any(&self, data: &Samples, refit: &Refit<'_>) -> Result<Resampled, Error> {
         check::at_least("the number of resamples", self.resamples, 2)?;
-        let (level, total) = (self.level, data.total_weight());
-        check_level(level)?;
-        check::value(
-            "the total row weight",
-            total,
-            "at least 2 to resample",
-            total >= 2.0,
-        )?;
-        let resampler = Resampler::new(data);
-        let attempt = |index: usize| -> Result<(Vec<f64>, bool), String> {
+        check_level(self.level)?;
+        data.check_counts()?;
+        // Merged, so that a weight and repeated rows give the same draws.
+        let data = data.merged();
+        let (share, values) = (self.tail(&data)?, values_seen(&data, self.gaps));
+        let attempt = |index: usize| {
             let mut rng = stream(self.seed, "bootstrap", index as u64);
-            let rows = resampler
-                .draw(&mut rng)
-                .map_err(|error| error.to_string())?;
-            let values = refit(&rows, rng.random())?;
-            check::all_finite("statistics", &values).map_err(|error| error.to_string())?;
-            Ok((values, resampler.lacks_level(&rows)))
+            let rows = data.resample(&mut rng);
+            let outcome = refit(&rows, rng.random()).and_then(|found| {
+                check::all_finite("statistics", &found).map_err(|error| error.to_string())?;
+                Ok(found)
+            });
+            (outcome, values_seen(&rows, self.gaps))
         };
         let (mut tally, mut first_failure) = (None, None);
-        let (mut lacking, mut failed) = (0, 0);
+        let (mut lacking, mut failed, mut constant) = (0, 0, vec![0; values.len()]);
         for first in (0..self.resamples).step_by(wave()) {
             let end = self.resamples.min(first + wave());
-            for outcome in (first..end)
-                .into_par_iter()
-                .map(attempt)
-                .collect::<Vec<_>>()
-            {
+            let outcomes: Vec<_> = (first..end).into_par_iter().map(attempt).collect();
+            for (outcome, seen) in outcomes {
+                for (column, count) in constant.iter_mut().enumerate() {
+                    *count += usize::from(seen[column] < 2 && values[column] >= 2);
+                }
                 match outcome {
-                    Ok((values, lacks_level)) => {
+                    Ok(found) => {
                         let tally = tally
-                            .get_or_insert_with(|| Tally::new(values.len(), self.resamples, level));
-                        check::length("statistics", tally.statistics(), values.len())?;
-                        tally.add(&values);
-                        lacking += usize::from(lacks_level);
+                            .get_or_insert_with(|| Tally::new(found.len(), self.resamples, share));
+                        check::length("statistics", tally.statistics(), found.len())?;
+                        tally.add(&found);
+                        lacking += usize::from(seen != values);
                     }
                     Err(cause) => {
                         failed += 1;
@@ -161,27 +183,45 @@ impl Bootstrap {
                     }
                 }
             }
-            if self
-                .observer
-                .as_ref()
-                .is_some_and(|observe| observe(end).is_break())
-            {
+            (self.monitor).report("resampling", end, Some(self.resamples))?;
+            if (self.observer.as_ref()).is_some_and(|observe| observe(end).is_break()) {
                 break;
             }
         }
-        match tally.filter(|tally| tally.count >= 2) {
-            Some(tally) => Ok(Resampled {
-                fitted: tally.count,
-                statistics: tally.finish(),
-                lacking,
-                failed,
-                first_failure,
-            }),
-            None => Err(Error::NoUsableResamples {
-                failed,
-                cause: first_failure.unwrap_or_default(),
-            }),
+        let Some(tally) = tally.filter(|tally| tally.count >= 2) else {
+            let cause = first_failure.unwrap_or_default();
+            return Err(Error::NoUsableResamples { failed, cause });
+        };
+        let (fitted, drawn) = (tally.count, tally.count + failed);
+        let needed = (share.recip().round() as usize).max(drawn.div_ceil(2));
+        let is_degenerate = |&column: &usize| constant[column] as f64 > share * drawn as f64;
+        Ok(Resampled {
+            statistics: tally.finish(fitted >= needed),
+            fitted,
+            needed,
+            lacking,
+            degenerate: (0..values.len()).filter(is_degenerate).collect(),
+            constant,
+            failed,
+            first_failure,
+        })
+    }
+
+    /// The share of the resamples that lies beyond each end of an interval.
+    fn tail(&self, data: &Samples) -> Result<f64, Error> {
+        let (design, outside) = (data.design(), 1.0 - self.level);
+        let name = match data.weights_are_copies() {
+            true => "the total row weight",
+            false => "the number of independent rows or clusters",
+        };
+        let count = design.count();
+        check::value(name, count, "at least 2 to resample", count >= 2.0)?;
+        if data.weights_are_copies() {
+            return Ok(0.5 * outside);
         }
+        let freedom = (design.effective_count() - 1.0).max(1.0);
+        let t = student::critical_value(outside, freedom) * (count / (count - 1.0)).sqrt();
+        Ok(0.5 * student::tails(t, f64::INFINITY))
     }
 }
 

@@ -11,7 +11,8 @@ pub struct Variation {
     pub mean: f64,
     /// Its standard deviation, which estimates its standard error.
     pub deviation: f64,
-    /// The lower end of its percentile interval.
+    /// The lower end of its percentile interval, or NaN if there were
+    /// [too few resamples](crate::Resampled::needed).
     pub lower: f64,
     /// The upper end.
     pub upper: f64,
@@ -65,9 +66,8 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn new(statistics: usize, resamples: usize, level: f64) -> Self {
+    pub fn new(statistics: usize, resamples: usize, share: f64) -> Self {
         let batch = resamples.div_ceil(resamples.div_ceil(BATCH));
-        let share = 0.5 * (1.0 - level);
         let running = |_| Running {
             mean: 0.0,
             squares: 0.0,
@@ -118,17 +118,18 @@ impl Tally {
         tails.for_each(|tail| tail.close(size, self.share));
     }
 
-    /// It needs two values at least.
-    pub fn finish(mut self) -> Vec<Variation> {
+    /// It needs two values at least. The percentiles are NaN unless `intervals` is set.
+    pub fn finish(mut self, intervals: bool) -> Vec<Variation> {
         if let size @ 1.. = self.count % self.batch {
             self.close(size);
         }
         let count = self.count as f64;
+        let weight = if intervals { count } else { f64::NAN };
         let summary = |running: &Running| Variation {
             mean: running.mean,
             deviation: (running.squares / (count - 1.0)).sqrt(),
-            lower: running.tails[0].sum / count,
-            upper: 0.0 - running.tails[1].sum / count,
+            lower: running.tails[0].sum / weight,
+            upper: 0.0 - running.tails[1].sum / weight,
             frequency: running.selected as f64 / count,
         };
         self.statistics.iter().map(summary).collect()

@@ -53,6 +53,15 @@ impl Objective for Penalised {
         }))
     }
 
+    /// The rows and columns of fixed parameters are left as they are.
+    fn hessian(&mut self, point: &[f64]) -> Option<Vec<f64>> {
+        let mut hessian = self.loss.hessian(point)?;
+        for (range, strength) in self.ridge.terms(&self.layout) {
+            range.for_each(|k| hessian[k * (point.len() + 1)] += 2.0 * strength);
+        }
+        Some(hessian)
+    }
+
     fn improve_start(&mut self, point: &mut [f64]) {
         self.loss.improve_start(point);
     }

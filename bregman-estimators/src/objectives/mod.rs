@@ -3,6 +3,7 @@
 mod closed_likelihood;
 mod coverage;
 mod gauss_newton;
+mod influence;
 pub(crate) mod memory;
 mod noise_contrast;
 mod noise_rows;
@@ -16,6 +17,7 @@ mod two_sample;
 mod without_constant;
 
 pub(crate) use closed_likelihood::ClosedLikelihood;
+pub(crate) use influence::Influence;
 pub(crate) use noise_contrast::NoiseContrast;
 pub(crate) use noise_rows::{Listed, NoiseRows};
 pub(crate) use perturbed_rows::PerturbedRows;

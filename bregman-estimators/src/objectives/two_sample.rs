@@ -9,7 +9,7 @@ use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning, 
 use super::coverage;
 use super::gauss_newton::GaussNewton;
 use super::noise_rows::{Block, Listed, NoiseRows};
-use super::spread::Spread;
+use super::spread::{RowLosses, Spread};
 use crate::Error;
 
 /// What the generator sees as its ratio g, and the measure μ that the divergence is summed under.
@@ -127,34 +127,48 @@ impl TwoSample {
     pub fn row_gradients(mut self, point: &[f64], spread: &mut Spread) -> Result<(), Error> {
         check::length("parameters", self.dimension(), point.len())?;
         let constant = self.load(point);
-        let fill = |side, total: f64, block: Block<'_>, weights: &mut [f64], out: &mut [f64]| {
-            let slopes = &mut [0.0; BLOCK_ROWS][..weights.len()];
-            self.model.log_density(block.rows, slopes);
-            self.differentiate(side, &block, constant, slopes);
-            weights.copy_from_slice(block.weights);
-            for (row, gradient) in out.chunks_mut(point.len()).enumerate() {
-                let (in_model, slope) = gradient.split_at_mut(point.len() - 1);
-                slope[0] = slopes[row] * total / weights[row];
-                self.model
-                    .add_gradient(block.rows.block(row..row + 1), slope, in_model);
-            }
-            Ok(())
+        let losses = DataLosses {
+            objective: &self,
+            constant,
         };
-        let Self { data, noise, .. } = &self;
-        spread.add_blocks(data.samples.len(), |range, weights, out| {
-            fill(
-                Side::Data,
-                data.samples.total_weight(),
-                data.block(range),
-                weights,
-                out,
-            )
-        })?;
-        spread.add_blocks(noise.len(), |range, weights, out| {
-            noise.visit(range, |block| {
-                fill(Side::Noise, noise.total_weight(), block, weights, out)
-            })
+        spread.add_units(&self.data.samples, &losses)?;
+        spread.add_blocks(self.noise.len(), |range, weights, gradients| {
+            self.noise.visit(range, |block| {
+                weights.copy_from_slice(block.weights);
+                self.add_row_gradients(Side::Noise, &block, constant, gradients);
+            });
+            Ok(())
         })
+    }
+
+    /// Writes the derivative of each row's own loss in its ln p.
+    fn row_slopes(&self, side: Side, block: &Block<'_>, constant: f64, slopes: &mut [f64]) {
+        let total = match side {
+            Side::Data => self.data.samples.total_weight(),
+            Side::Noise => self.noise.total_weight(),
+        };
+        self.model.log_density(block.rows, slopes);
+        self.differentiate(side, block, constant, slopes);
+        for (slope, weight) in slopes.iter_mut().zip(block.weights) {
+            *slope *= total / weight;
+        }
+    }
+
+    /// Writes the gradient of each row's own loss over the zeros of `gradients`.
+    fn add_row_gradients(
+        &self,
+        side: Side,
+        block: &Block<'_>,
+        constant: f64,
+        gradients: &mut [f64],
+    ) {
+        let slopes = &mut [0.0; BLOCK_ROWS][..block.rows.len()];
+        self.row_slopes(side, block, constant, slopes);
+        for (row, gradient) in gradients.chunks_mut(self.dimension()).enumerate() {
+            let (in_model, slope) = gradient.split_at_mut(self.dimension() - 1);
+            slope[0] = slopes[row];
+            (self.model).add_gradient(block.rows.block(row..row + 1), slope, in_model);
+        }
     }
 
     /// Gives the model its part of `point`, and returns the constant c.
@@ -162,6 +176,35 @@ impl TwoSample {
         let (parameters, constant) = point.split_at(self.model.parameters().len());
         self.model.parameters_mut().copy_from_slice(parameters);
         constant[0]
+    }
+}
+
+struct DataLosses<'a> {
+    objective: &'a TwoSample,
+    constant: f64,
+}
+
+impl RowLosses for DataLosses<'_> {
+    fn gradient(&self, row: usize, gradient: &mut [f64]) -> Result<(), Error> {
+        let block = self.objective.data.block(row..row + 1);
+        gradient.fill(0.0);
+        (self.objective).add_row_gradients(Side::Data, &block, self.constant, gradient);
+        Ok(())
+    }
+
+    /// It leaves out the curvature of ln p in the parameters, of which a network has none.
+    fn curvature(&self, row: usize, direction: &[f64]) -> Result<f64, Error> {
+        const STEP: f64 = 1e-4;
+        let (objective, block) = (self.objective, self.objective.data.block(row..row + 1));
+        let [[ahead], [behind]] = [STEP, -STEP].map(|step| {
+            let mut slope = [0.0];
+            objective.row_slopes(Side::Data, &block, self.constant + step, &mut slope);
+            slope
+        });
+        let mut features = vec![0.0; direction.len() - 1];
+        (objective.model).add_gradient(block.rows, &[1.0], &mut features);
+        features.push(1.0);
+        Ok((ahead - behind) / (2.0 * STEP) * dot(&features, direction).powi(2))
     }
 }
 

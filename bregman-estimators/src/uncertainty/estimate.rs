@@ -1,7 +1,6 @@
-use std::f64::consts::SQRT_2;
+use bregman_core::{Samples, Unit, check};
 
-use bregman_core::{Samples, check};
-
+use super::student;
 use crate::Error;
 
 /// A number that is approximately normal, with its standard error.
@@ -23,15 +22,19 @@ impl Estimate {
         }
     }
 
-    /// The weighted mean of one value per row, where weights are counts.
+    /// The weighted mean of one value per row, with its error under the data's sampling design.
     ///
     /// # Errors
     /// Unless there is one value for each row.
     pub fn of_mean(data: &Samples, values: &[f64]) -> Result<Self, Error> {
         let value = data.mean(values)?;
-        let squares: Vec<f64> = values.iter().map(|x| (x - value).powi(2)).collect();
-        let freedom = data.total_weight() - 1.0;
-        let variance = data.mean(&squares)? / freedom;
+        let (design, total) = (data.design(), data.total_weight());
+        let square = |unit: Unit<'_>| {
+            let offset = |&(row, weight): &(usize, f64)| weight / total * (values[row] - value);
+            unit.rows.iter().map(offset).sum::<f64>().powi(2) / unit.copies
+        };
+        let freedom = design.count() - 1.0;
+        let variance = design.units().map(square).sum::<f64>() * design.count() / freedom;
         Ok(Self {
             value,
             standard_error: if freedom > 0.0 {
@@ -48,13 +51,13 @@ impl Estimate {
     /// Unless the level is strictly between 0 and 1.
     pub fn interval(&self, level: f64) -> Result<(f64, f64), Error> {
         check_level(level)?;
-        let margin = critical_value(1.0 - level) * self.standard_error;
+        let margin = student::critical_value(1.0 - level, f64::INFINITY) * self.standard_error;
         Ok((self.value - margin, self.value + margin))
     }
 
     /// The two-sided p-value of the hypothesis that the true value is zero.
     pub fn p_value(&self) -> f64 {
-        libm::erfc((self.value / self.standard_error).abs() / SQRT_2)
+        student::tails(self.value / self.standard_error, f64::INFINITY)
     }
 }
 
@@ -62,16 +65,4 @@ pub(crate) fn check_level(level: f64) -> Result<(), Error> {
     let proper = level > 0.0 && level < 1.0;
     check::value("the confidence level", level, "above 0 and below 1", proper)?;
     Ok(())
-}
-
-/// The z that a standard normal exceeds in size with probability `tails`.
-fn critical_value(tails: f64) -> f64 {
-    // The logarithm of the tails is concave, so Newton's method closes in from above.
-    let mut z = (-2.0 * tails.ln()).sqrt();
-    for _ in 0..8 {
-        let mass = libm::erfc(z / SQRT_2);
-        let density = std::f64::consts::FRAC_2_PI.sqrt() * (-0.5 * z * z).exp();
-        z += (mass / tails).ln() * mass / density;
-    }
-    z
 }

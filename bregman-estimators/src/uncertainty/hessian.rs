@@ -1,9 +1,9 @@
-//! The inverse Hessian of any objective, from differences of its gradient.
+//! The inverse Hessian of any objective, in closed form or from differences of its gradient.
 
-use bregman_core::Objective;
 use bregman_core::kernel::linalg::Cholesky;
+use bregman_core::{Monitor, Objective, check};
 
-use crate::error::NoErrors;
+use crate::error::{Error, NoErrors};
 
 /// How far a step should move the gradient, relative to that of one row, and whether to step both
 /// ways. The second scheme is for objectives that are computed in single precision.
@@ -15,52 +15,83 @@ const MOST_ASYMMETRY: f64 = 1e-3;
 /// Below this, with a unit diagonal, a squared pivot may be no more than rounding.
 const LEAST_PIVOT: f64 = 1e-8;
 
+/// The inverse of the Hessian at `point` in the `free` parameters, with zeros for the others.
+///
+/// Differences need `row_sizes`: the typical size of each entry of one row's gradient.
+pub(crate) fn inverse_hessian(
+    objective: &mut dyn Objective,
+    point: &[f64],
+    free: &[bool],
+    row_sizes: impl FnOnce() -> Result<Vec<f64>, Error>,
+    monitor: &Monitor,
+) -> Result<Vec<f64>, Error> {
+    let n = point.len();
+    if let Some(mut hessian) = objective.hessian(point) {
+        check::length("entries of the Hessian", n * n, hessian.len())?;
+        rescale(&mut hessian, |k| f64::from(free[k]));
+        (0..n).for_each(|k| hessian[k * (n + 1)] += f64::from(!free[k]));
+        return Ok(invert(hessian, free)?.ok_or(NoErrors::Singular)?);
+    }
+    let mut gradient = vec![0.0; n];
+    objective.evaluate(point, &mut gradient);
+    let mut probe = Probe {
+        objective,
+        point,
+        gradient: &gradient,
+        free,
+        row_sizes: &row_sizes()?,
+        monitor,
+    };
+    for (size, central) in SCHEMES {
+        if let Some(inverse) = invert(probe.differences(size, central)?, free)? {
+            return Ok(inverse);
+        }
+    }
+    Err(NoErrors::Singular.into())
+}
+
+/// The inverse, or nothing if the matrix is too inexact to tell whether it has one.
+fn invert(mut hessian: Vec<f64>, free: &[bool]) -> Result<Option<Vec<f64>>, NoErrors> {
+    let n = free.len();
+    let scales: Vec<f64> = (hessian.iter().step_by(n + 1))
+        .map(|entry| entry.sqrt().recip())
+        .collect();
+    if !scales.iter().all(|scale| scale.is_finite()) {
+        return Ok(None);
+    }
+    rescale(&mut hessian, |k| scales[k]);
+    let asymmetry = symmetrise(&mut hessian, n);
+    if asymmetry > MOST_ASYMMETRY {
+        return Ok(None);
+    }
+    let factors = Cholesky::new(&hessian, n).ok_or(NoErrors::Singular)?;
+    drop(hessian);
+    if (0..n).any(|k| factors.lower()[(k, k)].powi(2) < LEAST_PIVOT.max(asymmetry)) {
+        return Err(NoErrors::Singular);
+    }
+    let mut inverse = factors.inverse();
+    rescale(&mut inverse, |k| if free[k] { scales[k] } else { 0.0 });
+    Ok(Some(inverse))
+}
+
 /// Where the Hessian is wanted.
-pub(super) struct Probe<'a> {
-    pub objective: &'a mut dyn Objective,
-    pub point: &'a [f64],
-    pub gradient: &'a [f64],
-    /// The parameters that were fitted.
-    pub free: &'a [bool],
-    /// The typical size of each entry of one row's gradient.
-    pub row_sizes: &'a [f64],
+struct Probe<'a> {
+    objective: &'a mut dyn Objective,
+    point: &'a [f64],
+    gradient: &'a [f64],
+    free: &'a [bool],
+    row_sizes: &'a [f64],
+    monitor: &'a Monitor,
 }
 
 impl Probe<'_> {
-    /// The inverse of the Hessian in the free parameters, with zeros for the others.
-    pub fn inverse_hessian(&mut self) -> Result<Vec<f64>, NoErrors> {
-        let n = self.point.len();
-        for (size, central) in SCHEMES {
-            let mut hessian = self.differences(size, central);
-            let scales: Vec<f64> = (hessian.iter().step_by(n + 1))
-                .map(|entry| entry.sqrt().recip())
-                .collect();
-            if !scales.iter().all(|scale| scale.is_finite()) {
-                continue;
-            }
-            rescale(&mut hessian, |k| scales[k]);
-            let asymmetry = symmetrise(&mut hessian, n);
-            if asymmetry > MOST_ASYMMETRY {
-                continue;
-            }
-            let factors = Cholesky::new(&hessian, n).ok_or(NoErrors::Singular)?;
-            drop(hessian);
-            if (0..n).any(|k| factors.lower()[(k, k)].powi(2) < LEAST_PIVOT.max(asymmetry)) {
-                return Err(NoErrors::Singular);
-            }
-            let mut inverse = factors.inverse();
-            rescale(&mut inverse, |k| if self.free[k] { scales[k] } else { 0.0 });
-            return Ok(inverse);
-        }
-        Err(NoErrors::Singular)
-    }
-
     /// The Hessian, with the identity in place of the parameters that are not free.
-    fn differences(&mut self, size: f64, central: bool) -> Vec<f64> {
+    fn differences(&mut self, size: f64, central: bool) -> Result<Vec<f64>, Error> {
         let n = self.point.len();
         let mut hessian = vec![0.0; n * n];
         let (mut moved, mut behind) = (self.point.to_vec(), self.gradient.to_vec());
         for (k, row) in hessian.chunks_mut(n).enumerate() {
+            self.monitor.report("the Hessian", k, Some(n))?;
             if !self.free[k] {
                 row[k] = 1.0;
                 continue;
@@ -94,7 +125,7 @@ impl Probe<'_> {
             }
             moved[k] = self.point[k];
         }
-        hessian
+        Ok(hessian)
     }
 }
 

@@ -1,10 +1,10 @@
 use bregman_core::kernel::linalg::{add_symmetric_product, multiply, view, view_mut};
 use bregman_core::kernel::simd::dot;
-use bregman_core::{Model, Objective, Role, Samples, check};
+use bregman_core::{Model, Role, Samples, check};
 use rayon::prelude::*;
 
 use super::estimate::Estimate;
-use super::hessian::Probe;
+use super::minimum::Minimum;
 use super::support;
 use crate::error::NoErrors;
 use crate::objectives::Spread;
@@ -20,8 +20,8 @@ const MOST_DISTANCE: f64 = 0.5;
 /// coupling of the [`unsupported`](Self::unsupported) pairs.
 #[derive(Debug, Clone)]
 pub struct Uncertainty {
-    point: Vec<f64>,
-    covariance: Vec<f64>,
+    pub(crate) point: Vec<f64>,
+    pub(crate) covariance: Vec<f64>,
     unsupported: Vec<(usize, usize)>,
 }
 
@@ -147,9 +147,12 @@ impl<M: Model + Clone> Estimator<M> {
     /// The sandwich covariance H⁻¹VH⁻¹ of a fit that this estimator made on these data.
     ///
     /// H is the Hessian of the penalised objective, and V the variance of its gradient over
-    /// samples of the data and of any noise. Row weights are taken as counts. The model need not
-    /// be the true one. An L2 penalty shrinks the estimate, and the errors describe its spread
-    /// without that bias. The cost is one pass for each parameter, and a few matrix products.
+    /// samples of the data and of any noise. It follows the data's sampling weights and clusters,
+    /// and the model need not be the true one. The cost is up to one pass for each parameter, and
+    /// a few matrix products.
+    ///
+    /// The formula needs many rows for each parameter, and leaves out the bias of an L2 penalty.
+    /// To test the edges of a network, use [`test_edges`](Self::test_edges).
     ///
     /// ```
     /// use bregman_core::Samples;
@@ -167,33 +170,19 @@ impl<M: Model + Clone> Estimator<M> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::NoErrors`] where the formula does not apply, and else as for [`fit`](Self::fit).
+    /// [`Error::NoErrors`] where the formula does not apply, and else as for
+    /// [`Samples::check_counts`] and [`fit`](Self::fit).
     pub fn uncertainty(&self, fit: &Fit<M>, data: &Samples) -> Result<Uncertainty, Error> {
-        let model = fit.model();
-        Uncertainty::memory(model.parameters().len())?;
-        if self.l1 > 0.0 {
-            return Err(NoErrors::Sparse.into());
-        } else if fit.imputed {
-            return Err(NoErrors::Imputed.into());
-        } else if !fit.converged() {
-            let stop = fit.report().stop;
-            return Err(NoErrors::NotConverged { stop }.into());
-        }
-        let mut objective = self.objective(model, data)?;
-        let mut point = model.parameters().to_vec();
-        point.extend(fit.log_normalizer().map(|log_normalizer| -log_normalizer));
-        let n = check::at_least("the number of parameters", objective.dimension(), 1)?;
-        check::length("fitted parameters", n, point.len())?;
-        let mut free = vec![true; n];
-        for parameter in model.clone().prepare(data, true).fixed {
-            free[parameter] = false;
-        }
-
-        let mut spread = Spread::zeros(n)?;
-        (self.method).row_gradients(model, data, self.seed, &point, &mut spread)?;
-        let variance = spread.into_matrix();
+        self.check_for_errors(fit, data)?;
+        let (model, mut minimum) = (fit.model(), Minimum::new(self, fit, data)?);
+        let n = minimum.point.len();
+        let (variance, _) = self.gather(fit, data, Spread::matrix(n, &self.solver.monitor)?)?;
         check::all_finite("covariance of the rows' gradients", &variance)?;
-        let (covariance, newton_step) = sandwich(&mut *objective, &point, &free, variance, data)?;
+        let diagonal = || Ok(variance.iter().step_by(n + 1).copied().collect());
+        let inverse = minimum.inverse_hessian(diagonal)?;
+        let newton_step = inverse.chunks(n).map(|row| dot(row, &minimum.gradient));
+        let newton_step: Vec<f64> = newton_step.collect();
+        let (covariance, Minimum { point, free, .. }) = (sandwich(&inverse, variance), minimum);
 
         let mut uncertainty = Uncertainty {
             point,
@@ -217,37 +206,35 @@ impl<M: Model + Clone> Estimator<M> {
         }
         Ok(uncertainty)
     }
+
+    /// Refuses the fits and the weights to which the sandwich does not apply.
+    pub(super) fn check_for_errors(&self, fit: &Fit<M>, data: &Samples) -> Result<(), Error> {
+        Uncertainty::memory(fit.model().parameters().len())?;
+        check::domain("data", &fit.model().domain(), data.domain())?;
+        data.check_counts()?;
+        if self.l1 > 0.0 {
+            Err(NoErrors::Sparse.into())
+        } else if fit.imputed {
+            Err(NoErrors::Imputed.into())
+        } else if !fit.converged() {
+            let stop = fit.report().stop;
+            Err(NoErrors::NotConverged { stop }.into())
+        } else {
+            Ok(())
+        }
+    }
 }
 
-/// H⁻¹VH⁻¹, and the Newton step that still leads from `point` to the minimum.
-fn sandwich(
-    objective: &mut dyn Objective,
-    point: &[f64],
-    free: &[bool],
-    mut variance: Vec<f64>,
-    data: &Samples,
-) -> Result<(Vec<f64>, Vec<f64>), NoErrors> {
+/// H⁻¹VH⁻¹.
+fn sandwich(inverse: &[f64], mut variance: Vec<f64>) -> Vec<f64> {
     const PANEL: usize = 128;
-    let n = point.len();
-    let mut gradient = vec![0.0; n];
-    objective.evaluate(point, &mut gradient);
-    let row_size = |variance: &f64| (variance * data.total_weight()).max(0.0).sqrt();
-    let row_sizes: Vec<f64> = variance.iter().step_by(n + 1).map(row_size).collect();
-    let inverse = Probe {
-        objective,
-        point,
-        gradient: &gradient,
-        free,
-        row_sizes: &row_sizes,
-    }
-    .inverse_hessian()?;
+    let n = inverse.len().isqrt();
     let mut half = vec![0.0; n * n];
     (half
         .par_chunks_mut(PANEL * n)
         .zip(inverse.par_chunks(PANEL * n)))
     .for_each(|(out, rows)| multiply(view_mut(out, n), view(rows, n), view(&variance, n)));
     variance.fill(0.0);
-    add_symmetric_product(&mut variance, view(&half, n), view(&inverse, n));
-    let step = inverse.chunks(n).map(|row| dot(row, &gradient)).collect();
-    Ok((variance, step))
+    add_symmetric_product(&mut variance, view(&half, n), view(inverse, n));
+    variance
 }

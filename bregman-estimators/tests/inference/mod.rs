@@ -1,6 +1,7 @@
 //! Standard errors, imputation and the comparison of estimators.
 
 mod comparison;
+mod edges;
 mod estimates;
 mod imputation;
 mod problems;

@@ -1,7 +1,7 @@
 use std::sync::Mutex;
 
 use bregman_core::Samples;
-use bregman_estimators::{Bootstrap, Error, NodeWise, Rule, Tuning};
+use bregman_estimators::{Bootstrap, Error, Estimate, NodeWise, Rule, Tuning};
 
 use super::fixtures::*;
 use crate::common::{on_threads, zeros};
@@ -72,7 +72,7 @@ fn batches_give_the_normal_interval_of_a_mean() {
 fn a_weight_equals_repeated_rows_on_any_thread_count() {
     let (weighted, repeated) = weighted_and_repeated(&chain_rows(6, 400, 21));
     let run = |data: &Samples| {
-        let resampled = Bootstrap::new(25).seed(3).run(data, |rows, _| {
+        let resampled = Bootstrap::new(40).seed(3).run(data, |rows, _| {
             let fit = NodeWise::new(Rule::And).select_l1(zeros(rows), rows, &Tuning::ebic(0.25))?;
             Ok::<_, Error>(fit.into_converged()?.couplings())
         });
@@ -135,4 +135,51 @@ fn bad_settings_and_bad_refits_are_errors() {
         undefined,
         Err(Error::NoUsableResamples { failed: 9, .. })
     ));
+}
+
+#[test]
+fn a_real_column_with_one_odd_value_is_counted_and_named() {
+    let cells = (0..50).flat_map(|row| [f64::from(row), f64::from(row == 7), 3.0]);
+    let data = Samples::real(3, cells.collect()).unwrap();
+    let found = Bootstrap::new(200).run(&data, |_, _| Ok::<_, Error>(vec![1.0]));
+    let found = found.unwrap();
+    assert!((50..95).contains(&found.lacking));
+    assert_eq!(found.constant, [0, found.lacking, 0]);
+    assert_eq!(found.degenerate, [1]);
+}
+
+#[test]
+fn too_few_resamples_give_no_interval() {
+    let run = |resamples| Bootstrap::new(resamples).run(&numbers(), mean).unwrap();
+    let (few, enough) = (run(39).statistics[0], run(40).statistics[0]);
+    assert!(few.lower.is_nan() && few.upper.is_nan() && few.deviation > 0.0);
+    assert!(enough.lower < enough.upper);
+    let mostly_failing = Bootstrap::new(300).run(&numbers(), |rows, seed| match seed % 3 {
+        0 => mean(rows, seed),
+        _ => Err(bregman_core::Error::Cancelled),
+    });
+    assert!(mostly_failing.unwrap().statistics[0].lower.is_nan());
+}
+
+#[test]
+fn clusters_and_sampling_weights_give_the_design_based_error_of_a_mean() {
+    let weights: Vec<f64> = (0..200).map(|row| 100.5 + f64::from(row * row)).collect();
+    let labels: Vec<usize> = (0..200).map(|row| row / 10).collect();
+    for data in [
+        numbers().with_sampling_weights(weights.clone()).unwrap(),
+        numbers().with_clusters(&labels).unwrap(),
+    ] {
+        let expected = Estimate::of_mean(&data, data.rows().reals()).unwrap();
+        let error = expected.standard_error;
+        let found = Bootstrap::new(2000).run(&data, mean).unwrap().statistics[0];
+        assert_close(&[found.deviation], &[error], 0.07 * error);
+        assert!(found.upper - found.lower > 3.8 * error);
+    }
+    let counted = numbers().with_weights(weights.clone()).unwrap();
+    assert!(matches!(
+        Bootstrap::new(9).run(&counted, mean),
+        Err(Error::Input(bregman_core::Error::FractionalCount { .. }))
+    ));
+    let sequences = numbers().with_effective_counts(weights).unwrap();
+    assert_eq!(Bootstrap::new(9).run(&sequences, mean).unwrap().fitted, 9);
 }

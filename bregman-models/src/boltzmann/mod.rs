@@ -6,7 +6,8 @@ mod density_preconditioner;
 mod footprint;
 mod inspection;
 mod kronecker;
-
+mod network;
+mod site_hessian;
 mod site_objective;
 mod site_preconditioner;
 

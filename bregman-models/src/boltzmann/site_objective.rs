@@ -5,6 +5,7 @@ use bregman_core::shared::sites::{SiteRows, SiteTable, Summand};
 use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
 use super::kronecker::{self, Moments};
+use super::site_hessian;
 use super::site_preconditioner::SitePreconditioner;
 
 pub(super) struct SiteObjective {
@@ -50,6 +51,10 @@ impl Objective for SiteObjective {
         let (fields, couplings) = gradient.split_at_mut(self.data.columns());
         self.sums.fold_symmetric(fields, couplings);
         value
+    }
+
+    fn hessian(&mut self, point: &[f64]) -> Option<Vec<f64>> {
+        Some(site_hessian::hessian(&self.data, &self.loss, point))
     }
 
     fn preconditioner(&mut self, point: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

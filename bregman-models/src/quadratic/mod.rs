@@ -7,6 +7,7 @@ mod draws;
 pub(crate) mod footprint;
 pub(crate) mod form;
 mod model;
+mod network;
 mod score_objective;
 mod statistics;
 
