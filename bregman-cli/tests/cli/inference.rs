@@ -6,7 +6,7 @@ use bregman_core::Noise;
 use crate::support::{Scratch, spelt, survey};
 
 /// The numbers of a column of a CSV file, with NaN for an empty cell.
-fn column(csv: &str, name: &str) -> Vec<f64> {
+pub fn column(csv: &str, name: &str) -> Vec<f64> {
     let mut lines = csv.lines().map(|line| line.split(',').collect::<Vec<_>>());
     let position = lines
         .next()
@@ -21,15 +21,15 @@ fn column(csv: &str, name: &str) -> Vec<f64> {
 
 #[test]
 fn a_two_by_two_table_gets_woolfs_interval() {
-    let scratch = Scratch::with("t.csv", "a,b,n\n0,0,30\n0,1,10\n1,0,10\n1,1,30\n");
+    let scratch = Scratch::with("t.csv", "a,b,n\n0,0,3000\n0,1,1000\n1,0,1000\n1,1,3000\n");
     let fit = "fit t.csv --weights n --l2 0 --errors -o m.npz --edges e.csv";
     scratch.run(fit).succeeds().prints("1 of 1 edge at 5%");
-    let (edges, error) = (scratch.text("e.csv"), (8.0f64 / 30.0).sqrt());
+    let (edges, error) = (scratch.text("e.csv"), (8.0f64 / 3000.0).sqrt());
     for (name, expected) in [
         ("standard_error", error),
         ("lower", 9f64.ln() - 1.959964 * error),
         ("upper", 9f64.ln() + 1.959964 * error),
-        ("p_holm", 2.0914e-5),
+        ("estimate", 9f64.ln()),
     ] {
         assert_relative_eq!(column(&edges, name)[0], expected, max_relative = 1e-3);
     }

@@ -26,3 +26,4 @@ mod sparsity;
 mod support;
 mod tensors;
 mod using_models;
+mod valid_tests;

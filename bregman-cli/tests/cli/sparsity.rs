@@ -84,11 +84,11 @@ fn the_and_rule_keeps_a_part_of_the_or_rule() {
 #[test]
 fn a_bootstrap_is_saved_and_does_not_depend_on_threads() {
     let scratch = survey_folder();
-    let line = "fit survey.csv --l1 ebic --nodewise and --bootstrap 30 --json";
+    let line = "fit survey.csv --l1 ebic --nodewise and --bootstrap 40 --json";
     let run = scratch
         .run(&format!("{line} --threads 1 -o a.npz --edges a.csv"))
         .succeeds();
-    assert_eq!(run.json()["resamples_fitted"], 30);
+    assert_eq!(run.json()["resamples_fitted"], 40);
     scratch
         .run(&format!("{line} --threads 3 -o b.npz"))
         .succeeds();

@@ -51,6 +51,13 @@ impl Design {
         self.units().map(square).sum::<f64>().recip()
     }
 
+    fn with_capacity(members: usize, units: usize) -> Self {
+        Self {
+            members: Vec::with_capacity(members),
+            units: Vec::with_capacity(units),
+        }
+    }
+
     /// Appends a unit of those rows that have weight, if any has.
     pub(super) fn push(&mut self, rows: impl IntoIterator<Item = (usize, f64)>, copies: f64) {
         let start = self.members.len();
@@ -63,7 +70,7 @@ impl Design {
 
     /// A unit for each of `rows` rows, with this weight and these copies.
     pub(super) fn of_rows(rows: usize, unit: impl Fn(usize) -> (f64, f64)) -> Self {
-        let mut design = Self::default();
+        let mut design = Self::with_capacity(rows, rows);
         for row in 0..rows {
             let (weight, copies) = unit(row);
             design.push([(row, weight)], copies);
@@ -73,7 +80,7 @@ impl Design {
 
     /// The same units, with each row and its weight replaced.
     pub(super) fn map(&self, member: impl Fn(usize, f64) -> (usize, f64)) -> Self {
-        let mut design = Self::default();
+        let mut design = Self::with_capacity(self.members.len(), self.units.len());
         for unit in self.units() {
             let rows = unit.rows.iter().map(|&(row, weight)| member(row, weight));
             design.push(rows, unit.copies);
@@ -83,7 +90,7 @@ impl Design {
 
     /// The same rows, with each unit given a new weight and number of copies.
     pub(super) fn reweighted(&self, mut new: impl FnMut(usize, Unit<'_>) -> (f64, f64)) -> Self {
-        let mut design = Self::default();
+        let mut design = Self::with_capacity(self.members.len(), self.units.len());
         for (index, unit) in self.units().enumerate() {
             let ((weight, copies), old) = (new(index, unit), unit.weight());
             let rows = unit

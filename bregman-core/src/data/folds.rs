@@ -22,7 +22,7 @@ impl Folds {
     /// The peak bytes of this many folds, while one split is being made but without it.
     pub fn memory(workload: &Workload, folds: usize) -> f64 {
         let (merging, rows) = (workload.merging(), workload.distinct_rows() as f64);
-        merging.held + merging.working.max(8.0 * rows * (folds as f64 + 4.0))
+        merging.held + merging.working.max(8.0 * rows * (folds as f64 + 12.0))
     }
 
     /// Deals the rows into `folds` folds, or into fewer if there are too few rows to fill them.

@@ -1,6 +1,7 @@
 //! The Boltzmann machine, for two-valued columns.
 
 use bregman_core::{Model, Samples};
+use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run, ensure};
 use bregman_models::Boltzmann;
@@ -67,6 +68,14 @@ impl Family for Boltzmann {
         );
         let fields = archive.take("fields", &[n])?;
         Ok(Self::new(&fields, &archive.take("couplings", &[n, n])?)?)
+    }
+
+    fn test_edges(
+        estimator: &Estimator<Self>,
+        fit: &Fit<Self>,
+        rows: &Samples,
+    ) -> Result<EdgeTests> {
+        Ok(estimator.test_edges(fit, rows)?)
     }
 
     fn network(&self, _: &Variables) -> Network {

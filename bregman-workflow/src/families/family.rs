@@ -3,10 +3,10 @@
 use std::any::Any;
 
 use bregman_core::{Domain, Model, Samples};
-use bregman_estimators::{Estimator, Fit, Imputation, Imputed};
+use bregman_estimators::{EdgeTests, Estimator, Fit, Imputation, Imputed};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
-use bregman_io::{Kind, Run};
+use bregman_io::{ErrorKind, Kind, Run};
 use bregman_models::{Draws, LogNormalizer, Normalize, Sample};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
@@ -88,6 +88,11 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 
     /// Its edges, of which a model that is no network has none.
     fn network(&self, variables: &Variables) -> Network;
+
+    /// The tests of those edges, which a family has if it takes the option `errors`.
+    fn test_edges(_: &Estimator<Self>, _: &Fit<Self>, _rows: &Samples) -> Result<EdgeTests> {
+        Err(bregman_io::Error::new(ErrorKind::Input, "this model has no tests of edges").into())
+    }
 
     /// The SVG of that network.
     fn plot(figure: Figure<'_>, _network: &Network, _variables: &Variables) -> String {

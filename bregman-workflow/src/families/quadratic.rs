@@ -1,6 +1,7 @@
 //! The Gaussian model, and the same form on non-negative columns.
 
 use bregman_core::{Differentiable, Samples, Scaling};
+use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run};
 use bregman_models::{Gaussian, NonNegative, Quadratic};
@@ -65,6 +66,14 @@ impl Family for Gaussian {
         take_form(reals::take_scaling(archive, variables)?, archive)
     }
 
+    fn test_edges(
+        estimator: &Estimator<Self>,
+        fit: &Fit<Self>,
+        rows: &Samples,
+    ) -> Result<EdgeTests> {
+        Ok(estimator.test_edges(fit, rows)?)
+    }
+
     fn network(&self, _: &Variables) -> Network {
         Network::from_matrix(&self.partial_correlations())
     }
@@ -112,6 +121,14 @@ impl Family for NonNegative {
 
     fn load(archive: &mut Archive, variables: &Variables, _: &Map<String, Value>) -> Result<Self> {
         take_form(reals::take_scaling(archive, variables)?, archive)
+    }
+
+    fn test_edges(
+        estimator: &Estimator<Self>,
+        fit: &Fit<Self>,
+        rows: &Samples,
+    ) -> Result<EdgeTests> {
+        Ok(estimator.test_edges(fit, rows)?)
     }
 
     fn network(&self, _: &Variables) -> Network {

@@ -27,7 +27,7 @@ impl Outcome {
         }
         let mut network = self.fitted.network(&self.meta.variables);
         if let Some(errors) = &self.errors {
-            errors.annotate(&mut network)?;
+            errors.annotate(&self.fitted.domain(), &mut network)?;
         }
         if let Some(stability) = &self.stability {
             stability.annotate(&mut network);

@@ -1,11 +1,10 @@
 //! Measuring how far a network's edges can be trusted.
 
-use std::ops::ControlFlow;
-
 use bregman_core::Samples;
-use bregman_estimators::{Bootstrap, Estimator, Fit};
+use bregman_core::kernel::pairs;
+use bregman_estimators::{Bootstrap, EdgeTests, Estimator, Fit, Resampled, Untested};
 use bregman_io::wording::{count, quoted, some_of};
-use bregman_io::{Message, Run, Within};
+use bregman_io::{Message, Run, Within, message};
 
 use crate::data::Data;
 use crate::families::Family;
@@ -13,7 +12,19 @@ use crate::outcome::{EdgeErrors, Stability};
 use crate::report::FitReport;
 use crate::{Error, Result};
 
-/// The standard errors of the edges.
+/// More resamples than anyone would draw.
+const HOPELESS: usize = 100_000;
+
+/// Refuses weights from which errors, intervals and rankings would be wrong.
+pub fn check_weights(rows: &Samples) -> Result<()> {
+    let explain = |error: bregman_core::Error| {
+        let advice = message!("{error}; give survey weights with " sampling_weights);
+        bregman_io::Error::from(error).reworded(|_| advice)
+    };
+    Ok(rows.check_counts().map_err(explain)?)
+}
+
+/// The tests of the edges.
 ///
 /// A fit that has none is still worth having, so the reason joins the report's warnings.
 pub fn errors<M: Family>(
@@ -23,28 +34,34 @@ pub fn errors<M: Family>(
     report: &mut FitReport,
 ) -> Result<Option<EdgeErrors>> {
     let names = data.variables.names();
-    let uncertainty = match estimator.uncertainty(fit, &data.samples) {
+    let tests = match M::test_edges(estimator, fit, &data.samples) {
         Err(refusal) if !fit.converged() => {
             report.warnings.push(refusal.to_string());
             return Ok(None);
         }
-        found => found
-            .map_err(Error::from)
-            .within(Message::option("errors"))?,
+        found => found.within(Message::option("errors"))?,
     };
-    if let unsupported @ [_, ..] = uncertainty.unsupported() {
-        let pair =
-            |&(i, j): &(usize, usize)| format!("{} with {}", quoted(&names[i]), quoted(&names[j]));
-        report.warnings.push(format!(
-            "no standard error for {}, where some combination of two columns' values never \
-             occurs: {}",
-            count(unsupported.len(), "edge"),
-            some_of(unsupported.iter().map(pair)),
-        ));
+    report.warnings.extend(untested(&tests, names));
+    Ok(Some(EdgeErrors::new(names.len(), &tests.edges)))
+}
+
+/// A warning for each reason why some edges have no test.
+fn untested(tests: &EdgeTests, names: &[String]) -> Vec<String> {
+    let mut reasons = Vec::new();
+    for &(_, reason) in &tests.untested {
+        // The fit has named the constant columns.
+        if reason != Untested::ConstantColumn && !reasons.contains(&reason) {
+            reasons.push(reason);
+        }
     }
-    let weights = |model: &M| model.network(&data.variables).weights();
-    let estimates = uncertainty.derived(fit.model(), weights)?;
-    Ok(Some(EdgeErrors::new(names.len(), &estimates)))
+    let warning = |reason: Untested| {
+        let edges = Vec::from_iter(tests.untested.iter().filter(|edge| edge.1 == reason));
+        let named = (edges.iter())
+            .map(|((i, j), _)| format!("{} with {}", quoted(&names[*i]), quoted(&names[*j])));
+        let (many, named) = (count(edges.len(), "edge"), some_of(named));
+        format!("no standard error for {many}, where {reason}: {named}")
+    };
+    reasons.into_iter().map(warning).collect()
 }
 
 /// How the edges vary over resamples, if the fit is an estimate. `refit` takes rows and a seed.
@@ -61,32 +78,57 @@ pub fn bootstrap<M: Family>(
         (report.warnings).push("no bootstrap was run, since the fit is not an estimate".into());
         return Ok(None);
     }
-    let monitor = run.monitor();
     let bootstrap = Bootstrap::new(resamples)
         .seed(run.seed)
-        .on_progress(move |done| {
-            let reported = monitor.report("resampling", done, Some(resamples));
-            reported.map_or(ControlFlow::Break(()), ControlFlow::Continue)
-        });
+        .gaps(data.gaps.is_some())
+        .monitor(run.monitor());
     let weights = |rows: &Samples, seed| -> Result<Vec<f64>> {
         let model = refit(rows, seed)?.into_converged()?;
         Ok(model.network(&data.variables).weights())
     };
     let found = bootstrap.run(&data.samples, weights).map_err(Error::from);
-    let found = found.within(Message::option("bootstrap"))?;
+    let mut found = found.within(Message::option("bootstrap"))?;
+    describe(&found, data.variables.names(), report);
+    let n = data.samples.columns();
+    for ((i, j), edge) in pairs::all(n).zip(&mut found.statistics) {
+        if [i, j]
+            .iter()
+            .any(|end| found.degenerate.binary_search(end).is_ok())
+        {
+            (edge.lower, edge.upper) = (f64::NAN, f64::NAN);
+        }
+    }
+    Ok(Some(Stability::new(n, &found.statistics)))
+}
+
+fn describe(found: &Resampled, names: &[String], report: &mut FitReport) {
     report.detail("resamples_fitted", found.fitted);
     report.detail("resamples_failed", found.failed);
     report.detail("resamples_lacking_a_level", found.lacking);
-    report.warnings.extend(found.first_failure.map(|cause| {
-        format!(
-            "{} of {} could not be fitted and were left out, so the intervals may be too narrow; \
-             the first said: {cause}",
-            found.failed,
-            count(resamples, "resample")
-        )
-    }));
-    Ok(Some(Stability::new(
-        data.samples.columns(),
-        &found.statistics,
-    )))
+    let drawn = count(found.fitted + found.failed, "resample");
+    if let Some(cause) = &found.first_failure {
+        report.warnings.push(format!(
+            "{} of {drawn} could not be fitted and were left out, so the intervals may be too \
+             narrow; the first said: {cause}",
+            found.failed
+        ));
+    }
+    if found.fitted < found.needed && found.needed > HOPELESS {
+        let warning =
+            "no bootstrap intervals, since there are too few independent rows or clusters";
+        report.warnings.push(warning.into());
+    } else if found.fitted < found.needed {
+        report.warnings.push(format!(
+            "no bootstrap intervals, which need at least {} fitted resamples, not {}",
+            found.needed, found.fitted
+        ));
+    }
+    if !found.degenerate.is_empty() {
+        let named = |&k: &usize| format!("{} in {}", quoted(&names[k]), found.constant[k]);
+        report.warnings.push(format!(
+            "no bootstrap intervals for the edges of {}, constant in too many of the {drawn}: {}",
+            count(found.degenerate.len(), "column"),
+            some_of(found.degenerate.iter().map(named)),
+        ));
+    }
 }

@@ -18,6 +18,7 @@ use crate::plan::Plan;
 use crate::report::FitReport;
 use crate::spec::Spec;
 use crate::{Error, Result};
+pub(crate) use inference::check_weights;
 use recipe::Recipe;
 
 /// Data that have been read, with a plan for them that fits in memory.
@@ -37,6 +38,9 @@ impl Job {
         let (model, mut data, mut alignment) = spec.read(input, true, run)?;
         let plan = Plan::resolve(spec, model, &data)?;
         plan.check_memory(&data, run)?;
+        if plan.choices.errors || plan.choices.bootstrap.is_some() {
+            check_weights(&data.samples)?;
+        }
         // Weighing is slow, so it waits until the job is known to fit.
         weigh(&mut alignment, &mut data, spec, run)?;
         Ok(Self {

@@ -13,7 +13,7 @@ use bregman_io::{Run, options, require};
 use crate::data::{Data, Observations};
 use crate::families::{Family, ModelName, Visitor};
 use crate::methods::MethodName;
-use crate::pipeline::{unless_cancelled, weigh};
+use crate::pipeline::{check_weights, unless_cancelled, weigh};
 use crate::plan::Plan;
 use crate::settings::{NoiseName, Penalty, Settings};
 use crate::{Result, Spec};
@@ -94,6 +94,7 @@ pub fn run(
         Some(test) => (data.samples.clone(), test.samples),
         None => Folds::new(&data.samples, FOLDS, run.seed)?.hold_out(),
     };
+    check_weights(&data.samples).and(check_weights(&rows.1))?;
     let ranking = unless_cancelled(model.accept(Comparing(&plans, &data, rows, run)), run)?;
     ranking.warn(run);
     Ok(ranking)
