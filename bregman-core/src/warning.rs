@@ -69,7 +69,12 @@ pub enum Warning {
         /// That penalty.
         penalty: f64,
     },
-    /// No row has both of two columns, so the data say nothing of their coupling.
+    /// A real column has no more cells present than there are columns.
+    FewCells {
+        /// The first such column.
+        column: usize,
+    },
+    /// No row has both of two columns, so the data say nothing of their coupling. It is zero.
     NeverTogether {
         /// The first such pair of columns.
         columns: (usize, usize),
@@ -169,12 +174,17 @@ impl Warning {
                 "the search ended at the penalty {penalty:.4}, since the next weaker one gave no \
                  estimate; a search for an L1 penalty goes further if there is an L2 penalty too"
             ),
+            Self::FewCells { column } => format!(
+                "column {} has no more cells present than there are columns, so no finite \
+                 estimate exists; drop that column, or use a penalty",
+                name(column)
+            ),
             Self::NeverTogether {
                 columns: (i, j),
                 pairs,
             } => format!(
                 "no row has both column {} and column {}{}, so the data do not determine their \
-                 coupling",
+                 coupling, which is taken as zero",
                 name(i),
                 name(j),
                 in_all(*pairs)

@@ -1,9 +1,10 @@
 //! Rows as the models take them, with what their columns mean.
 
 use bregman_core::{Domain, Samples};
+use bregman_estimators::Imputation;
 use bregman_io::alignment::{self, Alignment, Sites};
 use bregman_io::input::Input;
-use bregman_io::table::{self, Columns, Dataset, Missing, Table, TableOptions};
+use bregman_io::table::{self, Columns, Dataset, Entry, Missing, Table, TableOptions};
 use bregman_io::{Run, Schema, ensure, message};
 use serde::{Deserialize, Serialize};
 
@@ -82,40 +83,31 @@ pub struct Gaps {
 #[derive(Debug)]
 pub struct Data {
     pub variables: Variables,
-    /// If there are gaps, each column has one more state for a missing cell.
+    /// Any gaps are marked as an [`Imputation`] takes them.
     pub samples: Samples,
     pub gaps: Option<Gaps>,
 }
 
 impl Data {
-    /// The rows of a table. Those with gaps are kept only if `keep_gaps`.
+    /// The rows of a table. Those with gaps are kept if the model `imputes`, unless told otherwise.
     pub fn from_table(
         table: Table,
         cells: Cells,
-        (missing, keep_gaps): (Option<Missing>, bool),
+        (missing, imputes): (Option<Missing>, bool),
         run: &Run,
     ) -> Result<Self> {
-        let mut gaps = None;
-        let (schema, samples) = match cells {
-            Cells::Binary if keep_gaps => {
-                let data = table.into_binary()?.informative(run)?;
-                let (cells, rows) = (data.missing_cells(), data.incomplete_rows().len());
-                gaps = (cells > 0).then_some(Gaps { cells, rows });
-                match gaps {
-                    Some(_) => data.into_samples_with_gaps()?,
-                    None => data.into_discrete_samples()?,
-                }
-            }
+        let ((schema, samples), gaps) = match cells {
             Cells::Binary => {
-                (table.into_binary()?.complete(missing, run)?).into_discrete_samples()?
+                let (data, gaps) = usable(table.into_binary()?, (missing, imputes), run)?;
+                (state_samples(data, gaps)?, gaps)
             }
             Cells::Categorical => {
-                let data = table.into_categorical()?.complete(missing, run)?;
-                data.without_unused_levels().into_discrete_samples()?
+                let (data, gaps) = usable(table.into_categorical()?, (missing, imputes), run)?;
+                (state_samples(data.without_unused_levels(), gaps)?, gaps)
             }
             Cells::Real | Cells::NonNegative => {
-                let data = table.into_real(&run.memory)?.complete(missing, run)?;
-                real_samples(data, cells == Cells::NonNegative)?
+                let (data, gaps) = usable(table.into_real(&run.memory)?, (missing, imputes), run)?;
+                (real_samples(data, cells == Cells::NonNegative)?, gaps)
             }
         };
         Ok(Self {
@@ -126,6 +118,16 @@ impl Data {
             samples,
             gaps,
         })
+    }
+
+    /// The domain of the rows once their gaps are filled.
+    pub fn domain(&self) -> Domain {
+        match self.samples.domain() {
+            Domain::Categorical(_) if self.gaps.is_some() => {
+                Domain::Categorical(self.variables.states())
+            }
+            domain => domain.clone(),
+        }
     }
 
     pub fn from_alignment(alignment: &Alignment) -> Self {
@@ -140,7 +142,33 @@ impl Data {
     }
 }
 
-fn real_samples(data: Dataset<f64>, non_negative: bool) -> Result<(Schema, Samples)> {
+/// The rows that are kept, and their gaps if they have any.
+fn usable<T: Entry>(
+    data: Dataset<T>,
+    (missing, imputes): (Option<Missing>, bool),
+    run: &Run,
+) -> Result<(Dataset<T>, Option<Gaps>)> {
+    let keeps = imputes && matches!(missing, None | Some(Missing::Impute));
+    if !keeps || data.incomplete_rows().is_empty() {
+        return Ok((data.complete(missing, run)?, None));
+    }
+    let data = data.informative(run)?;
+    let (cells, rows) = (data.missing_cells(), data.incomplete_rows().len());
+    Ok((data, (cells > 0).then_some(Gaps { cells, rows })))
+}
+
+fn state_samples(data: Dataset<u8>, gaps: Option<Gaps>) -> Result<(Schema, Samples)> {
+    Ok(match gaps {
+        Some(_) => data.into_samples_with_gaps()?,
+        None => data.into_discrete_samples()?,
+    })
+}
+
+fn real_samples(mut data: Dataset<f64>, non_negative: bool) -> Result<(Schema, Samples)> {
+    if !data.incomplete_rows().is_empty() {
+        let gaps = data.values.iter_mut().filter(|cell| cell.is_nan());
+        gaps.for_each(|cell| *cell = Imputation::GAP);
+    }
     if !non_negative {
         return Ok(data.into_samples(Samples::real)?);
     }
@@ -162,6 +190,7 @@ pub struct Observations {
     pub lines: Vec<usize>,
     /// Empty unless the rows have names, as sequences do.
     pub names: Vec<String>,
+    pub gaps: Option<Gaps>,
 }
 
 impl Observations {
@@ -171,14 +200,25 @@ impl Observations {
             samples,
             lines,
             names,
+            gaps: None,
         }
     }
 
     /// Reads the sequences or the columns that match `variables`, as rows of `domain`.
     pub fn read(
         input: Input,
-        (variables, domain): (&Variables, &Domain),
+        like: (&Variables, &Domain),
         options: &TableOptions,
+        run: &Run,
+    ) -> Result<Self> {
+        Self::read_for(input, like, (options, false), run)
+    }
+
+    /// The same, but the rows with gaps are kept if the model `imputes`, unless told otherwise.
+    pub fn read_for(
+        input: Input,
+        (variables, domain): (&Variables, &Domain),
+        (options, imputes): (&TableOptions, bool),
         run: &Run,
     ) -> Result<Self> {
         let Variables { schema, sites } = variables;
@@ -197,20 +237,22 @@ impl Observations {
                 samples: alignment.samples,
                 lines,
                 names,
+                gaps: None,
             });
         }
         let table = table::read_input(input, options, Columns::matching(schema), run)?;
-        let (lines, (_, samples)) = if schema.is_discrete() {
-            let data = table.into_states(schema.all_levels())?;
-            let data = data.complete(options.missing, run)?;
-            (data.lines(), data.into_discrete_samples()?)
+        let handling = (options.missing, imputes);
+        let (lines, (_, samples), gaps) = if schema.is_discrete() {
+            let (data, gaps) = usable(table.into_states(schema.all_levels())?, handling, run)?;
+            (data.lines(), state_samples(data, gaps)?, gaps)
         } else {
-            let data = table
-                .into_real(&run.memory)?
-                .complete(options.missing, run)?;
+            let (data, gaps) = usable(table.into_real(&run.memory)?, handling, run)?;
             let non_negative = matches!(domain, Domain::NonNegative(_));
-            (data.lines(), real_samples(data, non_negative)?)
+            (data.lines(), real_samples(data, non_negative)?, gaps)
         };
-        Ok(Self::new(samples, lines))
+        Ok(Self {
+            gaps,
+            ..Self::new(samples, lines)
+        })
     }
 }

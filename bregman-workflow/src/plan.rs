@@ -1,4 +1,4 @@
-use bregman_core::Samples;
+use bregman_core::{Footprint, Samples, Workload};
 use bregman_estimators::{Bootstrap, Estimator, Imputation, Uncertainty};
 use bregman_io::wording::count;
 use bregman_io::{Message, Run, Within, message, require};
@@ -57,13 +57,8 @@ impl Plan {
             nodewise " with " l1="ebic" " needs the deviance of pseudolikelihood; use " l1="cv"
         );
         require!(
-            data.gaps.is_none() || !nodewise_by(Penalty::CrossValidated),
-            nodewise " with " l1="cv" " would hold out copies of imputed rows; use " l1="ebic"
-            " or a number, or leave out " nodewise
-        );
-        require!(
             data.gaps.is_none() || !choices.errors,
-            errors " would take imputed cells for data; with " missing="impute" ", use " bootstrap="N"
+            errors " would take imputed cells for data; use " bootstrap="N"
         );
         let mut reading = Map::new();
         if data.variables.sites.is_some() {
@@ -75,6 +70,7 @@ impl Plan {
             reading.insert(name.into(), value);
         }
         reading.extend(spec.table.selection());
+        reading.extend(data.gaps.map(|_| ("missing".into(), "impute".into())));
         Ok(Self {
             model,
             method,
@@ -122,6 +118,11 @@ impl Plan {
         }
     }
 
+    /// How gaps are filled.
+    pub fn imputation(&self) -> Imputation {
+        Imputation::new().by_moments((self.method.abilities().by_moments)(&self.choices))
+    }
+
     /// The method's estimator, without its penalty on couplings or its solver.
     pub fn estimator<M: Family>(&self, setup: &mut Setup) -> Result<Estimator<M>> {
         let estimator = M::Support::estimator(self.method, setup)?;
@@ -159,7 +160,7 @@ impl Visitor for AskPeak<'_> {
             data,
         ) = self;
         let size = M::footprint(*method, choices, data);
-        let (rows, columns) = (data.samples.len(), data.samples.columns());
+        let columns = data.samples.columns();
         let one = size.bytes
             + match (choices.nodewise, choices.is_sparse()) {
                 // Each regression keeps its steps, points and curvatures.
@@ -177,8 +178,12 @@ impl Visitor for AskPeak<'_> {
             1
         };
         let mut peak = one * fits as f64;
-        if let Some(gaps) = data.gaps {
-            peak = peak.max(Imputation::new().memory(rows, gaps.rows, columns));
+        if data.gaps.is_some() {
+            let how = self.0.imputation();
+            let filled = how.filled_rows(&data.domain(), &data.samples)?;
+            let workload = Workload::new(data.domain(), filled, rayon::current_num_threads());
+            // The fit takes about as much for each filled row as the filling does.
+            peak += 2.0 * how.memory_for(&Footprint::new(&workload, size.parameters));
         }
         if let Some(resamples) = choices.bootstrap {
             peak = peak.max(Bootstrap::new(resamples).memory(columns * columns / 2, peak));

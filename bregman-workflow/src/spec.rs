@@ -1,7 +1,7 @@
 use bregman_io::alignment::{self, Alignment, AlignmentOptions};
 use bregman_io::input::Input;
 use bregman_io::options::Options;
-use bregman_io::table::{self, Columns, Missing, Table, TableOptions};
+use bregman_io::table::{self, Columns, Table, TableOptions};
 use bregman_io::{Message, Run, bad_input, options, require};
 
 use crate::Result;
@@ -89,7 +89,6 @@ impl Spec {
     pub(crate) fn read(
         &self,
         input: Input,
-        imputing: bool,
         run: &Run,
     ) -> Result<(ModelName, Data, Option<Alignment>)> {
         self.check()?;
@@ -109,8 +108,7 @@ impl Spec {
                  single row; multiply them by the number of observations",
             );
         }
-        let missing = self.table.missing;
-        let gaps = (missing, imputing && missing == Some(Missing::Impute));
+        let gaps = (self.table.missing, model.imputes());
         Ok((
             model,
             Data::from_table(table, model.abilities().cells, gaps, run)?,

@@ -63,11 +63,17 @@ fn every_dialect_gives_the_clean_result() {
 #[test]
 fn nucleic_acids_are_recognised_in_either_spelling() {
     let rna = ">a\nACGU-\n>b\nGCAUU\n>c\nUUG-A\n>d\nAGNUA\n";
-    let (expected, run) = parameters(rna, "");
+    let (expected, run) = parameters(rna, "--missing drop");
     assert_eq!(expected.len(), 5 * 5 + 10 * 25);
     run.says("dropped 1 of 4 sequences with letters outside the RNA alphabet");
-    assert_eq!(parameters(rna.replace('U', "T"), "").0, expected);
-    assert_eq!(parameters(rna.replacen('U', "T", 2), "").0, expected);
+    assert_eq!(
+        parameters(rna.replace('U', "T"), "--missing drop").0,
+        expected
+    );
+    assert_eq!(
+        parameters(rna.replacen('U', "T", 2), "--missing drop").0,
+        expected
+    );
     let forced = fit(rna.replace('U', "T"), "--alphabet protein --json").succeeds();
     assert_eq!(forced.json()["rows"], 4);
 }
@@ -110,7 +116,8 @@ fn bad_records_are_named_and_counted() {
         .refuses("record 2 (\"s2\", line 3) has '–' on line 4");
 
     let unknown = plain() + ">odd\nMKXALE\n>other\nB?VALE\n";
-    let (found, run) = parameters(&unknown, "");
+    let (found, run) = parameters(&unknown, "--missing drop");
+    fit(&unknown, "").refuses("--missing drop");
     assert_eq!(found, parameters(plain(), "").0);
     run.says("dropped 2 of 8 sequences")
         .says("record 7 (\"odd\", line 13) has \"X\" in column 3");

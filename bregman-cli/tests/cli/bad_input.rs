@@ -16,7 +16,11 @@ fn nothing_to_read() {
     refused("\n \n", "", "no rows");
     refused("a,b,c\n", "", "no rows");
     refused("a,b\n0,\n1,\n", "", "no values");
-    refused("a,b\n0,\n,1\n1,\n,0\n", "", "every row has a missing cell");
+    refused(
+        "a,b\n0,\n,1\n1,\n,0\n",
+        "--missing drop",
+        "every row has a missing cell",
+    );
     refused(clean(), "--drop a,b,c,d", "no column is left");
     Scratch::new()
         .run("fit absent.csv")

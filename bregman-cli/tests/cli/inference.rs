@@ -1,4 +1,4 @@
-//! `--errors` and `--missing impute`.
+//! `--errors`.
 
 use approx::assert_relative_eq;
 use bregman_core::Noise;
@@ -104,60 +104,4 @@ fn errors_that_cannot_be_had_are_withheld_or_refused() {
     scratch
         .run("fit wide.csv --errors --max-memory 100MB")
         .refuses("with --errors needs about");
-}
-
-/// Every row lacks one of its four cells.
-fn gappy() -> String {
-    spelt(",", |row, column, bit| match row % 4 == column {
-        true => "NA".into(),
-        false => bit.to_string(),
-    })
-}
-
-#[test]
-fn imputing_uses_every_informative_row() {
-    let scratch = Scratch::with("g.csv", format!("a,b,c,d\n{}NA,NA,NA,NA\n", gappy()));
-    scratch
-        .run("fit g.csv")
-        .refuses("every row has a missing cell");
-    for method in ["pseudolikelihood", "nce --noise independent"] {
-        let line = format!("fit g.csv --missing impute --json --method {method}");
-        let json = scratch.run(&line).succeeds().says("skipped 1 row").json();
-        assert_eq!([&json["rows"], &json["imputed_cells"]], [120, 120]);
-        let edge = &json["strongest_edges"][0];
-        assert!(edge["weight"].as_f64().unwrap() > 0.5, "{edge}");
-    }
-}
-
-#[test]
-fn imputing_takes_a_weight_of_two_as_two_rows() {
-    let scratch = Scratch::with("twice.csv", gappy().repeat(2));
-    scratch.write("weighted.csv", gappy().replace('\n', ",2\n"));
-    scratch
-        .run("fit twice.csv --missing impute -o a.npz --threads 1")
-        .succeeds();
-    scratch
-        .run("fit weighted.csv --weights 5 --missing impute -o b.npz")
-        .succeeds();
-    assert_eq!(
-        scratch.array("a.npz", "couplings"),
-        scratch.array("b.npz", "couplings")
-    );
-}
-
-#[test]
-fn imputing_is_refused_where_it_would_mislead() {
-    let scratch = Scratch::with("g.csv", gappy());
-    scratch
-        .run("fit g.csv --missing impute --errors")
-        .exits(2)
-        .says("--bootstrap");
-    scratch
-        .run("fit g.csv --missing impute --model gaussian")
-        .refuses("boltzmann");
-    scratch.write("s.csv", survey());
-    scratch
-        .run("fit s.csv --missing impute --errors")
-        .succeeds()
-        .prints("significant");
 }

@@ -13,6 +13,7 @@ mod fitting;
 mod inference;
 mod kernels;
 mod limits;
+mod missing;
 mod model_files;
 mod penalties;
 mod plots;

@@ -228,7 +228,11 @@ fn imputation_goes_with_a_search_and_a_bootstrap() {
         }
     };
     let scratch = Scratch::with("gaps.csv", spelt(",", cell));
-    for options in ["--l1 cv", "--l1 ebic --nodewise and"] {
+    for options in [
+        "--l1 cv",
+        "--l1 ebic --nodewise and",
+        "--l1 cv --nodewise or",
+    ] {
         let run = scratch.run(&format!(
             "fit gaps.csv --missing impute {options} --bootstrap 3 --json"
         ));
@@ -238,10 +242,6 @@ fn imputation_goes_with_a_search_and_a_bootstrap() {
             (&120.into(), &3.into())
         );
     }
-    scratch
-        .run("fit gaps.csv --missing impute --l1 cv --nodewise or")
-        .exits(2)
-        .says("imputed rows");
 }
 
 #[test]

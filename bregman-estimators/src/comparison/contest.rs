@@ -1,15 +1,14 @@
 use std::fmt::{self, Display};
 use std::time::Instant;
 
-use bregman_core::{Folds, Model, Samples, check};
+use bregman_core::{Folds, Imputable, Model, Samples, check};
 
+use super::incomplete::{Incomplete, Score, Tables};
 use super::standing::{Marks, Standing};
-use crate::{Error, Estimate, Estimator, Tuning};
+use crate::{Error, Estimate, Estimator, Fit, Imputation, Tuning};
 
 /// The folds of the cross-validation, and the inverse of the share of rows that is held out.
 const FOLDS: usize = 5;
-
-type Score<'a, M> = dyn Fn(&M, &Samples) -> Result<Vec<f64>, Error> + 'a;
 
 fn from_callback(error: impl Display) -> Error {
     Error::Callback {
@@ -41,6 +40,7 @@ pub struct Comparison<'a, M> {
     train: Samples,
     test: Samples,
     score: Box<Score<'a, M>>,
+    incomplete: Option<Box<dyn Incomplete<M> + 'a>>,
     /// Each with the score of every held-out row, or none if it failed.
     entries: Vec<(Standing, Vec<f64>)>,
 }
@@ -61,6 +61,15 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
     ) -> Result<Self, Error> {
         check::domain("training rows", &model.domain(), train.domain())?;
         check::domain("held-out rows", &model.domain(), test.domain())?;
+        Self::of_checked(model, train.merged(), test.merged(), score)
+    }
+
+    fn of_checked<E: Display>(
+        model: M,
+        train: Samples,
+        test: Samples,
+        score: impl Fn(&M, &Samples) -> Result<Vec<f64>, E> + 'a,
+    ) -> Result<Self, Error> {
         let weight = test.total_weight();
         check::value(
             "the number of held-out rows",
@@ -70,8 +79,9 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
         )?;
         Ok(Self {
             model,
-            train: train.merged(),
-            test: test.merged(),
+            train,
+            test,
+            incomplete: None,
             score: Box::new(move |model, rows| score(model, rows).map_err(from_callback)),
             entries: Vec::new(),
         })
@@ -91,6 +101,29 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
         Self::new(model, &train, &test, score)
     }
 
+    /// A comparison on rows with gaps, as an [`Imputation`] takes them.
+    ///
+    /// Each estimator imputes the training rows for itself. A held-out row's score is averaged over
+    /// its gaps, in such a way that only its cells present decide between two estimators.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if the training rows have no cell of some column.
+    pub fn with_gaps<E: Display>(
+        model: M,
+        train: &Samples,
+        test: &Samples,
+        imputation: Imputation,
+        score: impl Fn(&M, &Samples) -> Result<Vec<f64>, E> + 'a,
+    ) -> Result<Self, Error>
+    where
+        M: Imputable + 'a,
+    {
+        let tables = Tables::new(imputation, &model, train, test)?;
+        let mut comparison = Self::of_checked(model, train.merged(), tables.test().clone(), score)?;
+        comparison.incomplete = Some(Box::new(tables));
+        Ok(comparison)
+    }
+
     /// The distinct rows that are fitted, and those that are held out.
     pub fn rows(&self) -> (&Samples, &Samples) {
         (&self.train, &self.test)
@@ -105,20 +138,14 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
         build: impl FnOnce(&Samples) -> Result<Estimator<M>, E>,
     ) {
         let started = Instant::now();
-        let tuned = build(&self.train)
+        let incomplete = self.incomplete.as_ref();
+        let tuned = build(incomplete.map_or(&self.train, |tables| tables.completion()))
             .map_err(from_callback)
-            .and_then(|estimator| {
-                let tuning = Tuning::cross_validation(FOLDS);
-                let chosen = estimator.select_l2(self.model.clone(), &self.train, &tuning);
-                Ok((estimator, chosen?))
-            });
+            .and_then(|estimator| Ok((self.tune(&estimator)?, estimator)));
         let tuning_time = started.elapsed();
-        let marked = tuned.and_then(|(estimator, chosen)| {
-            let (mut marks, scores) = self.mark(estimator, chosen.penalty())?;
-            marks
-                .report
-                .warnings
-                .clone_from(&chosen.fit().report().warnings);
+        let marked = tuned.and_then(|((l2, chosen), estimator)| {
+            let (mut marks, scores) = self.mark(estimator, l2)?;
+            marks.report.warnings = chosen.report.warnings;
             Ok((marks, scores))
         });
         let (outcome, scores) = match marked {
@@ -136,14 +163,34 @@ impl<'a, M: Model + Clone> Comparison<'a, M> {
         ));
     }
 
-    fn mark(&self, estimator: Estimator<M>, l2: f64) -> Result<(Marks, Vec<f64>), Error> {
+    /// The L2 penalty that suits an estimator, and the fit that its search ended with.
+    fn tune(&self, estimator: &Estimator<M>) -> Result<(f64, Fit<M>), Error> {
+        let mut search = |rows: &Samples| {
+            let tuning = Tuning::cross_validation(FOLDS);
+            let chosen = estimator.select_l2(self.model.clone(), rows, &tuning)?;
+            Ok((chosen.penalty(), chosen.into_fit()))
+        };
+        match &self.incomplete {
+            Some(tables) => tables.tune(estimator, &self.model, &mut search),
+            None => search(&self.train),
+        }
+    }
+
+    fn mark(&mut self, estimator: Estimator<M>, l2: f64) -> Result<(Marks, Vec<f64>), Error> {
         let started = Instant::now();
-        let fit = estimator.l2(l2).fit(self.model.clone(), &self.train)?;
+        let (estimator, start) = (estimator.l2(l2), self.model.clone());
+        let fit = match &self.incomplete {
+            Some(tables) => tables.fit(&estimator, start)?,
+            None => estimator.fit(start, &self.train)?,
+        };
         let fit_time = started.elapsed();
         if !fit.converged() {
             return Err(fit.into_error());
         }
-        let scores = (self.score)(&fit.model, &self.test)?;
+        let scores = match &mut self.incomplete {
+            Some(tables) => tables.scores(&fit.model, &self.score)?,
+            None => (self.score)(&fit.model, &self.test)?,
+        };
         check::all_finite("scores of the held-out rows", &scores)?;
         let marks = Marks {
             score: Estimate::of_mean(&self.test, &scores)?,

@@ -2,6 +2,7 @@
 
 mod contest;
 pub mod held_out;
+mod incomplete;
 mod standing;
 
 pub use contest::Comparison;

@@ -1,9 +1,17 @@
-//! Fitting discrete tables with missing cells.
+//! Fitting tables with missing cells.
 
-mod chains;
-mod drift;
+mod acceleration;
+mod filling;
+mod gaps;
+mod normal;
 mod outcome;
+mod reals;
 mod rounds;
+mod settings;
+mod states;
+mod tuning;
 
+pub(crate) use filling::{Filling, Plan};
+pub(crate) use gaps::Gaps;
 pub use outcome::Imputed;
-pub use rounds::Imputation;
+pub use settings::Imputation;

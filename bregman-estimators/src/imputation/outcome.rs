@@ -24,7 +24,7 @@ impl<M> Imputed<M> {
         self.fit
     }
 
-    /// The number of fits that were made.
+    /// The number of fits and searches that were made.
     pub fn rounds(&self) -> usize {
         self.rounds
     }

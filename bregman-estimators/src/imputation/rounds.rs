@@ -1,151 +1,247 @@
-use bregman_core::{Discrete, Domain, Samples, Warning, check};
+//! The rounds of EM on one table.
 
-use super::chains::{CHAINS_WANTED, Chains};
-use super::drift::Drift;
+use std::ops::Range;
+
+use bregman_core::kernel::pairs;
+use bregman_core::kernel::simd::dot;
+use bregman_core::{Domain, Group, Imputable, Role, Samples, Warning, check};
+
+use super::acceleration::{Anderson, Ruler};
+use super::filling::{Filling, Plan};
+use super::gaps::{Gaps, Overlap};
 use super::outcome::Imputed;
+use super::reals::Normal;
+use super::settings::Imputation;
 use crate::{Error, Fit, Stop};
 
-/// The last fit pools this many rounds of draws.
-const POOLED_ROUNDS: usize = 5;
+pub(super) type Refit<'a, M> = dyn FnMut(M, &Samples) -> Result<Fit<M>, Error> + 'a;
 
-/// Fits a discrete model to rows with missing cells, by Monte Carlo EM around any fit.
-///
-/// Each round draws the missing cells from the model, given the rest of their rows, and refits
-/// from the last parameters. Rounds end when the parameters' drift is lost in the noise of the
-/// draws. A last fit then pools five rounds of draws from their recent mean.
-///
-/// The estimate is consistent if the model is right and the cells are missing at random: whether
-/// a cell is missing may depend on the cells that are present, but not on its own value.
-///
-/// Rows with gaps are [`Samples`] in which each column has one more state, the last, for a
-/// missing cell. So they can be weighted and resampled like any others. The sandwich formula
-/// would take the draws for data; for intervals, bootstrap the whole imputation.
-///
-/// ```
-/// use bregman_core::Samples;
-/// use bregman_estimators::{Estimator, Imputation, SiteLoss};
-/// use bregman_models::Boltzmann;
-///
-/// let cells = vec![0, 0, 0, 1, 1, 0, 1, 1, 1, 2, 2, 0]; // 2 marks a gap
-/// let counts = vec![30.0, 10.0, 10.0, 30.0, 20.0, 20.0];
-/// let data = Samples::categorical(vec![3, 3], cells)?.with_weights(counts)?;
-/// let estimator = Estimator::new(SiteLoss::Pseudolikelihood).l2(1.0);
-/// let refit = |model, rows: &Samples| estimator.fit(model, rows);
-/// let imputed = Imputation::new().fit(Boltzmann::zeros(2)?, &data, refit)?;
-/// assert!(imputed.into_fit().into_converged()?.couplings()[1] > 1.5);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct Imputation {
-    draws: usize,
-    max_rounds: usize,
-    seed: u64,
+pub(super) struct Rounds<'a> {
+    settings: &'a Imputation,
+    pub gaps: Gaps,
+    pub overlap: Overlap,
+    plan: Plan,
+    ruler: Ruler,
+    /// The table with each gap drawn from its own column, and later from the latest fit.
+    pub completion: Samples,
+    /// The couplings that are held at zero.
+    absent: Vec<Range<usize>>,
+    done: usize,
+    passes: usize,
 }
 
-impl Default for Imputation {
-    fn default() -> Self {
-        Self::new()
+impl<'a> Rounds<'a> {
+    pub fn new(settings: &'a Imputation, domain: Domain, data: &Samples) -> Result<Self, Error> {
+        settings.check()?;
+        let gaps = Gaps::new(domain, data)?;
+        let overlap = gaps.overlap();
+        let completion = settings.margins(&gaps)?;
+        Ok(Self {
+            plan: settings.plan(&gaps, &overlap),
+            ruler: Ruler::new(&completion)?,
+            settings,
+            gaps,
+            overlap,
+            completion,
+            absent: Vec::new(),
+            done: 0,
+            passes: 0,
+        })
     }
-}
 
-impl Imputation {
-    /// 8 draws of each incomplete row in a round, at most 300 rounds, and the seed 0.
-    pub fn new() -> Self {
-        Self {
-            draws: 8,
-            max_rounds: 300,
-            seed: 0,
+    /// The squared distance of two models, in standard errors.
+    pub fn distance<M: Imputable>(&self, from: &M, to: &M) -> Result<f64, Error> {
+        let step = self.ruler.step(from, to)?;
+        Ok(dot(&step, &step))
+    }
+
+    fn refit<M: Imputable + Clone>(
+        &mut self,
+        start: M,
+        rows: &Samples,
+        refit: &mut Refit<'_, M>,
+    ) -> Result<Fit<M>, Error> {
+        self.settings.monitor.report("imputing", self.done, None)?;
+        let size = start.parameters().len();
+        self.accept(refit(start, rows)?, size)
+    }
+
+    /// Counts a fit, which must have `size` parameters, and clears its absent couplings.
+    pub fn accept<M: Imputable + Clone>(
+        &mut self,
+        mut fit: Fit<M>,
+        size: usize,
+    ) -> Result<Fit<M>, Error> {
+        check::domain("refitted model", &self.gaps.domain, &fit.model.domain())?;
+        check::length("refitted parameters", size, fit.model.parameters().len())?;
+        self.done += 1;
+        self.passes += fit.report.passes;
+        if !self.absent.is_empty() {
+            let mut cleared = fit.model.clone();
+            let parameters = cleared.parameters_mut();
+            (self.absent.iter()).for_each(|range| parameters[range.clone()].fill(0.0));
+            if cleared.improper_column().is_none() {
+                fit.model = cleared;
+            }
+        }
+        Ok(fit)
+    }
+
+    /// Holds at zero the couplings of columns that no row has together, and if `selected` also
+    /// those that are zero in `model`.
+    ///
+    /// Any coupling of the first kind would suit the data, and would sway the others. Those of the
+    /// second lie just below the chosen penalty, and other draws could lift them over it.
+    pub fn hold(&mut self, model: &impl Imputable, selected: bool) {
+        let is_absent = |group: &Group| match group.role {
+            Role::Coupling(i, j) => {
+                let mut entries = model
+                    .parameters()
+                    .get(group.range.clone())
+                    .into_iter()
+                    .flatten();
+                (selected && entries.all(|&entry| entry == 0.0))
+                    || self.overlap.apart.binary_search(&(i, j)).is_ok()
+            }
+            _ => false,
+        };
+        let layout = model.layout();
+        self.absent = Vec::from_iter(layout.groups().filter(is_absent).map(|group| group.range));
+    }
+
+    /// Makes sure that the cells present can support a `fit` to the completion.
+    fn confirm<M: Imputable + Clone>(
+        &self,
+        mut fit: Fit<M>,
+        refit: &mut Refit<'_, M>,
+    ) -> Result<Fit<M>, Error> {
+        if self.gaps.incomplete.is_empty() || !fit.converged() {
+            return Ok(fit);
+        }
+        // Filled cells hide that the others have no finite estimate. A penalty may give them one,
+        // which only a fit to the rows in question can tell.
+        if let Some((i, j)) = self.weakest_columns() {
+            let gaps = &self.gaps;
+            let mut rows = Filling::from_margins(gaps, &Plan::completion(gaps, self.settings.seed));
+            for (weight, &row) in rows.weights.iter_mut().zip(&rows.sources) {
+                *weight *= f64::from(gaps.cell(row, i).and(gaps.cell(row, j)).is_some());
+            }
+            let trial = refit(fit.model.clone(), &rows.into_samples(gaps)?.merged());
+            if trial.is_ok_and(|trial| trial.report.stop == Stop::NoFiniteEstimate) {
+                fit.report.stop = Stop::NoFiniteEstimate;
+                fit.report.warnings.push(match i == j {
+                    true => Warning::FewCells { column: i },
+                    false => Warning::EmptyCell {
+                        columns: (i, j),
+                        pairs: 1,
+                    },
+                });
+            }
+        }
+        Ok(fit)
+    }
+
+    /// A pair with an empty cell, or twice a real column with no more cells than there are columns.
+    fn weakest_columns(&self) -> Option<(usize, usize)> {
+        let (gaps, d) = (&self.gaps, self.gaps.columns.len());
+        if gaps.domain.is_discrete() {
+            return pairs::all(d).find(|&(i, j)| gaps.has_empty_cell(i, j));
+        }
+        let open = || (0..d).filter(|&site| gaps.columns[site].is_open);
+        let cells = |site| (0..gaps.data.len()).filter_map(move |row| gaps.cell(row, site));
+        let terms = open().count();
+        let site = open().find(|&site| cells(site).nth(terms).is_none())?;
+        Some((site, site))
+    }
+
+    /// The table that the E-step makes under `model`, unless the law of the gaps is improper.
+    fn expected(&self, model: &impl Imputable) -> Option<Samples> {
+        let gaps = &self.gaps;
+        match self.settings.uses_moments(&gaps.domain) {
+            true => Normal::new(gaps, model.gap_law(), true)?.expected_table(),
+            false => (Filling::from_model(gaps, model, &self.plan)?.into_samples(gaps)).ok(),
         }
     }
 
-    /// Sets the draws per unit of weight of an incomplete row, in each round.
-    ///
-    /// Rows get fewer, but at least one, where they would come to more than 65536 in all.
-    pub fn draws(self, draws: usize) -> Self {
-        Self { draws, ..self }
-    }
-
-    /// Sets the most rounds, after which the fit stops as [`Stop::Unsettled`].
-    pub fn max_rounds(self, max_rounds: usize) -> Self {
-        Self { max_rounds, ..self }
-    }
-
-    /// Sets the seed of the draws.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Roughly the most bytes that the draws take, if `incomplete` of `rows` rows have gaps.
-    pub fn memory(&self, rows: usize, incomplete: usize, columns: usize) -> f64 {
-        let chains = incomplete as f64 + CHAINS_WANTED as f64;
-        // Each draw of a row is a chain, and then a row of the table that is fitted and of its merge.
-        (rows as f64 + chains * POOLED_ROUNDS as f64) * (3.0 * columns as f64 + 100.0)
-    }
-
-    /// Fits `model` to `data`, where `refit(start, rows)` fits complete rows from a warm start.
-    ///
-    /// Rows with no cell present are left out. The weight of every other is shared among its
-    /// draws, so `refit` should not cross-validate: choose a penalty on a
-    /// [`completion`](Imputed::completion) instead. The first refit that does not converge ends
-    /// the rounds, and is the result.
-    ///
-    /// # Errors
-    /// If a setting is out of range, the data's columns do not have one more state than the
-    /// model's, some column has no cell present, or `refit` fails or returns a model of another shape.
-    pub fn fit<M: Discrete + Clone>(
-        &self,
+    /// Starts from a fit of `model` to the completion, and settles.
+    pub fn run<M: Imputable + Clone>(
+        &mut self,
         model: M,
-        data: &Samples,
-        mut refit: impl FnMut(M, &Samples) -> Result<Fit<M>, Error>,
-    ) -> Result<Imputed<M>, Error> {
-        check::at_least("the number of draws", self.draws, 1)?;
-        check::at_least("the limit on rounds", self.max_rounds, 1)?;
-        let domain = model.domain();
-        check::discrete("model", &domain)?;
-        let with_gaps = Domain::Categorical(domain.levels().iter().map(|q| q + 1).collect());
-        check::domain("rows with gaps", &with_gaps, data.domain())?;
-        let size = model.parameters().len();
-        let mut refit = |start, rows: &Samples| {
-            let fit = refit(start, rows)?;
-            check::domain("refitted model", &domain, &fit.model.domain())?;
-            check::length("refitted parameters", size, fit.model.parameters().len())?;
-            Ok::<_, Error>(fit)
-        };
-        let mut chains = Chains::new(domain.clone(), data, self.draws, self.seed)?;
+        refit: &mut Refit<'_, M>,
+    ) -> Result<Fit<M>, Error> {
+        self.hold(&model, false);
+        let first = self.refit(model, &self.completion.clone(), refit)?;
+        let first = self.confirm(first, refit)?;
+        self.settle(first, refit)
+    }
 
-        let mut fit = refit(model, &chains.table()?)?;
-        let (mut drift, mut rounds, mut passes) = (Drift::default(), 1, fit.report.passes);
-        let mut settled = chains.is_empty();
-        while !settled && fit.converged() {
-            if rounds == self.max_rounds {
+    /// Goes on from `fit` until the fit to the filled table is the model that filled it.
+    pub fn settle<M: Imputable + Clone>(
+        &mut self,
+        mut fit: Fit<M>,
+        refit: &mut Refit<'_, M>,
+    ) -> Result<Fit<M>, Error> {
+        if self.gaps.incomplete.is_empty() {
+            return Ok(fit);
+        }
+        // A round covers only the share of the way that the cells present make up.
+        let (size, share) = (
+            fit.model.parameters().len() as f64,
+            self.overlap.least_share,
+        );
+        let tolerance = match self.settings.uses_moments(&self.gaps.domain) {
+            true => 1e-3,
+            false => 0.01 * (0.1 * size).sqrt().max(1.0),
+        };
+        let mut anderson = Anderson::new(share * tolerance, share * (size + 20.0));
+        while fit.converged() {
+            if self.done >= self.settings.max_rounds {
                 fit.report.stop = Stop::Unsettled;
                 break;
             }
-            let rows = if let Some(mean) = drift.settles_with(fit.model.parameters()) {
-                settled = true;
-                let mut steady = fit.model.clone();
-                steady.parameters_mut().copy_from_slice(mean);
-                chains.pooled(&steady, POOLED_ROUNDS)?
-            } else {
-                chains.advance(&fit.model);
-                chains.table()?
+            let (mut guess, leap) = (fit.model.clone(), anderson.extrapolate());
+            if let Some(point) = &leap {
+                guess.parameters_mut().copy_from_slice(point);
+            }
+            let proper = leap.is_none() || guess.improper_column().is_none();
+            let next = match proper.then(|| self.expected(&guess)).flatten() {
+                Some(rows) => Some(self.refit(fit.model.clone(), &rows, refit)?),
+                None => None,
             };
-            fit = refit(fit.model, &rows)?;
-            rounds += 1;
-            passes += fit.report.passes;
+            let stop = (next.as_ref()).map_or(Stop::NoDistribution, |next| next.report.stop);
+            if leap.is_some() && !matches!(stop, Stop::Converged | Stop::Cancelled) {
+                anderson.forget();
+                continue;
+            }
+            fit = next.unwrap_or(fit);
+            fit.report.stop = stop;
+            let step = self.ruler.step(&guess, &fit.model)?;
+            if anderson.settles_with(fit.model.parameters(), step) {
+                break;
+            }
         }
-        (fit.report.passes, fit.imputed) = (passes, !chains.is_empty());
-        if let apart @ [columns, ..] = &chains.never_together()[..] {
+        let plan = Plan::completion(
+            &self.gaps,
+            self.settings.seed.wrapping_add(self.done as u64),
+        );
+        if fit.converged()
+            && let Some(filling) = Filling::from_model(&self.gaps, &fit.model, &plan)
+        {
+            self.completion = filling.into_samples(&self.gaps)?.merged();
+        }
+        Ok(fit)
+    }
+
+    pub fn finish<M>(self, mut fit: Fit<M>) -> Imputed<M> {
+        (fit.report.passes, fit.imputed) = (self.passes, !self.gaps.incomplete.is_empty());
+        if let apart @ [columns, ..] = &self.overlap.apart[..] {
             let (columns, pairs) = (*columns, apart.len());
-            fit.report
-                .warnings
-                .push(Warning::NeverTogether { columns, pairs });
+            (fit.report.warnings).push(Warning::NeverTogether { columns, pairs });
         }
-        Ok(Imputed {
+        Imputed {
             fit,
-            rounds,
-            completion: chains.completion()?,
-        })
+            rounds: self.done,
+            completion: self.completion,
+        }
     }
 }

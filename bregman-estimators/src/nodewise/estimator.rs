@@ -49,6 +49,8 @@ pub struct NodeWise {
     l2: f64,
     solver: Solver,
     seed: u64,
+    /// Each regression's own L1 strength, and whether it goes by the columns' deviations.
+    own: Option<(Vec<f64>, bool)>,
 }
 
 impl NodeWise {
@@ -61,6 +63,7 @@ impl NodeWise {
             l2: 0.0,
             solver: Solver::new(),
             seed: 0,
+            own: None,
         }
     }
 
@@ -97,13 +100,13 @@ impl NodeWise {
     /// If there is no penalty, a setting is out of range, or the model is not one field for each
     /// binary column and one coupling for each pair.
     pub fn fit<M: Model>(&self, model: M, data: &Samples) -> Result<Fit<M>, Error> {
-        if self.l1 == 0.0 && self.l2 == 0.0 {
+        if self.l1 == 0.0 && self.l2 == 0.0 && self.own.is_none() {
             return Err(unsuitable(
                 "no penalty",
                 "a regression may then have no finite estimate",
             ));
         }
-        self.run(model, data, None)
+        Ok(self.run(model, data, None)?.1)
     }
 
     /// Lets each regression choose its own L1 penalty.
@@ -123,6 +126,20 @@ impl NodeWise {
         data: &Samples,
         tuning: &Tuning,
     ) -> Result<Fit<M>, Error> {
+        Ok(self.tuned(model, data, tuning)?.1)
+    }
+
+    /// As [`select_l1`](Self::select_l1), and also gives the estimator whose [`fit`](Self::fit)
+    /// applies the chosen penalties to other rows of the same total weight.
+    ///
+    /// # Errors
+    /// As for [`select_l1`](Self::select_l1).
+    pub fn tuned<M: Model>(
+        &self,
+        model: M,
+        data: &Samples,
+        tuning: &Tuning,
+    ) -> Result<(Self, Fit<M>), Error> {
         let by_ebic = matches!(tuning.criterion, Criterion::Ebic { .. });
         if by_ebic && !matches!(self.loss, SiteLoss::Pseudolikelihood) {
             let piece = format!("EBIC and {}", self.loss.name());
@@ -153,13 +170,17 @@ impl NodeWise {
         mut model: M,
         data: &Samples,
         tuning: Option<&Tuning>,
-    ) -> Result<Fit<M>, Error> {
+    ) -> Result<(Self, Fit<M>), Error> {
         self.check(&model, data)?;
         let given = tuning.map(Tuning::checked_penalties).transpose()?.flatten();
         let (data, n) = (&data.merged(), data.columns());
         let (margins, total) = (Margins::new(data), data.total_weight());
         let share = |penalty: f64| (0.5 * penalty / total).min(f64::MAX);
-        let standardised = tuning.is_some() && given.is_none();
+        let (strengths, standardised) = match self.own.clone().filter(|_| tuning.is_none()) {
+            Some(own) => own,
+            None => (vec![share(self.l1); n], tuning.is_some() && given.is_none()),
+        };
+        check::length("columns", strengths.len(), n)?;
         let factor = |column| {
             if standardised {
                 margins.deviation(column)
@@ -200,7 +221,7 @@ impl NodeWise {
         let mut warnings: Vec<_> = aside.into_iter().map(name).collect();
         let stop = match tuning.map(|tuning| tuning.criterion) {
             None => ensemble.run(
-                &mut Vec::from_iter((0..n).map(|_| converge(share(self.l1)))),
+                &mut Vec::from_iter(strengths.into_iter().map(converge)),
                 setting,
             ),
             Some(Criterion::Ebic { gamma }) => {
@@ -235,12 +256,28 @@ impl NodeWise {
             gradient_norm: progress.gradient_norm,
             warnings,
         };
-        Ok(Fit {
+        let fit = Fit {
             model,
             log_normalizer: None,
             imputed: false,
             report,
-        })
+        };
+        // A regression that was set aside has no strength, and keeps no slopes.
+        let chosen = |node: &Regression| {
+            if node.strength > 0.0 {
+                node.strength
+            } else {
+                f64::MAX
+            }
+        };
+        let own = Some((ensemble.nodes.iter().map(chosen).collect(), standardised));
+        Ok((
+            Self {
+                own,
+                ..self.clone()
+            },
+            fit,
+        ))
     }
 
     /// Writes the network that the rule makes of the regressions.

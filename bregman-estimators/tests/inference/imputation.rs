@@ -180,7 +180,8 @@ fn failures_are_reported() {
         (3, Stop::Unsettled)
     );
     assert!(run(Imputation::new().draws(0), &data).is_err());
-    assert!(run(Imputation::new(), &full).is_err());
+    let wider = Samples::categorical(vec![4; 3], full.rows().states().to_vec()).unwrap();
+    assert!(run(Imputation::new(), &wider).is_err());
     let stranger = |_, _: &Samples| {
         let (_, other) = simulate(2, 50, 0);
         estimator.fit(zeros(&other), &other)

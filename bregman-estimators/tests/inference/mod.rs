@@ -4,5 +4,6 @@ mod comparison;
 mod edges;
 mod estimates;
 mod imputation;
+mod imputed_families;
 mod problems;
 mod sandwich;

@@ -181,7 +181,8 @@ impl Coder {
                 !records.is_empty(),
                 "no sequence is usable: {lost}; {first}; " alphabet " chooses another"
             );
-            if missing.is_some_and(|missing| missing != Missing::Drop) {
+            let share = (all_records - records.len()) as f64 / all_records as f64;
+            if !Missing::may_drop(missing, share) {
                 bail!("{lost}; {first}; " missing="drop" " leaves them out");
             }
             note(format!("dropped {lost}; the first, {first}"));

@@ -37,7 +37,7 @@ pub struct Dataset<T> {
 }
 
 impl Dataset<u8> {
-    /// Forgets the levels that occurred only in rows since removed. The rows must be complete.
+    /// Forgets the levels that occurred only in rows since removed.
     pub fn without_unused_levels(mut self) -> Self {
         let width = self.columns();
         let mut used = vec![[false; 256]; width];
@@ -48,7 +48,8 @@ impl Dataset<u8> {
             let kept = Vec::from_iter((0..labels.len()).filter(|&state| used[state]));
             if kept.len() < labels.len() {
                 *labels = kept.iter().map(|&state| labels[state].clone()).collect();
-                for state in self.values.iter_mut().skip(column).step_by(width) {
+                let states = self.values.iter_mut().skip(column).step_by(width);
+                for state in states.filter(|state| !state.is_missing()) {
                     *state = kept.partition_point(|&old| old < usize::from(*state)) as u8;
                 }
             }
@@ -194,14 +195,14 @@ impl<T: Entry> Dataset<T> {
             let column = cells.iter().position(|cell| cell.is_missing()).unwrap_or(0);
             if missing.is_some_and(|missing| missing != Missing::Drop) {
                 let limit = match missing {
-                    Some(Missing::Impute) => ", and only `fit` imputes, for the boltzmann model",
+                    Some(Missing::Impute) => ", and only `fit` and `compare` impute, for networks",
                     _ => "",
                 };
                 let problem =
                     message!("the cell is missing{limit}; " missing="drop" " leaves such rows out");
                 return Err(self.error_at(row, column, problem));
             }
-            self.refuse_if_none_left(incomplete.len())?;
+            self.allow_loss(&incomplete, missing)?;
             run.notice(format_args!(
                 "{}: dropped {} of {} ({:.1}%) for missing cells, the first at {}",
                 self.source(),
@@ -216,17 +217,27 @@ impl<T: Entry> Dataset<T> {
         Ok(self)
     }
 
-    fn refuse_if_none_left(&self, lost: usize) -> Result<()> {
-        if lost < self.rows() {
+    /// Refuses to lose all the rows, or over a fifth of them unless dropping was asked for.
+    pub fn allow_loss(&self, lost: &[usize], missing: Option<Missing>) -> Result<()> {
+        let weight = |row: usize| self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let all: f64 = (0..self.rows()).map(weight).sum();
+        let share = lost.iter().copied().map(weight).sum::<f64>() / all;
+        if lost.len() < self.rows() && Missing::may_drop(missing, share) {
             return Ok(());
         }
         let gaps = |column: usize| self.column(column).filter(|cell| cell.is_missing()).count();
         let worst = (0..self.columns()).max_by_key(|&j| gaps(j)).unwrap_or(0);
         let (source, column) = (self.source(), self.origin.column(worst));
         let (gaps, rows) = (gaps(worst), count(self.rows(), "row"));
+        let advice =
+            message!("{column} is missing in {gaps} of {rows}, and " drop " leaves it out");
+        if lost.len() == self.rows() {
+            bail!("{source}: every row has a missing cell; "(advice));
+        }
+        let percent = 100.0 * share;
         bail!(
-            "{source}: every row has a missing cell; {column} is missing in {gaps} of {rows}, and "
-            drop " leaves it out"
+            "{source}: {percent:.1}% of the rows have a missing cell, and cannot be used here; "
+            missing="drop" " goes on without them; " (advice)
         )
     }
 

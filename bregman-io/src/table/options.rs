@@ -14,7 +14,7 @@ crate::options! {
         cluster: Option<String> = Syntax::text("COLUMN"),
         /// Columns to leave out, by name or position from 1, separated by commas
         drop: Vec<String> = Syntax::text("COLUMNS"),
-        /// What to do with rows that have missing cells [default: drop]
+        /// What to do with rows that have missing cells [default: impute for networks; else drop, up to a fifth]
         missing: Option<Missing> = Missing::syntax("ACTION"),
         /// What separates the cells
         delimiter: Option<Delimiter> = Delimiter::syntax("NAME").rare(),
@@ -73,10 +73,17 @@ crate::choices! {
     pub enum Missing {
         /// Leave the rows out, and say how many
         Drop = "drop",
-        /// Draw the cells from the model as it is fitted (for fitting binary tables)
+        /// Keep the rows, and fill the cells from the network as it is fitted
         Impute = "impute",
         /// Refuse the table
         Error = "error",
+    }
+}
+
+impl Missing {
+    /// Whether this share of the rows may be left out. Unasked, a fifth is the most.
+    pub(crate) fn may_drop(stated: Option<Self>, share: f64) -> bool {
+        stated.map_or(share <= 0.2, |stated| stated == Self::Drop)
     }
 }
 

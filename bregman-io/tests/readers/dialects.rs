@@ -158,7 +158,7 @@ fn every_coding_gives_the_same_rows_and_is_stored() {
 #[test]
 fn rows_with_missing_cells_are_dropped_and_counted() {
     let gaps = clean() + "1,,0,1\nNA,1,0,1\n1,1,NaN,0\n0,0,0,?\n";
-    same_with_names(&gaps, "").says("dropped 4 of 124 rows");
+    same_with_names(&gaps, "--missing drop").says("dropped 4 of 124 rows");
     refused(gaps, "--missing error", &[r#"line 122, column 2 ("b")"#]);
 }
 

@@ -3,8 +3,9 @@
 use bregman_core::shared::moments::Moments;
 use bregman_core::shared::units::Units;
 use bregman_core::{
-    Differentiable, Domain, FastPaths, Footprint, Layout, Model, Objective, Order, Preconditioner,
-    Preparation, Ridge, Rows, Samples, Scaling, Warning, Weighting, Workload,
+    Differentiable, Domain, FastPaths, Footprint, GapLaw, Imputable, Layout, Model, Objective,
+    Order, Preconditioner, Preparation, Ridge, Rows, Samples, Scaling, Warning, Weighting,
+    Workload,
 };
 
 use super::curvature::{Fisher, Lyapunov};
@@ -145,6 +146,17 @@ impl<const NON_NEGATIVE: bool> Model for Quadratic<NON_NEGATIVE> {
         }
         let moments = Moments::standardised(rows, &self.scaling);
         Some(Box::new(Fisher::new(moments, rows.total_weight(), ridge)?))
+    }
+}
+
+impl<const NON_NEGATIVE: bool> Imputable for Quadratic<NON_NEGATIVE> {
+    fn gap_law(&self) -> GapLaw<'_> {
+        let Form { linear, precision } = self.form();
+        GapLaw::Normal {
+            scaling: &self.scaling,
+            linear,
+            precision,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use bregman_models::Boltzmann;
 use serde_json::{Map, Value};
 
 use super::family::{Abilities, Family, Footprint, Usual};
+use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
 use crate::data::{Cells, Data, Variables};
@@ -25,6 +26,8 @@ impl Family for Boltzmann {
         edges: Some("log odds ratios, given the other variables"),
         options: &["nodewise", "bootstrap", "errors"],
     };
+
+    const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
 
     fn usual(_: &Settings, _: &Variables) -> Usual {
         Usual {

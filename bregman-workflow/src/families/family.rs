@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use bregman_core::{Domain, Model, Samples};
-use bregman_estimators::{EdgeTests, Estimator, Fit, Imputation, Imputed};
+use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
 use bregman_io::{ErrorKind, Kind, Run};
@@ -11,6 +11,7 @@ use bregman_models::{Draws, LogNormalizer, Normalize, Sample};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
 
+use super::imputer::Imputer;
 use crate::Result;
 use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
@@ -50,15 +51,15 @@ pub struct Footprint {
 /// A score of each held-out row, where higher is better, and its name.
 pub type RowScore<M> = (&'static str, fn(&M, &Samples) -> Result<Vec<f64>>);
 
-/// Fits complete rows from a warm start.
-pub type Refit<'a, M> = &'a mut dyn FnMut(M, &Samples) -> Result<Fit<M>, bregman_estimators::Error>;
-
 /// A model of the libraries, as the pipeline fits, saves and shows it.
 pub trait Family: Model + Sample + Normalize + Clone + 'static {
     /// [`States`](super::states::States) or [`Reals`](super::reals::Reals).
     type Support: Support<Self>;
 
     const ABILITIES: Abilities;
+
+    /// How it fits rows with gaps, if it can.
+    const IMPUTER: Option<Imputer<Self>> = None;
 
     fn usual(settings: &Settings, variables: &Variables) -> Usual;
 
@@ -120,9 +121,6 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 /// What the families on discrete states share, or those on real numbers.
 pub trait Support<M> {
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>>;
-
-    /// Fits `rows`, which have gaps.
-    fn impute(how: &Imputation, start: M, rows: &Samples, refit: Refit<M>) -> Result<Imputed<M>>;
 
     /// The mean of a loss over `rows`, and its name. `evaluation` has all but those two.
     fn loss(model: &M, rows: &Samples, evaluation: &Evaluation) -> Result<(f64, &'static str)>;

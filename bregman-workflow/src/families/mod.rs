@@ -4,6 +4,7 @@ mod boltzmann;
 mod boosting;
 mod experts;
 mod family;
+mod imputer;
 mod kernel;
 mod potts;
 mod quadratic;
@@ -13,6 +14,7 @@ mod states;
 use bregman_io::choices;
 
 pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
+pub(crate) use imputer::Imputer;
 
 /// Work that is written once for every family.
 pub(crate) trait Visitor {
@@ -34,6 +36,11 @@ macro_rules! families {
 
             pub(crate) fn abilities(self) -> Abilities {
                 match self { $(Self::$variant => <$model as Family>::ABILITIES,)+ }
+            }
+
+            /// Whether it keeps the rows that have gaps.
+            pub(crate) fn imputes(self) -> bool {
+                match self { $(Self::$variant => <$model as Family>::IMPUTER.is_some(),)+ }
             }
 
             pub(crate) fn accept<V: Visitor>(self, visitor: V) -> V::Output {

@@ -9,6 +9,7 @@ use bregman_scores::Score;
 use serde_json::{Map, Value};
 
 use super::family::{Abilities, Family, Footprint, RowScore, Usual, log_likelihood};
+use super::imputer::Imputer;
 use super::reals::{self, Reals};
 use crate::Result;
 use crate::data::{Cells, Data, Variables};
@@ -32,6 +33,8 @@ impl Family for Gaussian {
         edges: Some("partial correlations"),
         options: &["bootstrap", "errors", "sigma"],
     };
+
+    const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
 
     fn usual(_: &Settings, _: &Variables) -> Usual {
         USUAL
@@ -95,6 +98,8 @@ impl Family for NonNegative {
         default_for: &[],
         ..Gaussian::ABILITIES
     };
+
+    const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
 
     fn usual(_: &Settings, _: &Variables) -> Usual {
         USUAL

@@ -1,11 +1,11 @@
 //! What the families on real numbers share.
 
 use bregman_core::{Differentiable, Samples, Scaling};
-use bregman_estimators::{Estimator, Imputation, Imputed, ScoreMatching, held_out};
+use bregman_estimators::{Estimator, ScoreMatching, held_out};
 use bregman_io::archive::{Archive, Arrays};
-use bregman_io::{bail, ensure};
+use bregman_io::ensure;
 
-use super::family::{Evaluation, Footprint, Refit, RowScore, Support};
+use super::family::{Evaluation, Footprint, RowScore, Support};
 use crate::Result;
 use crate::data::{Data, Variables};
 use crate::methods::{MethodName, Setup};
@@ -18,10 +18,6 @@ impl<M: Differentiable + Clone + 'static> Support<M> for Reals {
 
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
         method.on_reals(setup)
-    }
-
-    fn impute(_: &Imputation, _: M, _: &Samples, _: Refit<M>) -> Result<Imputed<M>> {
-        bail!("real columns cannot be imputed")
     }
 
     fn loss(model: &M, rows: &Samples, evaluation: &Evaluation) -> Result<(f64, &'static str)> {

@@ -1,10 +1,10 @@
 //! What the families on discrete states share.
 
 use bregman_core::{Discrete, Samples, SiteLoss};
-use bregman_estimators::{Estimator, Imputation, Imputed, held_out};
+use bregman_estimators::{Estimator, held_out};
 use bregman_models::{Enumeration, Normalize};
 
-use super::family::{Evaluation, Refit, RowScore, Support, log_likelihood};
+use super::family::{Evaluation, RowScore, Support, log_likelihood};
 use crate::Result;
 use crate::methods::{MethodName, Setup};
 
@@ -15,10 +15,6 @@ impl<M: Discrete + Normalize + Clone + 'static> Support<M> for States {
 
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
         method.on_states(setup)
-    }
-
-    fn impute(how: &Imputation, start: M, rows: &Samples, refit: Refit<M>) -> Result<Imputed<M>> {
-        Ok(how.fit(start, rows, refit)?)
     }
 
     fn loss(model: &M, rows: &Samples, _: &Evaluation) -> Result<(f64, &'static str)> {

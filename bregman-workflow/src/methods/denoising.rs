@@ -13,6 +13,7 @@ pub const ABILITIES: Abilities = Abilities {
     cells: &[Cells::Real],
     options: &["sigma"],
     generator: GeneratorName::logistic,
+    by_moments: |_| false,
     site_loss: None,
 };
 

@@ -13,6 +13,7 @@ pub const ABILITIES: Abilities = Abilities {
     cells: Cells::ALL,
     options: &["generator", "noise", "nu"],
     generator: GeneratorName::kl,
+    by_moments: |_| false,
     site_loss: None,
 };
 

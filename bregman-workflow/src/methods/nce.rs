@@ -13,6 +13,7 @@ pub const ABILITIES: Abilities = Abilities {
     cells: Cells::ALL,
     options: &["generator", "noise", "nu", "boost"],
     generator: GeneratorName::logistic,
+    by_moments: |_| false,
     site_loss: None,
 };
 

@@ -16,6 +16,7 @@ pub const ABILITIES: Abilities = Abilities {
     cells: Cells::ALL,
     options: &["generator", "sigma", "nodewise"],
     generator: GeneratorName::kl,
+    by_moments: |_| false,
     site_loss: Some(|choices| {
         let generator = choices.generator.generator.clone();
         Ok(SiteLoss::Contrast(Contrast::new(generator, 0.5)?))

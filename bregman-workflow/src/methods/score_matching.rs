@@ -13,6 +13,7 @@ pub const ABILITIES: Abilities = Abilities {
     cells: &[Cells::Real, Cells::NonNegative],
     options: &["score_generator"],
     generator: GeneratorName::logistic,
+    by_moments: |choices| choices.score_generator == ScoreGeneratorName::Quadratic,
     site_loss: None,
 };
 

@@ -18,6 +18,8 @@ pub struct Abilities {
     pub options: &'static [&'static str],
     /// Its default generator, which matters if that is among its options.
     pub generator: fn() -> GeneratorName,
+    /// Whether its fit of a Gaussian depends on the rows only through their mean and covariance.
+    pub by_moments: fn(&Choices) -> bool,
     /// Its loss on discrete cells, if that is a sum over the sites.
     pub site_loss: Option<LossOfSite>,
 }

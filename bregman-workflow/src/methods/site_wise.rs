@@ -13,6 +13,7 @@ pub const PSEUDOLIKELIHOOD: Abilities = Abilities {
     cells: Cells::DISCRETE,
     options: &["nodewise"],
     generator: GeneratorName::logistic,
+    by_moments: |_| false,
     site_loss: Some(|_| Ok(SiteLoss::Pseudolikelihood)),
 };
 

@@ -1,70 +1,108 @@
 //! Fitting a table that has missing cells.
 
-use bregman_core::Samples;
+use std::cell::RefCell;
+
+use bregman_core::{Monitor, Samples};
 use bregman_estimators::{Estimator, Fit, Imputation, Imputed};
+use bregman_io::Run;
 
 use super::recipe::Recipe;
-use crate::Result;
-use crate::data::{Data, Gaps};
-use crate::families::{Family, Support};
-use crate::methods::{MethodName, Setup};
+use crate::data::{self, Data};
+use crate::families::{Family, Imputer, Support};
+use crate::methods::Setup;
+use crate::plan::Plan;
 use crate::report::FitReport;
+use crate::settings::Settings;
+use crate::{Error, Result};
 
-/// The data's rows, with any gaps filled by one draw from a dense fit.
-///
-/// A filling serves to fit noise and to choose a penalty, but the estimate must come from [`fit`].
-pub fn filled<M: Family>(start: &M, data: &Data, setup: Setup) -> Result<Samples> {
-    if data.gaps.is_none() {
-        return Ok(data.samples.clone());
+/// A table with gaps, and how its family fills them.
+pub struct Gaps<'a, M> {
+    imputer: Imputer<M>,
+    how: Imputation,
+    counts: data::Gaps,
+    plan: &'a Plan,
+    data: &'a Data,
+    run: &'a Run,
+}
+
+impl<'a, M: Family> Gaps<'a, M> {
+    /// `None` if the rows are complete.
+    pub fn of(plan: &'a Plan, data: &'a Data, run: &'a Run) -> Option<Self> {
+        Some(Self {
+            imputer: M::IMPUTER?,
+            counts: data.gaps?,
+            how: plan.imputation().seed(run.seed).monitor(run.monitor()),
+            plan,
+            data,
+            run,
+        })
     }
-    let method = MethodName::Pseudolikelihood;
-    let mut setup = Setup {
-        abilities: method.abilities(),
-        ..setup
-    };
-    let pilot: Estimator<M> = M::Support::estimator(method, &mut setup)?.l2(1.0);
-    let once = Imputation::new().draws(1).seed(setup.run.seed);
-    let refit = &mut |model, rows: &Samples| pilot.fit(model, rows);
-    let imputed = M::Support::impute(&once, start.clone(), &data.samples, refit)?;
-    Ok(imputed.completion().clone())
-}
 
-/// Settles the recipe's penalty, starting from the first `filling`, and fits the table.
-pub fn fit<M: Family>(
-    recipe: &mut Recipe<M>,
-    start: &M,
-    (data, gaps): (&Data, Gaps),
-    filling: &Samples,
-) -> Result<(Fit<M>, FitReport)> {
-    let impute = |recipe: &mut Recipe<M>, filling: &Samples| -> Result<Imputed<M>> {
-        recipe.settle(start.clone(), filling)?;
-        let how = Imputation::new().seed(recipe.run.seed);
-        let refit = &mut |model, rows: &Samples| recipe.fit(model, rows);
-        M::Support::impute(&how, start.clone(), &data.samples, refit)
-    };
-    let imputed = if recipe.chooses_one_penalty() {
-        // The first filling repeats the chance edges of a dense fit, and a search takes them for
-        // real. So the penalty is chosen again, on a filling from the fit that it led to.
-        let first = impute(&mut recipe.clone(), filling)?;
-        impute(recipe, first.completion())?
-    } else {
-        impute(recipe, filling)?
-    };
-    let mut report = FitReport::new(imputed.fit(), &data.samples, data.variables.names());
-    report.detail("imputed_cells", gaps.cells);
-    report.detail("incomplete_rows", gaps.rows);
-    report.detail("imputation_rounds", imputed.rounds());
-    Ok((imputed.into_fit(), report))
-}
+    /// The rows with their gaps filled once. They serve to set up the estimator, and no further.
+    pub fn filled(&self, start: &M) -> Result<Samples> {
+        let Self { plan, data, .. } = *self;
+        let rows = self.how.first_filling(&start.domain(), &data.samples)?;
+        if !plan.method.draws_noise() {
+            return Ok(rows);
+        }
+        // Noise must be close to the data, so these gaps come from a quick dense fit.
+        let method = M::usual(&Settings::default(), &data.variables).method;
+        let mut setup = Setup {
+            abilities: method.abilities(),
+            ..plan.setup(&rows, data.variables.names(), self.run)
+        };
+        let pilot: Estimator<M> = M::Support::estimator(method, &mut setup)?;
+        let pilot = pilot.l2(1.0).solver(plan.choices.silent_solver(self.run));
+        let refit = &mut |model, rows: &Samples| pilot.fit(model, rows);
+        let imputed = (self.imputer.fit)(&self.how, start.clone(), &data.samples, refit)?;
+        Ok(imputed.completion().clone())
+    }
 
-/// Imputes and fits a resample of the table.
-pub fn repeat<M: Family>(
-    recipe: &Recipe<M>,
-    start: M,
-    rows: &Samples,
-    seed: u64,
-) -> Result<Fit<M>> {
-    let how = Imputation::new().seed(recipe.run.seed);
-    let refit = &mut |model, rows: &Samples| recipe.repeat(model, rows, seed);
-    Ok(M::Support::impute(&how, start, rows, refit)?.into_fit())
+    /// Fits the table. The recipe keeps the penalty that was chosen.
+    pub fn fit(&self, recipe: &mut Recipe<M>, start: &M) -> Result<(Fit<M>, FitReport)> {
+        let (rows, names) = (&self.data.samples, self.data.variables.names());
+        let found = self.impute(&self.how, recipe, start, rows, self.run.seed);
+        let (imputed, settled) = found.map_err(|error| Error::naming(error, names))?;
+        recipe.adopt(settled);
+        let mut report = FitReport::new(imputed.fit(), rows, names);
+        report.detail("imputed_cells", self.counts.cells);
+        report.detail("incomplete_rows", self.counts.rows);
+        report.detail("imputation_rounds", imputed.rounds());
+        Ok((imputed.into_fit(), report))
+    }
+
+    /// Imputes and fits a resample of the table.
+    pub fn repeat(
+        &self,
+        recipe: &Recipe<M>,
+        start: &M,
+        rows: &Samples,
+        seed: u64,
+    ) -> Result<Fit<M>> {
+        let how = self.how.clone().seed(seed).monitor(Monitor::default());
+        Ok(self.impute(&how, recipe, start, rows, seed)?.0.into_fit())
+    }
+
+    /// The fit, and the recipe with nothing left to search for.
+    fn impute<'r>(
+        &self,
+        how: &Imputation,
+        recipe: &Recipe<'r, M>,
+        start: &M,
+        rows: &Samples,
+        seed: u64,
+    ) -> Result<(Imputed<M>, Recipe<'r, M>), bregman_estimators::Error> {
+        let settled = RefCell::new(recipe.clone());
+        let refit = &mut |model, rows: &Samples| settled.borrow().repeat(model, rows, seed);
+        let search = &mut |rows: &Samples| {
+            let (chosen, fit) = recipe.settled(start.clone(), rows, seed)?;
+            settled.replace(chosen);
+            Ok(fit)
+        };
+        let imputed = match recipe.searches() {
+            true => (self.imputer.fit_tuned)(how, start, rows, search, refit)?,
+            false => (self.imputer.fit)(how, start.clone(), rows, refit)?,
+        };
+        Ok((imputed, settled.into_inner()))
+    }
 }

@@ -18,6 +18,7 @@ use crate::plan::Plan;
 use crate::report::FitReport;
 use crate::spec::Spec;
 use crate::{Error, Result};
+use gaps::Gaps;
 pub(crate) use inference::check_weights;
 use recipe::Recipe;
 
@@ -35,7 +36,7 @@ impl Job {
     /// # Errors
     /// If the data cannot be read, the options do not suit them, or the fit needs too much memory.
     pub fn new(input: Input, spec: &Spec, run: &Run) -> Result<Self> {
-        let (model, mut data, mut alignment) = spec.read(input, true, run)?;
+        let (model, mut data, mut alignment) = spec.read(input, run)?;
         let plan = Plan::resolve(spec, model, &data)?;
         plan.check_memory(&data, run)?;
         if plan.choices.errors || plan.choices.bootstrap.is_some() {
@@ -101,7 +102,11 @@ impl Visitor for Fitting<'_> {
         let (choices, variables) = (&plan.choices, &data.variables);
         let names = variables.names();
         let start = M::start(choices, variables, &data.samples, run)?;
-        let complete = gaps::filled(&start, data, plan.setup(&data.samples, names, run))?;
+        let gaps = Gaps::of(plan, data, run);
+        let complete = match &gaps {
+            Some(gaps) => gaps.filled(&start)?,
+            None => data.samples.clone(),
+        };
         let mut setup = plan.setup(&complete, names, run);
 
         let (mut errors, mut stability) = (None, None);
@@ -109,8 +114,8 @@ impl Visitor for Fitting<'_> {
             fitted
         } else {
             let mut recipe = Recipe::new(plan.estimator(&mut setup)?, &setup)?;
-            let (fit, mut report) = match data.gaps {
-                Some(gaps) => gaps::fit(&mut recipe, &start, (data, gaps), &complete)?,
+            let (fit, mut report) = match &gaps {
+                Some(gaps) => gaps.fit(&mut recipe, &start)?,
                 None => {
                     let fit = recipe.fit(start.clone(), &complete);
                     let fit = fit.map_err(|error| Error::naming(error, names))?;
@@ -123,8 +128,8 @@ impl Visitor for Fitting<'_> {
                 errors = inference::errors(recipe.estimator(), &fit, data, &mut report)?;
             }
             if let Some(resamples) = choices.bootstrap {
-                let refit = |rows: &Samples, seed| match data.gaps {
-                    Some(_) => gaps::repeat(&recipe, start.clone(), rows, seed),
+                let refit = |rows: &Samples, seed| match &gaps {
+                    Some(gaps) => gaps.repeat(&recipe, &start, rows, seed),
                     None => Ok(recipe.repeat(start.clone(), rows, seed)?),
                 };
                 stability = inference::bootstrap(resamples, refit, data, &mut report, run)?;

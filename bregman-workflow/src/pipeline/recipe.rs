@@ -61,6 +61,11 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
     pub fn fit(&mut self, start: M, rows: &Samples) -> Result<Fit<M>, Error> {
         let solver = self.choices.solver(self.run);
         let (fit, penalty) = self.solve(start, rows, solver, self.run.seed)?;
+        self.keep(penalty);
+        Ok(fit)
+    }
+
+    fn keep(&mut self, penalty: Option<f64>) {
         if let Some(penalty) = penalty {
             let estimator = self.estimator.clone();
             (self.estimator, self.chosen) = match self.search {
@@ -69,35 +74,39 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
             };
             // Only the L2 penalty is ever chosen for all the regressions at once.
             self.nodewise = self.nodewise.take().map(|nodewise| nodewise.l2(penalty));
+            // Repeated rows would choose a stronger one, and move resamples from the estimate.
+            (self.search).take_if(|search| matches!(search, Search::Auto));
         }
-        Ok(fit)
     }
 
-    /// Does the same silently, on other rows.
-    ///
-    /// An automatic penalty is kept. Repeated rows would choose a stronger one, and so move the
-    /// resamples away from the estimate.
+    /// Fits silently, on other rows.
     pub fn repeat(&self, start: M, rows: &Samples, seed: u64) -> Result<Fit<M>, Error> {
-        let mut recipe = self.clone();
-        (recipe.search).take_if(|search| matches!(search, Search::Auto) && self.chosen.is_some());
-        Ok((recipe.solve(start, rows, self.choices.silent_solver(self.run), seed)?).0)
+        Ok((self.solve(start, rows, self.choices.silent_solver(self.run), seed)?).0)
     }
 
-    /// Whether one penalty for the whole network is still to be chosen.
-    pub fn chooses_one_penalty(&self) -> bool {
-        matches!(
-            (&self.search, &self.nodewise),
-            (Some(Search::Auto), _) | (Some(_), None)
-        )
+    /// Whether a fit to other rows searches for a penalty.
+    pub fn searches(&self) -> bool {
+        self.search.is_some()
     }
 
-    /// Chooses that penalty on `rows` once and for all, for later fits to imputed rows.
-    pub fn settle(&mut self, start: M, rows: &Samples) -> Result<()> {
-        if self.chooses_one_penalty() {
-            drop(self.fit(start, rows)?);
-            self.search = None;
+    /// Searches on `rows`. Gives the recipe that only applies what was found, and its fit.
+    pub fn settled(&self, start: M, rows: &Samples, seed: u64) -> Result<(Self, Fit<M>), Error> {
+        let (mut settled, solver) = (self.clone(), self.choices.silent_solver(self.run));
+        if let (Some(nodewise), Some(Search::L1(tuning))) = (&self.nodewise, &self.search) {
+            let nodewise = nodewise.clone().solver(solver).seed(seed);
+            let (tuned, fit) = nodewise.tuned(start, rows, tuning)?;
+            (settled.nodewise, settled.search) = (Some(tuned), None);
+            return Ok((settled, fit));
         }
-        Ok(())
+        let (fit, penalty) = self.solve(start, rows, solver, seed)?;
+        settled.keep(penalty);
+        settled.search = None;
+        Ok((settled, fit))
+    }
+
+    /// Keeps the penalty that a [`settled`](Self::settled) recipe found.
+    pub fn adopt(&mut self, settled: Self) {
+        self.keep(settled.chosen.map(|(_, penalty)| penalty));
     }
 
     /// The joint estimator, with the penalty that was chosen.

@@ -12,6 +12,7 @@ use bregman_models::{Annealing, LogNormalizer, Normalize, Potts};
 use serde_json::{Map, Value};
 
 use super::family::{Abilities, Family, Footprint, Usual};
+use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
 use crate::data::{Cells, Data, Variables};
@@ -39,6 +40,8 @@ impl Family for Potts {
         // An edge is the norm of a block, which has no standard error.
         options: &["bootstrap"],
     };
+
+    const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
 
     fn usual(_: &Settings, variables: &Variables) -> Usual {
         let (l2, field_l2) = match variables.sites {

@@ -3,7 +3,7 @@
 mod ranking;
 
 use bregman_core::{Folds, Samples};
-use bregman_estimators::Comparison;
+use bregman_estimators::{Comparison, Imputation};
 use bregman_io::alignment::AlignmentOptions;
 use bregman_io::input::Input;
 use bregman_io::options::Syntax;
@@ -76,9 +76,11 @@ pub fn run(
     let mut spec = Spec::default();
     (spec.table, spec.alignment) = (table.clone(), alignment.clone());
     spec.estimation.model = options.model;
-    let (model, mut data, mut sequences) = spec.read(input, false, run)?;
+    let (model, mut data, mut sequences) = spec.read(input, run)?;
     let like = (&data.variables, data.samples.domain());
-    let test = (test.map(|input| Observations::read(input, like, table, run))).transpose()?;
+    let read = |input| Observations::read_for(input, like, (table, model.imputes()), run);
+    let test = test.map(read).transpose()?;
+    let has_gaps = data.gaps.is_some() || test.as_ref().is_some_and(|test| test.gaps.is_some());
 
     let mut methods = Plan::methods_for(model);
     if !asked.is_empty() {
@@ -95,24 +97,32 @@ pub fn run(
         None => Folds::new(&data.samples, FOLDS, run.seed)?.hold_out(),
     };
     check_weights(&data.samples).and(check_weights(&rows.1))?;
-    let ranking = unless_cancelled(model.accept(Comparing(&plans, &data, rows, run)), run)?;
+    let comparing = Comparing(&plans, &data, rows, has_gaps, run);
+    let ranking = unless_cancelled(model.accept(comparing), run)?;
     ranking.warn(run);
     Ok(ranking)
 }
 
-/// The plans, of which there is at least one, with the rows to fit and those to score.
-struct Comparing<'a>(&'a [Plan], &'a Data, (Samples, Samples), &'a Run);
+/// The plans, of which there is at least one, with the rows to fit and those to score, and
+/// whether either have gaps.
+struct Comparing<'a>(&'a [Plan], &'a Data, (Samples, Samples), bool, &'a Run);
 
 impl Visitor for Comparing<'_> {
     type Output = Result<Ranking>;
 
     fn visit<M: Family>(self) -> Result<Ranking> {
-        let Self(plans, data, (training, test), run) = self;
+        let Self(plans, data, (training, test), has_gaps, run) = self;
         let names = data.variables.names();
         // A start may use rows, as kernels do for their centres, so it sees none that are held out.
         let start = M::start(&plans[0].choices, &data.variables, &training, run)?;
         let (score_name, score) = start.row_score();
-        let mut comparison = Comparison::new(start, &training, &test, score)?;
+        let mut comparison = match M::IMPUTER.filter(|_| has_gaps) {
+            Some(imputer) => {
+                let how = Imputation::new().seed(run.seed).monitor(run.monitor());
+                (imputer.compare)(start, &training, &test, how, score)?
+            }
+            None => Comparison::new(start, &training, &test, score)?,
+        };
         for (done, plan) in plans.iter().enumerate() {
             run.monitor().report("comparing", done, Some(plans.len()))?;
             comparison.enter(plan.method.to_string(), |rows| -> Result<_> {

@@ -53,6 +53,12 @@ impl Labelled {
         let mut rows = table.into_real(&run.memory)?;
         let unlabelled = target.incomplete_rows();
         let mut target = target.complete(missing, run)?;
+        if missing.is_none() {
+            let mut lost = [rows.incomplete_rows(), unlabelled.clone()].concat();
+            lost.sort_unstable();
+            lost.dedup();
+            rows.allow_loss(&lost, missing)?;
+        }
         rows.remove_rows(&unlabelled);
         let rows = rows.complete(missing, run)?;
         let lines = rows.lines();
