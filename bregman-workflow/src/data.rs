@@ -1,6 +1,6 @@
 //! Rows as the models take them, with what their columns mean.
 
-use bregman_core::{Domain, Samples};
+use bregman_core::{Domain, Samples, Workload};
 use bregman_estimators::Imputation;
 use bregman_io::alignment::{self, Alignment, Sites};
 use bregman_io::input::Input;
@@ -128,6 +128,14 @@ impl Data {
             }
             domain => domain.clone(),
         }
+    }
+
+    /// The bytes of the rows, with an allowance for the names of the variables and of sequences.
+    pub fn bytes(&self) -> f64 {
+        let records = (self.variables.sites.as_ref()).map_or(0, |_| self.samples.len());
+        Workload::of(&self.samples).bytes()
+            + 400.0 * self.samples.columns() as f64
+            + 128.0 * records as f64
     }
 
     pub fn from_alignment(alignment: &Alignment) -> Self {

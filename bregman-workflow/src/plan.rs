@@ -1,15 +1,14 @@
-use bregman_core::{Footprint, Samples, Workload};
-use bregman_estimators::{Bootstrap, Estimator, Imputation, Uncertainty};
-use bregman_io::wording::count;
-use bregman_io::{Message, Run, Within, message, require};
+use bregman_core::Samples;
+use bregman_estimators::{Estimator, Imputation};
+use bregman_io::{Run, require};
 use serde_json::{Map, Value};
 
+use crate::Result;
 use crate::data::{Data, Variables};
 use crate::families::{Family, ModelName, Support, Usual, Visitor};
 use crate::methods::{MethodName, Setup};
 use crate::settings::{Choices, Defaults, Penalty};
 use crate::spec::Spec;
-use crate::{Error, Result};
 
 /// Every choice of a fit. It is made once, before any work, and is what a result file records.
 #[derive(Debug, Clone)]
@@ -115,6 +114,7 @@ impl Plan {
             names,
             run,
             found: Map::new(),
+            sizing: false,
         }
     }
 
@@ -129,69 +129,5 @@ impl Plan {
         Ok(estimator
             .field_l2(self.choices.field_l2)
             .seed(setup.run.seed))
-    }
-
-    /// Refuses a fit that would not stay within the memory budget.
-    pub fn check_memory(&self, data: &Data, run: &Run) -> Result<()> {
-        let noun = data.variables.sites.as_ref().map_or("variable", |_| "site");
-        let (columns, rows) = (
-            count(data.samples.columns(), noun),
-            count(data.samples.len(), "row"),
-        );
-        let mut job = message!("fitting {columns} to {rows}");
-        if self.choices.errors {
-            job = message!((job) " with " errors);
-        }
-        Ok((run.memory).check(self.model.accept(AskPeak(self, data))?, job)?)
-    }
-}
-
-/// The peak bytes of all that a plan asks for.
-struct AskPeak<'a>(&'a Plan, &'a Data);
-
-impl Visitor for AskPeak<'_> {
-    type Output = Result<f64>;
-
-    fn visit<M: Family>(self) -> Result<f64> {
-        let Self(
-            Plan {
-                method, choices, ..
-            },
-            data,
-        ) = self;
-        let size = M::footprint(*method, choices, data);
-        let columns = data.samples.columns();
-        let one = size.bytes
-            + match (choices.nodewise, choices.is_sparse()) {
-                // Each regression keeps its steps, points and curvatures.
-                (Some(_), _) => 8.0 * 12.0 * (columns as f64).powi(2),
-                // The steps of the history are copied to the free parameters, in full precision.
-                (None, true) => 8.0 * 14.0 * size.parameters + (360.0 * size.parameters).min(36e6),
-                (None, false) => 0.0,
-            };
-        // The folds advance together.
-        let fits = if choices.uses("folds") {
-            1 + choices.folds
-        } else if choices.l2 == Penalty::Auto {
-            2
-        } else {
-            1
-        };
-        let mut peak = one * fits as f64;
-        if data.gaps.is_some() {
-            let how = self.0.imputation();
-            let filled = how.filled_rows(&data.domain(), &data.samples)?;
-            let workload = Workload::new(data.domain(), filled, rayon::current_num_threads());
-            // The fit takes about as much for each filled row as the filling does.
-            peak += 2.0 * how.memory_for(&Footprint::new(&workload, size.parameters));
-        }
-        if let Some(resamples) = choices.bootstrap {
-            peak = peak.max(Bootstrap::new(resamples).memory(columns * columns / 2, peak));
-        }
-        if choices.errors {
-            let bytes = Uncertainty::memory(size.parameters as usize).map_err(Error::from);
-            peak = peak.max(bytes.within(Message::option("errors"))?);
-        }
-        Ok(peak)
     }
 }

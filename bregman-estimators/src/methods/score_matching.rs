@@ -139,11 +139,11 @@ impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
                 generator: self.generator.clone(),
                 weighting: Weighting::UNIFORM,
             };
-            ScoreRows::memory(footprint, loss.order(), 14.0)
+            ScoreRows::memory(footprint, loss.order(), 11.0)
         };
         let quadratic = footprint
             .score_objective
-            .unwrap_or_else(|| ScoreRows::memory(footprint, Order::Diagonal, 14.0));
+            .unwrap_or_else(|| ScoreRows::memory(footprint, Order::Diagonal, 11.0));
         match self.generator.is_quadratic() {
             true => quadratic,
             false => by_rows().in_turn_with(Usage::new(0.0, quadratic.peak())),

@@ -79,7 +79,11 @@ impl ScoreRows {
         let rows = block_rows(order, columns) as f64;
         let mut block = footprint.derivative_block + 8.0 * rows * d * numbers;
         if order == Order::Hessian {
-            block += 8.0 * d * d * (5.0 * rows + 4.0 + 3.0 * footprint.groups.min(n / d));
+            // Unlike a quadratic form, experts and kernels each have a Hessian of their own.
+            let own = footprint
+                .score_objective
+                .map_or(rows + 3.0 * footprint.groups, |_| 0.0);
+            block += 8.0 * d * d * (2.0 * rows + 4.0 + own);
         }
         let terms = workload.rows as f64 * d;
         let (hessian, preconditioner) = match footprint.score_preconditioner {

@@ -13,7 +13,7 @@ use super::decay;
 use super::form::{self, Form};
 use super::model::Quadratic;
 use super::score_objective::ScoreObjective;
-use super::statistics::{Statistics, gains_by_table};
+use super::statistics::Statistics;
 use crate::sampling::log_volume;
 use crate::singularity::{constant_columns, dependence};
 
@@ -21,17 +21,6 @@ use crate::singularity::{constant_columns, dependence};
 pub(super) const MOST_DENSE_COLUMNS: usize = 20;
 
 impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {
-    /// The bytes of the table of d³ statistics that score matching may build for this many rows.
-    #[doc(hidden)]
-    pub fn table_bytes(rows: usize, columns: usize) -> f64 {
-        let built = NON_NEGATIVE && gains_by_table(rows, columns);
-        if built {
-            8.0 * (columns as f64).powi(3)
-        } else {
-            0.0
-        }
-    }
-
     /// Independent normal columns with the data's means and variances, or 1 for a constant column.
     fn start(moments: &Moments) -> Form {
         let d = moments.mean.len();

@@ -15,7 +15,7 @@ use super::form::{Form, column_sums};
 const MOST_TABULATED: usize = 1 << 26;
 
 /// Whether a table of the Γᵢ fits in memory, and would make passes cheaper than the rows do.
-pub(super) fn gains_by_table(rows: usize, d: usize) -> bool {
+fn gains_by_table(rows: usize, d: usize) -> bool {
     rows / 2 > d && d.saturating_pow(3) <= MOST_TABULATED
 }
 

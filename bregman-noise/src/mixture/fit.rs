@@ -1,7 +1,7 @@
 //! Fitting a mixture, and choosing its size.
 
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::{Folds, Monitor, Noise, Samples, Workload, check, stream};
+use bregman_core::{Folds, Monitor, Noise, Samples, Usage, Workload, check, stream};
 
 use super::density::{Component, Mixture, check_count};
 use super::em::{Ascent, Problem};
@@ -102,20 +102,24 @@ impl Em {
         Self { monitor, ..self }
     }
 
-    /// The peak bytes of a fit or a selection with at most this many components, without the data.
-    pub fn memory<C: Component>(workload: &Workload, components: usize) -> f64 {
+    /// The memory of a mixture of at most this many components, and of fitting or selecting it.
+    pub fn memory<C: Component>(workload: &Workload, components: usize) -> Usage {
         let (count, (statistics, component)) = (components as f64, C::sizes(workload));
         let trial_rows = TRIAL_ROWS.0.max(TRIAL_ROWS.1.saturating_mul(components));
         let trial = workload.with_rows(workload.rows.min(trial_rows));
+        let trials = if trial.rows < workload.rows {
+            2.0 * trial.bytes()
+        } else {
+            0.0
+        };
         // The merged rows, their two folds, the rows of the trials, and a few numbers for each row.
-        let rows = Folds::memory(workload, 5)
-            + 1.5 * workload.bytes()
-            + 2.0 * trial.bytes()
-            + 48.0 * trial.rows as f64;
-        let block = 8.0 * BLOCK_ROWS as f64 * (2.0 * count + 2.0 * workload.columns());
+        let rows =
+            Folds::memory(workload, 5) + workload.bytes() + trials + 16.0 * trial.rows as f64;
+        let block = BLOCK_ROWS as f64 * (16.0 * count + 2.0 * workload.row_bytes());
         let pass = workload.sum_bytes(count * statistics) + workload.busy_threads() * block;
         // The best mixture so far, the best start, and an iteration's old and new ones.
-        rows + pass + count * (8.0 * statistics + 4.0 * component) + 2.0 * component
+        let others = count * (8.0 * statistics + 3.0 * component) + 2.0 * component;
+        Usage::new(count * component, rows + pass + others)
     }
 
     /// Fits a mixture with this many components.

@@ -1,17 +1,17 @@
 //! The Boltzmann machine, for two-valued columns.
 
-use bregman_core::{Model, Samples};
+use bregman_core::{Footprint, Model, Samples, Workload};
 use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run, ensure};
 use bregman_models::Boltzmann;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Footprint, Usual};
+use super::family::{Abilities, Family, Usual};
 use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -37,15 +37,8 @@ impl Family for Boltzmann {
         }
     }
 
-    fn footprint(_: MethodName, _: &Choices, data: &Data) -> Footprint {
-        let (rows, n) = (data.samples.len() as f64, data.samples.columns() as f64);
-        // The solver's history, the preconditioner, and a gradient for each thread.
-        let matrices = 12.0 + 2.0 * rayon::current_num_threads() as f64;
-        Footprint {
-            parameters: n * (n + 1.0) / 2.0,
-            // Each row has a weight, and a place in the search for equal rows.
-            bytes: 8.0 * matrices * n * n + rows * (n + 80.0),
-        }
+    fn footprint(_: &Choices, workload: &Workload) -> Footprint {
+        Self::footprint(workload)
     }
 
     fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {

@@ -1,15 +1,38 @@
 //! Fitting experts a few at a time.
 
-use bregman_core::{Additive, Folds};
-use bregman_estimators::{Boosting, Fit};
-use bregman_io::message;
+use bregman_core::{Additive, Folds, Footprint};
+use bregman_estimators::{Boosting, Fit, Solver};
+use bregman_noise::Bernoulli;
 
 use crate::Result;
 use crate::methods::{Setup, noise};
 use crate::report::FitReport;
+use crate::settings::Choices;
 
 /// Stopping early holds out one of this many folds.
 const FOLDS: usize = 5;
+
+/// The peak bytes of [`fit`], given the footprint of any number of experts.
+pub fn memory(step: usize, choices: &Choices, footprint: impl Fn(usize) -> Footprint) -> f64 {
+    let whole = footprint(choices.experts);
+    let stage = footprint(if choices.refit {
+        choices.experts
+    } else {
+        step.min(choices.experts)
+    });
+    let split = if choices.early_stop {
+        whole.workload.bytes()
+    } else {
+        0.0
+    };
+    // The estimate does not look at the noise.
+    let solver = Solver::new().max_passes(choices.max_passes);
+    split
+        + Boosting::new(Bernoulli::fair(1))
+            .nu(choices.nu)
+            .solver(solver)
+            .memory(&whole, &stage)
+}
 
 /// Fits `step` experts at a time.
 pub fn fit<M: Additive + 'static>(
@@ -18,10 +41,6 @@ pub fn fit<M: Additive + 'static>(
     setup: &mut Setup,
 ) -> Result<(Fit<M>, FitReport)> {
     let (choices, rows, run) = (setup.choices, setup.rows, setup.run);
-    // Every noise row is kept, with its weight and a few log-densities.
-    let kept = choices.nu * rows.total_weight() + rows.len() as f64;
-    let job = message!("boosting, which keeps its noise rows (see " nu "),");
-    (run.memory).check(8.0 * kept * (2 * rows.columns() + 6) as f64, job)?;
 
     let (training, held_out) = if choices.early_stop {
         let (training, held_out) = Folds::new(rows, FOLDS, run.seed)?.hold_out();

@@ -1,6 +1,6 @@
 //! Products of experts.
 
-use bregman_core::{Differentiable, Samples};
+use bregman_core::{Differentiable, Footprint, Samples, Workload};
 use bregman_estimators::Fit;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
@@ -9,18 +9,15 @@ use bregman_models::{Expert, Experts, Gaussian};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Footprint, Usual};
+use super::family::{Abilities, Family, Usual};
 use super::reals::{self, Reals};
 use super::{boosting, quadratic};
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::Network;
 use crate::methods::{MethodName, Setup};
 use crate::report::FitReport;
 use crate::settings::{Choices, ExpertName, Penalty, Settings};
-
-/// The tables that each thread holds for a block of rows, in numbers for each expert.
-const TABLE_NUMBERS: f64 = 6.0 * 256.0;
 
 fn kind(name: ExpertName) -> Expert {
     match name {
@@ -56,15 +53,8 @@ impl Family for Experts {
         }
     }
 
-    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint {
-        let (experts, d) = (choices.experts as f64, data.samples.columns() as f64);
-        let term = if choices.gaussian_term {
-            0.5 * d * d
-        } else {
-            0.0
-        };
-        let tables = 8.0 * TABLE_NUMBERS * experts * rayon::current_num_threads() as f64;
-        reals::footprint(method, data, experts * (d + 1.0) + term, tables)
+    fn footprint(choices: &Choices, workload: &Workload) -> Footprint {
+        Self::footprint(workload, choices.experts, choices.gaussian_term)
     }
 
     fn start(choices: &Choices, variables: &Variables, _: &Samples, run: &Run) -> Result<Self> {
@@ -85,6 +75,11 @@ impl Family for Experts {
         let step = setup.choices.boost;
         step.map(|step| boosting::fit(self.clone(), step, setup))
             .transpose()
+    }
+
+    fn own_memory(choices: &Choices, workload: &Workload) -> Option<f64> {
+        let footprint = |experts| Self::footprint(workload, experts, choices.gaussian_term);
+        Some(boosting::memory(choices.boost?, choices, footprint))
     }
 
     fn title(&self, _: &Variables) -> String {

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use bregman_core::{Domain, Model, Samples};
+use bregman_core::{Domain, Footprint, Model, Samples, Workload};
 use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::imputer::Imputer;
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::Network;
 use crate::methods::{MethodName, Setup};
 use crate::plot::Figure;
@@ -41,13 +41,6 @@ pub struct Usual {
     pub field_l2: f64,
 }
 
-/// The size of one smooth fit. Counts are `f64`, so that they cannot overflow.
-#[derive(Debug, Clone, Copy)]
-pub struct Footprint {
-    pub parameters: f64,
-    pub bytes: f64,
-}
-
 /// A score of each held-out row, where higher is better, and its name.
 pub type RowScore<M> = (&'static str, fn(&M, &Samples) -> Result<Vec<f64>>);
 
@@ -63,8 +56,13 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 
     fn usual(settings: &Settings, variables: &Variables) -> Usual;
 
-    /// What a fit will allocate. It is asked before there is a model.
-    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint;
+    /// The memory that its model takes, as the libraries give it before there is a model.
+    fn footprint(choices: &Choices, workload: &Workload) -> Footprint;
+
+    /// The peak bytes of saving a model, with the model.
+    fn saving_memory(footprint: &Footprint) -> f64 {
+        4.0 * footprint.model + footprint.cache
+    }
 
     /// The model to start a fit to `rows` from.
     fn start(choices: &Choices, variables: &Variables, rows: &Samples, run: &Run) -> Result<Self>;
@@ -72,6 +70,11 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
     /// A fit that no single estimator makes, if the choices ask for one.
     fn own_fit(&self, _setup: &mut Setup) -> Result<Option<(Fit<Self>, FitReport)>> {
         Ok(None)
+    }
+
+    /// The peak bytes of that fit.
+    fn own_memory(_choices: &Choices, _workload: &Workload) -> Option<f64> {
+        None
     }
 
     /// What the summary calls the model.

@@ -1,18 +1,17 @@
 //! The kernel model.
 
-use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::{Differentiable, Samples};
+use bregman_core::{Differentiable, Footprint, Samples, Workload};
 use bregman_io::Run;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::{count, number};
 use bregman_models::Kernels;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Footprint, Usual};
+use super::family::{Abilities, Family, Usual};
 use super::quadratic;
 use super::reals::{self, Reals};
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -36,12 +35,8 @@ impl Family for Kernels {
         }
     }
 
-    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint {
-        let d = data.samples.columns();
-        let kernels = choices.centres.min(data.samples.len()) as f64;
-        // Each thread holds the kernels at a block of rows, and two tables of the centres' powers.
-        let tables = 8.0 * kernels * ((BLOCK_ROWS + 4 * d) * rayon::current_num_threads()) as f64;
-        reals::footprint(method, data, kernels + 0.5 * (d * (d + 3)) as f64, tables)
+    fn footprint(choices: &Choices, workload: &Workload) -> Footprint {
+        Self::footprint(workload, choices.centres.min(workload.rows))
     }
 
     fn start(choices: &Choices, _: &Variables, rows: &Samples, run: &Run) -> Result<Self> {

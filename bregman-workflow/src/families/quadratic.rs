@@ -1,6 +1,6 @@
 //! The Gaussian model, and the same form on non-negative columns.
 
-use bregman_core::{Differentiable, Samples, Scaling};
+use bregman_core::{Differentiable, Footprint, Samples, Scaling, Workload};
 use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run};
@@ -8,11 +8,11 @@ use bregman_models::{Gaussian, NonNegative, Quadratic};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Footprint, RowScore, Usual, log_likelihood};
+use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
 use super::imputer::Imputer;
 use super::reals::{self, Reals};
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -40,8 +40,8 @@ impl Family for Gaussian {
         USUAL
     }
 
-    fn footprint(method: MethodName, _: &Choices, data: &Data) -> Footprint {
-        footprint::<false>(method, data)
+    fn footprint(_: &Choices, workload: &Workload) -> Footprint {
+        Self::footprint(workload)
     }
 
     fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {
@@ -105,8 +105,8 @@ impl Family for NonNegative {
         USUAL
     }
 
-    fn footprint(method: MethodName, _: &Choices, data: &Data) -> Footprint {
-        footprint::<true>(method, data)
+    fn footprint(_: &Choices, workload: &Workload) -> Footprint {
+        Self::footprint(workload)
     }
 
     fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {
@@ -139,12 +139,6 @@ impl Family for NonNegative {
     fn network(&self, _: &Variables) -> Network {
         Network::from_matrix(&self.partial_correlations())
     }
-}
-
-fn footprint<const NON_NEGATIVE: bool>(method: MethodName, data: &Data) -> Footprint {
-    let d = data.samples.columns();
-    let tables = Quadratic::<NON_NEGATIVE>::table_bytes(data.samples.len(), d);
-    reals::footprint(method, data, d as f64 * (d as f64 + 3.0) / 2.0, tables)
 }
 
 pub(super) fn take_form<const NON_NEGATIVE: bool>(

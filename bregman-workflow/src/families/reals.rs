@@ -5,9 +5,9 @@ use bregman_estimators::{Estimator, ScoreMatching, held_out};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
 
-use super::family::{Evaluation, Footprint, RowScore, Support};
+use super::family::{Evaluation, RowScore, Support};
 use crate::Result;
-use crate::data::{Data, Variables};
+use crate::data::Variables;
 use crate::methods::{MethodName, Setup};
 
 pub struct Reals;
@@ -44,22 +44,6 @@ impl<M: Differentiable + Clone + 'static> Support<M> for Reals {
             Ok(held_out::hyvarinen(model, rows)?)
         })
     }
-}
-
-/// The size of a fit of this many parameters, whose model itself needs `extra` bytes.
-pub fn footprint(method: MethodName, data: &Data, parameters: f64, extra: f64) -> Footprint {
-    /// The noise rows that are kept, and the dense curvature of a small model.
-    const NOISE_BYTES: f64 = 48e6;
-    let (rows, d) = (data.samples.len() as f64, data.samples.columns() as f64);
-    let threads = rayon::current_num_threads() as f64;
-    let (matrices, noise) = match method.draws_noise() {
-        true => (100.0, NOISE_BYTES),
-        false => (12.0, 0.0),
-    };
-    // The solver's history and a gradient for each thread, then the moments and their factors.
-    let numbers = (24.0 + 8.0 * threads) * parameters + matrices * d * d;
-    let bytes = 8.0 * (numbers + rows * (4.0 * d + 10.0)) + extra + noise;
-    Footprint { parameters, bytes }
 }
 
 pub fn add_scaling(scaling: &Scaling, arrays: &mut Arrays<'_>) {

@@ -1,5 +1,7 @@
 //! Decomposing a tensor into a sum of rank-one terms.
 
+use std::ops::ControlFlow;
+
 use bregman_io::input::{Input, npy};
 use bregman_io::options::Syntax;
 use bregman_io::{Run, Within, options};
@@ -8,6 +10,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::decomposition::{Factors, Report};
+use crate::pipeline::unless_cancelled;
 
 options! {
     /// How to decompose a tensor.
@@ -26,13 +29,19 @@ options! {
 pub fn run(input: Input, rank: usize, options: &CpOptions, run: &Run) -> Result<Factors> {
     let (starts, tol) = (options.starts.unwrap_or(16), options.tol.unwrap_or(1e-9));
     let (max_passes, symmetric) = (options.max_passes.unwrap_or(500), options.symmetric);
+    let monitor = run.monitor();
     let decomposition = Decomposition::new(rank)
         .seed(run.seed)
         .max_starts(starts)
         .tolerance(tol)
-        .max_iterations(max_passes);
+        .max_iterations(max_passes)
+        .monitor(move |task, done| match monitor.report(task, done, None) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        });
     let source = input.name().to_owned();
-    let fit = decompose(input, &decomposition, (rank, symmetric), run).within(source)?;
+    let fit = decompose(input, &decomposition, (rank, symmetric), run);
+    let fit = unless_cancelled(fit, run).within(source)?;
     let report = Report::announce(&fit.report, run);
     let options = json!({ "rank": rank, "starts": starts, "tol": tol, "max_passes": max_passes });
     Ok(Factors::new(&fit.cp, symmetric, options, report, run.seed))

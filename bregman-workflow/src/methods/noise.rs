@@ -1,19 +1,22 @@
 //! The noise of the methods that draw any.
 
-use bregman_core::{Domain, Noise, Samples, Scaling};
+use bregman_core::{Domain, Noise, Samples, Scaling, Usage, Workload};
 use bregman_io::wording::quoted;
 use bregman_io::{bad_input, bad_usage};
-use bregman_noise::{Bernoulli, Categorical, Component, Folded, Gaussian, Mixture};
+use bregman_noise::{Bernoulli, Categorical, Component, Em, Folded, Gaussian, Mixture};
 
 use super::setup::Setup;
 use crate::Result;
-use crate::settings::NoiseName;
+use crate::settings::{Choices, NoiseName};
 
 /// The most components that a mixture gets unasked.
 const MOST_COMPONENTS: usize = 16;
 
 /// The chosen noise, fitted to `rows`. It is folded if they are non-negative.
 pub fn fit(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
+    if setup.sizing {
+        return Ok(Box::new(Bernoulli::fair(1)));
+    }
     if rows.domain().is_discrete() {
         return on_states(rows, setup);
     }
@@ -33,6 +36,20 @@ pub fn fit(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
         Domain::NonNegative(_) => Box::new(Folded::mixture(&mixture)?),
         _ => Box::new(mixture),
     })
+}
+
+/// The memory of the chosen noise, and of fitting it.
+pub fn memory(choices: &Choices, workload: &Workload) -> Usage {
+    let components = match choices.noise {
+        Some(NoiseName::Mixture(components)) => components,
+        None => MOST_COMPONENTS,
+        Some(NoiseName::Uniform | NoiseName::Independent | NoiseName::Gaussian) => 1,
+    };
+    match workload.domain {
+        Domain::Binary(_) => Em::memory::<Bernoulli>(workload, components),
+        Domain::Categorical(_) => Em::memory::<Categorical>(workload, components),
+        _ => Em::memory::<Gaussian>(workload, components),
+    }
 }
 
 fn on_states(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
@@ -68,10 +85,11 @@ fn gaussians(rows: &Samples, setup: &mut Setup) -> Result<Mixture<Gaussian>> {
 
 /// The mixture of the stated size, or else of the size that suits held-out rows.
 fn mixture<C: Component>(rows: &Samples, setup: &mut Setup) -> Result<Mixture<C>> {
+    let em = Em::new().seed(setup.run.seed).monitor(setup.run.monitor());
     if let Some(NoiseName::Mixture(components)) = setup.choices.noise {
-        return Ok(Mixture::fit(rows, components, setup.run.seed)?);
+        return Ok(em.fit(rows, components)?.mixture);
     }
-    let mixture = Mixture::select(rows, MOST_COMPONENTS, setup.run.seed)?;
+    let mixture = em.select_noise(rows, MOST_COMPONENTS)?;
     let name = NoiseName::Mixture(mixture.components().len());
     setup.found.insert("noise".into(), name.to_string().into());
     Ok(mixture)

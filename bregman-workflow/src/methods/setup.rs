@@ -32,6 +32,8 @@ pub struct Setup<'a> {
     pub rows: &'a Samples,
     pub names: &'a [String],
     pub run: &'a Run,
+    /// Whether the estimator will only be asked for its memory, so that it needs no real noise.
+    pub sizing: bool,
     /// The options that were left to the data, with the values that they got.
     pub found: Map<String, Value>,
 }

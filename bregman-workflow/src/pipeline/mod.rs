@@ -2,6 +2,7 @@
 
 mod gaps;
 mod inference;
+mod memory;
 mod recipe;
 
 use bregman_core::Samples;

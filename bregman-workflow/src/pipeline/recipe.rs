@@ -1,6 +1,6 @@
 //! An estimator with the penalties that the plan asks for, or with the search for them.
 
-use bregman_core::{Model, Samples};
+use bregman_core::{Footprint, Model, Samples, Workload};
 use bregman_estimators::{Error, Estimator, Fit, NodeWise, Rule, Solver, Tuning};
 use bregman_io::Run;
 
@@ -55,6 +55,22 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
             choices,
             run,
         })
+    }
+
+    /// The peak bytes of [`fit`](Self::fit), for a model with this footprint on any rows.
+    pub fn memory(&self, footprint: &dyn Fn(&Workload) -> Footprint, workload: &Workload) -> f64 {
+        let estimator = &self.estimator;
+        match (&self.nodewise, &self.search) {
+            (Some(nodewise), Some(Search::L1(tuning))) => nodewise.memory(workload, Some(tuning)),
+            (Some(nodewise), None | Some(Search::L2(_))) => nodewise.memory(workload, None),
+            (None, None) => estimator.memory(&footprint(workload)),
+            (None, Some(Search::L1(tuning))) => {
+                estimator.select_l1_memory(footprint, workload, tuning)
+            }
+            (None, Some(Search::L2(tuning))) => {
+                estimator.select_l2_memory(footprint, workload, tuning)
+            }
+        }
     }
 
     /// Searches and fits, showing its progress, and keeps the penalty that was chosen.

@@ -3,7 +3,7 @@
 mod arrays;
 
 use bregman_core::kernel::pairs;
-use bregman_core::{Model, Samples};
+use bregman_core::{Footprint, Model, Samples, Workload};
 use bregman_io::alignment::GAP;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::quoted;
@@ -11,11 +11,11 @@ use bregman_io::{Kind, Run, ensure};
 use bregman_models::{Annealing, LogNormalizer, Normalize, Potts};
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Footprint, Usual};
+use super::family::{Abilities, Family, Usual};
 use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::{Edge, Network};
 use crate::methods::MethodName;
 use crate::plot::Figure;
@@ -58,24 +58,12 @@ impl Family for Potts {
         }
     }
 
-    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint {
-        let levels = data.variables.states();
-        let sum = |power| levels.iter().map(|&q| (q as f64).powi(power)).sum::<f64>();
-        let parameters = sum(1) + (sum(1) * sum(1) - sum(2)) / 2.0;
-        let threads = rayon::current_num_threads() as f64;
-        // In doubles: the model, five working vectors, and five steps of history in half the width.
-        let (mut vectors, mut rows) = (11.0, data.samples.len() as f64);
-        if method.draws_noise() {
-            // Gradients of the rows' shards wait to be added along a tree.
-            vectors += 2.0 + 7.0 * threads;
-            rows += choices.nu * data.samples.total_weight() / 4.0;
-        }
-        let padded = arrays::padded_len(&levels);
-        let bytes = 8.0 * (vectors * parameters).max(3.0 * parameters + padded)
-            + (200.0 * parameters).min(16e6)
-            + threads * 1024.0 * sum(1)
-            + rows * (12.0 * levels.len() as f64 + 100.0);
-        Footprint { parameters, bytes }
+    fn footprint(_: &Choices, workload: &Workload) -> Footprint {
+        Self::footprint(workload)
+    }
+
+    fn saving_memory(footprint: &Footprint) -> f64 {
+        footprint.model + 8.0 * arrays::padded_len(&footprint.workload.domain.levels())
     }
 
     fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {

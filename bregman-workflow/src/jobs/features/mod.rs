@@ -4,16 +4,19 @@ mod labelled;
 mod options;
 mod score;
 
+use bregman_core::{Usage, Workload};
 use bregman_io::input::Input;
 use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::table::TableOptions;
 use bregman_io::{Run, ensure, message, require};
+use bregman_noise::{Em, Gaussian};
 use bregman_scores::{Control, FeatureFit, Features};
 use serde_json::json;
 
 use crate::data::{Observations, Variables};
 use crate::decomposition::{Directions, DirectionsMeta, DirectionsReport, Report};
-use crate::{Outcome, Result};
+use crate::pipeline::unless_cancelled;
+use crate::{Error, Outcome, Result};
 use labelled::Labelled;
 pub use options::FeatureOptions;
 use options::{ControlName, ScoreName};
@@ -71,6 +74,7 @@ pub fn run(
         .order(order)
         .control(control.into())
         .matrix_free(options.matrix_free)
+        .monitor(run.monitor())
         .seed(run.seed);
     let (rows, dim) = (data.rows.samples.len(), data.schema.len());
     let parts = match score_name {
@@ -88,8 +92,16 @@ pub fn run(
         true => responses as f64 * (dim as f64).powi(order as i32),
         false => 0.0,
     };
+    let source = Workload::of(&unlabelled.as_ref().unwrap_or(&data.rows).samples);
+    let learning = match score_name {
+        ScoreName::Mixture(components) => Em::memory::<Gaussian>(&source, components),
+        _ => Usage::default(),
+    };
     let bytes = 8.0 * ((rows + others.sum::<usize>()) as f64 * row + dense)
-        + features.memory(rows, dim, responses, parts);
+        + learning.held
+        + learning
+            .working
+            .max(features.memory(rows, dim, responses, parts));
     let job = format!("a moment of order {order} in {dim} columns, at rank {rank},");
     (run.memory.check(bytes, job)).map_err(|error| match options.matrix_free {
         true => error,
@@ -106,7 +118,8 @@ pub fn run(
             &*learnt
         }
     };
-    let fit = features.fit(score, &data.rows.samples, &data.target)?;
+    let fit = features.fit(score, &data.rows.samples, &data.target);
+    let fit = unless_cancelled(fit.map_err(Error::from), run)?;
     if matches!((control, fit.control), (ControlName::Auto, Control::Mean)) {
         run.notice("the target is only centred, as subtracting its regression would not help");
     }

@@ -49,6 +49,7 @@ pub fn learn(
     };
     let fit = Em::new()
         .seed(run.seed)
+        .monitor(run.monitor())
         .fit::<Gaussian>(rows, components)
         .map_err(by_name)?;
     if !fit.converged {

@@ -1,0 +1,89 @@
+//! The peak memory of a plan. The libraries know each step's, and this adds up the steps.
+
+use bregman_core::Workload;
+use bregman_estimators::{Bootstrap, Uncertainty};
+use bregman_io::wording::count;
+use bregman_io::{Message, Run, Within, message};
+
+use super::recipe::Recipe;
+use crate::data::Data;
+use crate::families::{Family, Support, Visitor};
+use crate::methods::noise;
+use crate::plan::Plan;
+use crate::{Error, Result};
+
+impl Plan {
+    /// Refuses a fit that would not stay within the memory budget.
+    pub fn check_memory(&self, data: &Data, run: &Run) -> Result<()> {
+        let bytes = self.peak(data, rayon::current_num_threads(), run)?;
+        Ok(run.memory.check(bytes, self.job(data))?)
+    }
+
+    /// The peak bytes of all that the plan asks for on this many threads, with the data.
+    pub fn peak(&self, data: &Data, threads: usize, run: &Run) -> Result<f64> {
+        self.model.accept(AskPeak(self, data, threads, run))
+    }
+
+    /// What a refusal calls the fit.
+    fn job(&self, data: &Data) -> Message {
+        let noun = data.variables.sites.as_ref().map_or("variable", |_| "site");
+        let columns = count(data.samples.columns(), noun);
+        let mut job = message!("fitting {columns} to "(count(data.samples.len(), "row")));
+        if self.choices.errors {
+            job = message!((job) " with " errors);
+        }
+        if self.choices.boost.is_some() {
+            job = message!((job) " by boosting, which keeps its noise rows (see " nu "),");
+        }
+        job
+    }
+}
+
+struct AskPeak<'a>(&'a Plan, &'a Data, usize, &'a Run);
+
+impl Visitor for AskPeak<'_> {
+    type Output = Result<f64>;
+
+    fn visit<M: Family>(self) -> Result<f64> {
+        let Self(plan, data, threads, run) = self;
+        let choices = &plan.choices;
+        let mut workload = Workload::of(&data.samples);
+        workload.threads = threads;
+        workload.domain = data.domain();
+        if data.gaps.is_some() {
+            let filled = (plan.imputation()).filled_rows(&workload.domain, &data.samples)?;
+            workload.rows = filled;
+        }
+        let footprint = |workload: &Workload| M::footprint(choices, workload);
+        let size = footprint(&workload);
+
+        let mut setup = plan.setup(&data.samples, data.variables.names(), run);
+        setup.sizing = true;
+        let mut peak = match M::own_memory(choices, &workload) {
+            Some(own) => own,
+            None => {
+                let estimator = M::Support::estimator(plan.method, &mut setup)?;
+                Recipe::<M>::new(estimator, &setup)?.memory(&footprint, &workload)
+            }
+        };
+        let columns = data.samples.columns();
+        if data.gaps.is_some() {
+            peak += plan.imputation().memory_for(&size);
+        }
+        if let Some(resamples) = choices.bootstrap {
+            let statistics = columns * columns / 2;
+            peak =
+                size.model + Bootstrap::new(resamples).memory(statistics, peak + workload.bytes());
+        }
+        if choices.errors {
+            let bytes = Uncertainty::memory(size.parameters as usize).map_err(Error::from);
+            peak = peak.max(bytes.within(Message::option("errors"))?);
+        }
+        if plan.method.draws_noise() {
+            let noise = noise::memory(choices, &workload);
+            peak = noise.held + peak.max(noise.working);
+        }
+        // The start is kept throughout, for whatever fits again.
+        Ok(data.bytes() + size.model + peak.max(M::saving_memory(&size)))
+    }
+}
