@@ -92,7 +92,7 @@ def decompose(folder: Path, scale: int) -> list[object]:
 JOBS: dict[str, Job] = {
     "fit, NCE": partial(fit_binary, "--method nce --noise independent"),
     "fit, node-wise EBIC": partial(fit_binary, "--l1 ebic --nodewise and"),
-    "fit": partial(fit_binary, ""),
+    "fit": partial(fit_binary, "--method pseudolikelihood"),
     "eval": evaluate,
     "sample": sample,
     "compare": compare,

@@ -19,6 +19,7 @@
 //! | test the edges of a network | [`Estimator::test_edges`] |
 //! | get errors and intervals | [`Estimator::uncertainty`], [`Bootstrap`] |
 //! | fit rows with missing cells | [`Imputation`] |
+//! | compare a model with its data | [`FitCheck`], [`Screening`] |
 //! | rank estimators on held-out rows | [`Comparison`] |
 //! | add experts a few at a time (Eq. 15) | [`Boosting`] |
 //! | estimate the ratio of two densities (Eq. 12) | [`DensityRatio`] |
@@ -41,6 +42,7 @@
 
 mod boosting;
 mod bootstrap;
+mod checking;
 mod comparison;
 mod error;
 mod fitting;
@@ -57,6 +59,7 @@ mod uncertainty;
 pub use boosting::{Boosted, Boosting, BoostingStage};
 pub use bootstrap::{Bootstrap, Resampled, Variation};
 pub use bregman_core::{self, SiteLoss};
+pub use checking::{FitCheck, Mismatch, Profile, Screening, Statistic};
 pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit};

@@ -24,6 +24,8 @@ pub enum Stop {
     NoDistribution,
     /// The estimate still drifted when an imputation reached its limit on rounds.
     Unsettled,
+    /// The model's chains mix too slowly to bring its means to the data's.
+    Unmixed,
 }
 
 impl Stop {
@@ -43,6 +45,7 @@ impl fmt::Display for Stop {
             Self::Diverged => "not converged: the objective falls without bound",
             Self::NoFiniteEstimate => "not converged: no finite estimate exists",
             Self::NoDistribution => "not converged: the minimum is no distribution",
+            Self::Unmixed => "not converged: the Markov chains mix too slowly",
             Self::Unsettled => "not converged: the imputation had not settled",
         })
     }

@@ -35,6 +35,7 @@ pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
     Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered,
+    typical_rows,
 };
 
 #[cfg(doctest)]

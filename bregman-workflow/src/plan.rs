@@ -16,6 +16,10 @@ pub struct Plan {
     pub model: ModelName,
     pub method: MethodName,
     pub choices: Choices,
+    /// Whether the fitted model is compared with its data.
+    pub is_checked: bool,
+    /// Whether the user asked for no method, sparsity or inference.
+    may_change_method: bool,
     /// The options that chose and weighed the rows.
     reading: Map<String, Value>,
 }
@@ -70,11 +74,27 @@ impl Plan {
         }
         reading.extend(spec.table.selection());
         reading.extend(data.gaps.map(|_| ("missing".into(), "impute".into())));
+        let asks_more = choices.is_sparse()
+            || choices.errors
+            || choices.nodewise.is_some()
+            || choices.bootstrap.is_some();
         Ok(Self {
             model,
             method,
+            is_checked: data.variables.sites.is_none() && !choices.no_check,
+            may_change_method: spec.estimation.method.is_none() && !asks_more,
             choices,
             reading,
+        })
+    }
+
+    /// The plan to follow if this one's model is grossly unlike its data.
+    pub fn fallback(&self) -> Option<Self> {
+        let method = MethodName::Likelihood;
+        let differs = self.method != method && Self::methods_for(self.model).contains(&method);
+        (self.may_change_method && differs).then(|| Self {
+            method,
+            ..self.clone()
         })
     }
 

@@ -35,6 +35,9 @@ pub struct FitReport {
     pub rows: usize,
     pub total_weight: f64,
     pub warnings: Vec<String>,
+    /// How the model is grossly unlike its data, if the check of the fit found that it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<String>,
     /// Whatever else the method found. Each entry is a line of the summary and a member of `--json`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub details: Map<String, Value>,
@@ -62,6 +65,7 @@ impl FitReport {
                 .iter()
                 .map(|w| w.with_names(names))
                 .collect(),
+            mismatch: None,
             details: log_normalizer.into_iter().collect(),
         }
     }

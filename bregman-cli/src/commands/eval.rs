@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use bregman_io::Run;
 use bregman_io::input::Input;
 use bregman_io::table::TableOptions;
+use bregman_workflow::families::ChainOptions;
 use bregman_workflow::jobs::eval;
 use bregman_workflow::{Outcome, Result};
 
@@ -24,6 +25,8 @@ pub struct Args {
     #[arg(short, long, value_name = "CSV")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    chains: Flags<ChainOptions>,
+    #[command(flatten)]
     table: Flags<TableOptions>,
 }
 
@@ -33,7 +36,8 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
     terminal.assign_streams(&outputs)?;
 
     let model = Outcome::open(&args.model, run)?;
-    let scores = eval::run(&model, Input::open(&args.data)?, &args.table, run)?;
+    let data = (Input::open(&args.data)?, &args.table.0);
+    let scores = eval::run(&model, data, &args.chains, run)?;
     outputs.write(&densities, |sink| scores.write(sink))?;
     outputs.commit()?;
     terminal.report(&scores, run)

@@ -1,5 +1,6 @@
 //! The command line: one file a command.
 
+mod check;
 mod compare;
 mod cp;
 mod eval;
@@ -34,7 +35,7 @@ const MOST_THREADS: usize = 1024;
 Example:
   bregman fit survey.csv -o survey.npz --edges edges.csv
 
-Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged (outputs are written, and marked so)"
+Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 not converged or not to be trusted (outputs are written, and marked so)"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -70,6 +71,7 @@ enum Command {
     Show(show::Args),
     Eval(eval::Args),
     Sample(sample::Args),
+    Check(check::Args),
     Compare(compare::Args),
     Ratio(ratio::Args),
     Features(features::Args),
@@ -116,6 +118,7 @@ fn run(command: Command, global: &GlobalOptions, terminal: &Arc<Terminal>) -> Re
         Command::Eval(args) => eval::run(args, terminal, run),
         Command::Ratio(args) => ratio::run(args, terminal, run),
         Command::Sample(args) => sample::run(args, terminal, run),
+        Command::Check(args) => check::run(args, terminal, run),
         Command::Compare(args) => compare::run(args, terminal, run),
         Command::Features(args) => features::run(args, terminal, run),
         Command::Cp(args) => cp::run(args, terminal, run),

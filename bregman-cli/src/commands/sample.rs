@@ -2,9 +2,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use bregman_io::Run;
-use bregman_workflow::jobs::sample;
+use bregman_workflow::families::ChainOptions;
+use bregman_workflow::jobs::sample::{self, SampleOptions};
 use bregman_workflow::{Outcome, Result};
 
+use crate::flags::Flags;
 use crate::outputs::{Content, Outputs};
 use crate::terminal::{Status, Terminal};
 
@@ -22,6 +24,10 @@ pub struct Args {
     /// Where to write them: CSV (FASTA for sequences), or .csv or .npy by that name; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    options: Flags<SampleOptions>,
+    #[command(flatten)]
+    chains: Flags<ChainOptions>,
 }
 
 pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
@@ -30,7 +36,7 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
     terminal.assign_streams(&outputs)?;
 
     let model = Outcome::open(&args.model, run)?;
-    let drawn = sample::run(&model, args.rows.get(), run)?;
+    let drawn = sample::run(&model, args.rows.get(), (&args.options, &args.chains), run)?;
     outputs.write(&rows, |sink| drawn.write(sink))?;
     outputs.commit()?;
     terminal.report(&drawn, run)

@@ -4,6 +4,7 @@ mod alignments;
 
 mod bad_input;
 mod boosting;
+mod checking;
 mod comparing;
 mod continuous;
 

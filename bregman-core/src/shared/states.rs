@@ -4,6 +4,9 @@ use crate::kernel::elementary::vectorised;
 use crate::kernel::shards;
 use crate::{Domain, RowBuffer, Rows, Samples};
 
+/// The most states that are listed: those of 22 binary columns.
+pub const MOST_LISTED: usize = 1 << 22;
+
 /// The number of states, if the domain is discrete and has at most `limit`.
 pub fn count(domain: &Domain, limit: usize) -> Option<usize> {
     let grow = |count: usize, &levels: &usize| count.checked_mul(levels).filter(|&n| n <= limit);
@@ -90,4 +93,18 @@ pub fn pick(masses: &[f64], uniform: f64) -> usize {
         left >= 0.0
     });
     passed.count()
+}
+
+/// The positions at `count` evenly spaced quantiles of the weights, the first at `shift`/`count`.
+pub fn systematic(weights: &[f64], count: usize, shift: f64) -> Vec<usize> {
+    let spacing = weights.iter().sum::<f64>() / count as f64;
+    let (mut position, mut reached) = (0, weights[0]);
+    let pick = |turn: usize| {
+        while reached <= (turn as f64 + shift) * spacing && position + 1 < weights.len() {
+            position += 1;
+            reached += weights[position];
+        }
+        position
+    };
+    (0..count).map(pick).collect()
 }

@@ -90,6 +90,9 @@ impl<M: Model + Clone> Estimator<M> {
     /// Failing to converge is no error: see [`Fit::converged`].
     pub fn fit(&self, model: M, data: &Samples) -> Result<Fit<M>, Error> {
         let penalised = self.l1 > 0.0 || self.l2 > 0.0;
+        if let Some(fit) = self.fit_by_chains(&model, data, penalised)? {
+            return Ok(fit);
+        }
         let mut problem = self.problem(model, data, penalised)?;
         let mut solution = problem.solve(&self.solver, self.strengths())?;
         if solution.stop == Stop::Converged && !penalised && data.domain().is_discrete() {
@@ -130,6 +133,34 @@ impl<M: Model + Clone> Estimator<M> {
             footprint.model + footprint.cache + footprint.inspection,
         );
         solving.in_turn_with(model)
+    }
+
+    /// `None` unless the method needs chains for this model.
+    fn fit_by_chains(
+        &self,
+        model: &M,
+        data: &Samples,
+        penalised: bool,
+    ) -> Result<Option<Fit<M>>, Error> {
+        let Some(start) = self.stand_in(model) else {
+            return Ok(None);
+        };
+        let mut problem = start.problem(model.clone(), data, penalised)?;
+        let Some(simulation) = self.method.simulation(&problem.model, data, self.seed) else {
+            return Ok(None);
+        };
+        problem.method = self.method.name();
+        let solution = problem.simulate(simulation, &self.solver, self.strengths())?;
+        Ok(Some(problem.fit(solution)))
+    }
+
+    /// The same estimator with the method's [stand-in](Method::stand_in), if it has one.
+    pub(crate) fn stand_in(&self, model: &M) -> Option<Self> {
+        let method = self.method.stand_in(model)?;
+        Some(Self {
+            method,
+            ..self.clone()
+        })
     }
 
     pub(crate) fn strengths(&self) -> Strengths {

@@ -5,6 +5,7 @@ mod existence;
 mod fit;
 mod penalised;
 mod problem;
+mod rounds;
 
 pub use estimator::Estimator;
 pub use fit::Fit;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use bregman_core::{Footprint, Objective, Samples, Usage};
 
 use crate::error::{Error, NoErrors};
-use crate::objectives::{Spread, memory};
+use crate::objectives::{Simulation, Spread, memory};
 
 /// A way to score models of type `M` against data. An [`Estimator`](crate::Estimator) minimises it.
 pub trait Method<M>: Send + Sync {
@@ -41,6 +41,19 @@ pub trait Method<M>: Send + Sync {
     /// The same method with other rows in place of [`given_noise`](Self::given_noise).
     fn with_given_noise(&self, rows: Samples) -> Option<Arc<dyn Method<M>>> {
         let _ = rows;
+        None
+    }
+
+    /// A much cheaper method whose loss has the same scale, to choose this one's penalty.
+    fn stand_in(&self, model: &M) -> Option<Arc<dyn Method<M>>> {
+        let _ = model;
+        None
+    }
+
+    /// The chains of maximum likelihood, for a model whose objective cannot be computed.
+    #[doc(hidden)]
+    fn simulation(&self, model: &M, data: &Samples, seed: u64) -> Option<Simulation> {
+        let _ = (model, data, seed);
         None
     }
 

@@ -77,6 +77,15 @@ impl<M: Model + Clone> Estimator<M> {
         data: &Samples,
         tuning: &Tuning,
     ) -> Result<Selected<M>, Error> {
+        if let Some(stand_in) = self.stand_in(&model) {
+            let chosen = stand_in.select(axis, model.clone(), data, tuning)?;
+            let estimator = match axis {
+                Axis::L1 => self.clone().l1(chosen.penalty),
+                Axis::L2 => self.clone().l2(chosen.penalty),
+            };
+            let fit = estimator.fit(model, data)?;
+            return Ok(Selected { fit, ..chosen });
+        }
         let given = tuning.checked_penalties()?;
         let mut walk = Walk::new(self, axis, model.clone(), data)?;
         let grid = match given {

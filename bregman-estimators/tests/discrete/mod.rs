@@ -4,6 +4,7 @@ mod bad_input;
 mod existence;
 mod fits;
 mod identities;
+mod likelihood;
 mod reference;
 mod solver;
 mod support;

@@ -6,6 +6,7 @@ mod density_preconditioner;
 mod footprint;
 mod inspection;
 mod kronecker;
+mod listing;
 mod network;
 mod site_hessian;
 mod site_objective;
@@ -15,6 +16,7 @@ use std::sync::OnceLock;
 
 use bregman_core::kernel::bits::BitBlock;
 use bregman_core::kernel::pairs;
+use bregman_core::shared::states;
 use bregman_core::{
     Conditionals, Discrete, Domain, FastPaths, Footprint, Layout, LowPrecision, Model, Objective,
     Preconditioner, Preparation, Ridge, Rows, Samples, SiteLoss, Workload, check,
@@ -193,6 +195,15 @@ impl Model for Boltzmann {
             return Preparation::default();
         }
         inspection::prepare(self.parameters_mut(), data, penalised)
+    }
+
+    fn closed_log_normalizer(&self, gradient: &mut [f64]) -> Option<f64> {
+        states::count(&self.domain(), states::MOST_LISTED)?;
+        Some(listing::log_normalizer(
+            self.sites,
+            &self.parameters,
+            gradient,
+        ))
     }
 
     fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

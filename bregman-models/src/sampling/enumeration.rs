@@ -17,7 +17,7 @@ pub struct Enumeration {
 
 impl Enumeration {
     /// The most states that are listed: those of 22 binary columns.
-    pub const MAX_STATES: usize = 1 << 22;
+    pub const MAX_STATES: usize = states::MOST_LISTED;
 
     /// Evaluates the model at every state.
     ///

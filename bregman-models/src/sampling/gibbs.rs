@@ -97,7 +97,7 @@ impl Gibbs {
             runs,
             first_steps: self.effort.times(32),
             max_steps: self.effort.most_steps(budget / runs),
-            target_error: (0.25 / runs as f64).sqrt(),
+            target_error: (0.5 / runs as f64).sqrt(),
             even_share: 0.1,
         };
         let population = sweeper.population(self.effort.search(&sweeper), schedule, seed)?;

@@ -10,6 +10,7 @@ mod reals;
 mod schedule;
 mod tempered;
 mod traits;
+mod typical;
 
 pub use annealing::Annealing;
 pub use enumeration::Enumeration;
@@ -18,6 +19,7 @@ pub use hamiltonian::Hamiltonian;
 pub(crate) use reals::{check_proper, exact_log_normalizer, exact_reals, log_volume};
 pub use tempered::Tempered;
 pub use traits::{Draws, LogNormalizer, Normalize, Sample};
+pub use typical::typical_rows;
 
 use bregman_core::Discrete;
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use bregman_core::{Domain, Footprint, Model, Samples, Workload};
-use bregman_estimators::{EdgeTests, Estimator, Fit};
+use bregman_estimators::{EdgeTests, Estimator, Fit, Mismatch};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
 use bregman_io::{ErrorKind, Kind, Run};
@@ -11,6 +11,7 @@ use bregman_models::{Draws, LogNormalizer, Normalize, Sample};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
 
+use super::chains::Chains;
 use super::imputer::Imputer;
 use crate::Result;
 use crate::data::{Cells, Variables};
@@ -108,13 +109,6 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
         Self::Support::row_score(self)
     }
 
-    /// ln Z, if it is to be had.
-    fn normalizer(&self, run: &Run) -> Result<Option<LogNormalizer>> {
-        // The model's own warning has already said that it is no distribution.
-        let proper = self.improper_column().is_none();
-        Ok(proper.then(|| self.log_normalizer(run.seed)).transpose()?)
-    }
-
     /// Its score tensors, if it is smooth on all of space.
     fn score(&self) -> Option<&dyn Score> {
         None
@@ -132,6 +126,22 @@ pub trait Support<M> {
     const WORKING_VECTORS: f64;
 
     fn row_score(model: &M) -> RowScore<M>;
+
+    /// Rows of the density p^(1/`temperature`).
+    fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws>;
+
+    /// ln Z, if it is to be had.
+    fn normalizer(model: &M, chains: Chains) -> Result<Option<LogNormalizer>>;
+
+    /// How the model is grossly unlike `rows`, if a cheap test shows that it is.
+    fn mismatch(_model: &M, _rows: &Samples, _run: &Run) -> Result<Option<Mismatch>> {
+        Ok(None)
+    }
+
+    /// What the chains of the saved model will need in place of its data, if anything.
+    fn typical_rows(_model: &M, _rows: &Samples) -> Result<Option<Samples>> {
+        Ok(None)
+    }
 }
 
 pub fn log_likelihood<M: Model + Normalize>() -> RowScore<M> {
@@ -159,8 +169,9 @@ pub trait Fitted: Any + Send + Sync {
     fn plot(&self, figure: Figure<'_>, network: &Network, variables: &Variables) -> String;
     fn score(&self) -> Option<&dyn Score>;
     /// The densities of the rows, with their mean loss and its name.
-    fn evaluate(&self, rows: &Samples, run: &Run) -> Result<(Evaluation, (f64, &'static str))>;
-    fn draw(&self, rows: usize, run: &Run) -> Result<Draws>;
+    fn evaluate(&self, rows: &Samples, chains: Chains)
+    -> Result<(Evaluation, (f64, &'static str))>;
+    fn draw(&self, rows: usize, temperature: f64, chains: Chains) -> Result<Draws>;
 }
 
 impl<M: Family> Fitted for M {
@@ -188,7 +199,12 @@ impl<M: Family> Fitted for M {
         Family::score(self)
     }
 
-    fn evaluate(&self, rows: &Samples, run: &Run) -> Result<(Evaluation, (f64, &'static str))> {
+    fn evaluate(
+        &self,
+        rows: &Samples,
+        chains: Chains,
+    ) -> Result<(Evaluation, (f64, &'static str))> {
+        let run = chains.run;
         // States are copied, in the search for equal rows.
         let row = match rows.domain().is_discrete() {
             true => 2 * rows.columns() + 100,
@@ -199,13 +215,14 @@ impl<M: Family> Fitted for M {
         (run.memory).check(bytes, format!("evaluating {many} of {variables}"))?;
         let evaluation = Evaluation {
             log_densities: self.log_densities(rows)?,
-            log_normalizer: self.normalizer(run)?,
+            log_normalizer: M::Support::normalizer(self, chains)?,
         };
         let loss = M::Support::loss(self, rows, &evaluation)?;
         Ok((evaluation, loss))
     }
 
-    fn draw(&self, rows: usize, run: &Run) -> Result<Draws> {
+    fn draw(&self, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {
+        let run = chains.run;
         let cell = if M::ABILITIES.cells.is_discrete() {
             1.0
         } else {
@@ -215,7 +232,7 @@ impl<M: Family> Fitted for M {
         let row = 2.0 * cell * Model::domain(self).columns() as f64 + 8.0;
         let bytes = working_bytes(self) + rows as f64 * row;
         (run.memory).check(bytes, format!("drawing {}", count(rows, "row")))?;
-        Ok(self.sample(rows, run.seed)?)
+        M::Support::draw(self, rows, temperature, chains)
     }
 }
 

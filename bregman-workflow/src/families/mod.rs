@@ -2,6 +2,7 @@
 
 mod boltzmann;
 mod boosting;
+mod chains;
 mod experts;
 mod family;
 mod imputer;
@@ -13,6 +14,7 @@ mod states;
 
 use bregman_io::choices;
 
+pub use chains::ChainOptions;
 pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
 pub(crate) use imputer::Imputer;
 

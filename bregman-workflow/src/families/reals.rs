@@ -4,7 +4,9 @@ use bregman_core::{Differentiable, Samples, Scaling};
 use bregman_estimators::{Estimator, ScoreMatching, held_out};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
+use bregman_models::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered};
 
+use super::chains::{Chains, is_exact};
 use super::family::{Evaluation, RowScore, Support};
 use crate::Result;
 use crate::data::Variables;
@@ -12,7 +14,12 @@ use crate::methods::{MethodName, Setup};
 
 pub struct Reals;
 
-impl<M: Differentiable + Clone + 'static> Support<M> for Reals {
+fn hamiltonian(chains: Chains) -> Hamiltonian {
+    let _ = chains; // STUB
+    Hamiltonian::new()
+}
+
+impl<M: Differentiable + Sample + Normalize + Clone + 'static> Support<M> for Reals {
     /// The moments of the rows, the precision, and their factors.
     const WORKING_VECTORS: f64 = 24.0;
 
@@ -37,6 +44,26 @@ impl<M: Differentiable + Clone + 'static> Support<M> for Reals {
             "some row is so far from the model that its density overflows; check the data's units"
         );
         Ok((loss, name))
+    }
+
+    fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {
+        let seed = chains.run.seed;
+        if temperature == 1.0 && is_exact(model) {
+            return Ok(model.sample(rows, seed)?);
+        }
+        let tempered = Tempered::new(model.clone(), temperature)?;
+        Ok(hamiltonian(chains).sample(&tempered, rows, seed)?)
+    }
+
+    fn normalizer(model: &M, chains: Chains) -> Result<Option<LogNormalizer>> {
+        // The model's own warning has already said that it is no distribution.
+        if model.improper_column().is_some() {
+            return Ok(None);
+        }
+        Ok(Some(match is_exact(model) {
+            true => model.log_normalizer(chains.run.seed)?,
+            false => hamiltonian(chains).log_normalizer(model, chains.run.seed)?,
+        }))
     }
 
     fn row_score(_: &M) -> RowScore<M> {

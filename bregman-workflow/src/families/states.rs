@@ -1,16 +1,46 @@
 //! What the families on discrete states share.
 
+use bregman_core::shared::states;
 use bregman_core::{Discrete, Samples, SiteLoss};
-use bregman_estimators::{Estimator, held_out};
-use bregman_models::{Enumeration, Normalize};
+use bregman_estimators::{Estimator, Mismatch, Screening, held_out};
+use bregman_io::{Run, message};
+use bregman_models::{
+    Annealing, Draws, Enumeration, Gibbs, LogNormalizer, Normalize, Sample, Tempered, typical_rows,
+};
 
+use super::chains::{Chains, is_exact};
 use super::family::{Evaluation, RowScore, Support, log_likelihood};
 use crate::Result;
 use crate::methods::{MethodName, Setup};
 
+/// Past this many parameters, the least annealing that is worth doing takes about a minute.
+const MOST_ANNEALED: f64 = 1.5e6;
+
 pub struct States;
 
-impl<M: Discrete + Normalize + Clone + 'static> Support<M> for States {
+fn is_listed(model: &impl Discrete) -> bool {
+    states::count(&model.domain(), Enumeration::MAX_STATES).is_some()
+}
+
+fn needs_chains(model: &impl Discrete) -> bool {
+    !is_listed(model) && !is_exact(model)
+}
+
+fn by_listing_or_chains(model: &impl Discrete, rows: usize, chains: Chains) -> Result<Draws> {
+    let Chains {
+        effort,
+        starts,
+        run,
+    } = chains;
+    if is_listed(model) {
+        return Ok(Enumeration::new(model)?.sample(rows, run.seed)?);
+    }
+    let gibbs = Gibbs::new().effort(effort).monitor(run.monitor());
+    let gibbs = starts.cloned().into_iter().fold(gibbs, Gibbs::starts);
+    Ok(gibbs.sample(model, rows, run.seed)?)
+}
+
+impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
     const WORKING_VECTORS: f64 = 4.0;
 
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
@@ -21,6 +51,57 @@ impl<M: Discrete + Normalize + Clone + 'static> Support<M> for States {
         let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, rows)?;
         let loss = objective.evaluate(model.parameters(), &mut vec![0.0; objective.dimension()]);
         Ok((loss, "negative log pseudolikelihood"))
+    }
+
+    fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {
+        if temperature != 1.0 {
+            by_listing_or_chains(&Tempered::new(model.clone(), temperature)?, rows, chains)
+        } else if needs_chains(model) {
+            by_listing_or_chains(model, rows, chains)
+        } else {
+            Ok(model.sample(rows, chains.run.seed)?)
+        }
+    }
+
+    fn normalizer(model: &M, chains: Chains) -> Result<Option<LogNormalizer>> {
+        let Chains {
+            effort,
+            starts,
+            run,
+        } = chains;
+        if !needs_chains(model) {
+            return Ok(Some(model.log_normalizer(run.seed)?));
+        }
+        if model.parameters().len() as f64 > MOST_ANNEALED && effort == 1.0 {
+            run.notice(message!(
+                "the model is too large to estimate ln Z, unless another " effort " asks for it; \
+                 differences of its log-densities are exact all the same"
+            ));
+            return Ok(None);
+        }
+        let annealing = Annealing::new().effort(effort).monitor(run.monitor());
+        let annealing = starts
+            .cloned()
+            .into_iter()
+            .fold(annealing, Annealing::starts);
+        Ok(Some(annealing.log_normalizer(model, run.seed)?))
+    }
+
+    fn mismatch(model: &M, rows: &Samples, run: &Run) -> Result<Option<Mismatch>> {
+        // A model that is normalised at any size cannot hide mass from its fit.
+        if !is_listed(model) && is_exact(model) {
+            return Ok(None);
+        }
+        let screening = Screening::new()
+            .seed(run.seed)
+            .monitor(run.silent_monitor());
+        Ok(screening.mismatch(model, rows)?)
+    }
+
+    fn typical_rows(model: &M, rows: &Samples) -> Result<Option<Samples>> {
+        Ok(needs_chains(model)
+            .then(|| typical_rows(rows))
+            .transpose()?)
     }
 
     fn row_score(model: &M) -> RowScore<M> {

@@ -1,14 +1,14 @@
 //! Scoring a model on other rows.
 
-use bregman_io::Run;
 use bregman_io::input::Input;
 use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::table::TableOptions;
 use bregman_io::wording::{count, labelled_lines, number};
+use bregman_io::{Run, message};
 use serde_json::{Value, json};
 
 use crate::data::Observations;
-use crate::families::Evaluation;
+use crate::families::{ChainOptions, Evaluation};
 use crate::report::Summary;
 use crate::{Outcome, Result};
 
@@ -22,16 +22,26 @@ pub struct Scores {
     loss_name: &'static str,
 }
 
-pub fn run(model: &Outcome, input: Input, reading: &TableOptions, run: &Run) -> Result<Scores> {
+pub fn run(
+    model: &Outcome,
+    (input, reading): (Input, &TableOptions),
+    chains: &ChainOptions,
+    run: &Run,
+) -> Result<Scores> {
     model.warn_unless_converged(run);
+    model.warn_of_mismatch(run);
     let like = (&model.meta.variables, &model.fitted.domain());
     let rows = Observations::read(input, like, reading, run)?;
-    let (evaluation, (loss, loss_name)) = model.fitted.evaluate(&rows.samples, run)?;
+    // Rows of the training data come first, so that ln Z does not change with the rows scored.
+    let starts = model.typical_rows.as_ref().unwrap_or(&rows.samples);
+    let (evaluation, (loss, loss_name)) = model
+        .fitted
+        .evaluate(&rows.samples, chains.chains(Some(starts), run))?;
     if let Some(normalizer) = evaluation.log_normalizer.filter(|z| !z.is_reliable()) {
-        run.warn(format!(
-            "ln Z is poorly estimated (standard error {:.2}), so the log-likelihood is probably \
-             too high; compare models by the loss instead",
-            normalizer.standard_error
+        let error = format!("{:.2}", normalizer.standard_error);
+        run.warn(message!(
+            "ln Z is poorly estimated (standard error {error}), so the log-likelihood is probably \
+             too high; try " effort="10" ", or compare models by the loss"
         ));
     }
     Ok(Scores {
@@ -101,6 +111,6 @@ impl Summary for Scores {
     }
 
     fn is_sound(&self) -> bool {
-        true
+        (self.evaluation.log_normalizer).is_none_or(|found| found.is_reliable())
     }
 }

@@ -1,5 +1,6 @@
 //! The jobs besides a fit. Each returns a [`Summary`](crate::Summary) that can write its outputs.
 
+pub mod check;
 pub mod compare;
 pub mod cp;
 pub mod eval;

@@ -1,38 +1,84 @@
 //! Drawing rows from a model.
 
+use bregman_io::options::Syntax;
 use bregman_io::output::{Format, Sink, write_table};
 use bregman_io::wording::count;
-use bregman_io::{Run, alignment};
+use bregman_io::{Run, alignment, message, options};
 use bregman_models::Draws;
 use serde_json::{Value, json};
 
 use crate::data::Variables;
+use crate::families::ChainOptions;
+use crate::outcome::Meta;
 use crate::report::Summary;
 use crate::{Outcome, Result};
+
+options! {
+    /// What to draw.
+    pub struct SampleOptions: "Sampling" {
+        /// Draw from the density to the power 1/X: below 1 the rows keep nearer to its modes
+        /// [default: 1]
+        temperature: Option<f64> = Syntax::positive(),
+    }
+}
 
 #[derive(Debug)]
 pub struct Drawn<'a> {
     draws: Draws,
-    variables: &'a Variables,
+    temperature: f64,
+    meta: &'a Meta,
 }
 
-pub fn run<'a>(model: &'a Outcome, rows: usize, run: &Run) -> Result<Drawn<'a>> {
+pub fn run<'a>(
+    model: &'a Outcome,
+    rows: usize,
+    (options, chains): (&SampleOptions, &ChainOptions),
+    run: &Run,
+) -> Result<Drawn<'a>> {
     model.warn_unless_converged(run);
-    let draws = model.fitted.draw(rows, run)?;
+    model.warn_of_mismatch(run);
+    let temperature = options.temperature.unwrap_or(1.0);
+    let chains = chains.chains(model.typical_rows.as_ref(), run);
+    let draws = model.fitted.draw(rows, temperature, chains)?;
+    warn_unless_reliable(&draws, run);
+    Ok(Drawn {
+        draws,
+        temperature,
+        meta: &model.meta,
+    })
+}
+
+pub(super) fn warn_unless_reliable(draws: &Draws, run: &Run) {
     if let (Some(r_hat), false) = (draws.r_hat, draws.is_reliable()) {
-        run.warn(format!(
-            "the Markov chains disagree (R-hat {r_hat:.2}), so the rows may not follow the model"
+        let (r_hat, weighed) = (format!("{r_hat:.2}"), draws.effective_chains);
+        let modes = weighed.map_or("", |_| " and their modes could not be weighed");
+        run.warn(message!(
+            "the Markov chains disagree (R-hat {r_hat}){modes}, so the rows may not follow the \
+             model; try " effort="10"
         ));
     }
-    let variables = &model.meta.variables;
-    Ok(Drawn { draws, variables })
+}
+
+pub(super) fn how_drawn(draws: &Draws) -> String {
+    let Some(r_hat) = draws.r_hat else {
+        return "exactly".into();
+    };
+    let mixing = match draws.effective_chains {
+        Some(chains) => format!("modes weighed by {chains:.0} effective chains"),
+        None => format!("R-hat {r_hat:.3}"),
+    };
+    let acceptance = (draws.acceptance).map(|rate| format!(", acceptance rate {rate:.2}"));
+    format!(
+        "from Markov chains ({mixing}{})",
+        acceptance.unwrap_or_default()
+    )
 }
 
 impl Drawn<'_> {
     /// Writes the rows in the labels of the training data. Sequences are FASTA unless the sink is
     /// for a table.
     pub fn write(&self, sink: &mut Sink) -> Result<()> {
-        let (rows, Variables { schema, sites }) = (&self.draws.samples, self.variables);
+        let (rows, Variables { schema, sites }) = (&self.draws.samples, &self.meta.variables);
         let is_table = matches!(sink.format(), Some(Format::Csv | Format::Tsv | Format::Npy));
         Ok(match sites.as_ref().filter(|_| !is_table) {
             Some(sites) => alignment::write_fasta(sink, rows, sites.alphabet),
@@ -43,13 +89,7 @@ impl Drawn<'_> {
 
 impl Summary for Drawn<'_> {
     fn text(&self) -> String {
-        let how = match (self.draws.r_hat, self.draws.acceptance) {
-            (Some(r_hat), Some(rate)) => {
-                format!("from Markov chains (R-hat {r_hat:.3}, acceptance rate {rate:.2})")
-            }
-            (Some(r_hat), None) => format!("from Markov chains (R-hat {r_hat:.3})"),
-            (None, _) => "exactly".into(),
-        };
+        let how = how_drawn(&self.draws);
         format!("drew {} {how}", count(self.draws.samples.len(), "row"))
     }
 
@@ -59,11 +99,15 @@ impl Summary for Drawn<'_> {
             "variables": self.draws.samples.columns(),
             "exact": self.draws.r_hat.is_none(),
             "r_hat": self.draws.r_hat,
+            "effective_chains": self.draws.effective_chains,
+            "reliable": self.draws.is_reliable(),
+            "temperature": self.temperature,
+            "mismatch": self.meta.report.mismatch,
             "acceptance_rate": self.draws.acceptance,
         })
     }
 
     fn is_sound(&self) -> bool {
-        true
+        self.draws.is_reliable() && self.meta.report.mismatch.is_none()
     }
 }

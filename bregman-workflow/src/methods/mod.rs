@@ -2,6 +2,7 @@
 
 mod denoising;
 mod density_matching;
+mod likelihood;
 mod nce;
 pub(crate) mod noise;
 mod perturbation;
@@ -66,6 +67,8 @@ methods! {
     Denoising = "denoising": denoising::ABILITIES, none, denoising::estimator;
     /// Tells each row from changed copies of it
     Perturbation = "perturbation": perturbation::ABILITIES, site_wise::estimator, perturbation::estimator;
+    /// Maximises the likelihood
+    Likelihood = "likelihood": likelihood::ABILITIES, likelihood::estimator, likelihood::estimator;
     /// Tells the data from noise, and estimates ln Z
     Nce = "nce": nce::ABILITIES, nce::estimator, nce::estimator;
     /// Matches the density itself, and estimates ln Z

@@ -4,15 +4,17 @@ mod errors;
 mod listing;
 mod stability;
 mod summary;
+mod typical;
 
 use std::any::Any;
 use std::io::Write;
 use std::path::Path;
 
+use bregman_core::Samples;
 use bregman_io::archive::Archive;
 use bregman_io::output::Sink;
 use bregman_io::wording::quoted;
-use bregman_io::{Run, Schema, Within, ensure};
+use bregman_io::{Run, Schema, Within, ensure, message};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -39,6 +41,7 @@ pub struct Meta {
 pub struct Outcome {
     pub(crate) meta: Meta,
     pub(crate) fitted: Box<dyn Fitted>,
+    pub(crate) typical_rows: Option<Samples>,
     pub(crate) errors: Option<EdgeErrors>,
     pub(crate) stability: Option<Stability>,
 }
@@ -88,6 +91,7 @@ impl Outcome {
         }
         let variables = meta.variables.schema.len();
         Ok(Self {
+            typical_rows: typical::load(&mut archive, fitted.domain())?,
             errors: EdgeErrors::load(&mut archive, variables)?,
             stability: Stability::load(&mut archive, variables)?,
             meta,
@@ -103,6 +107,9 @@ impl Outcome {
         let mut arrays = self.fitted.arrays();
         if let Some(value) = self.meta.report.log_normalizer() {
             arrays.add(LOG_NORMALIZER, &[], vec![value]);
+        }
+        if let Some(rows) = &self.typical_rows {
+            typical::add_to(rows, &mut arrays);
         }
         if let Some(errors) = &self.errors {
             errors.add_to(&mut arrays);
@@ -138,6 +145,16 @@ impl Outcome {
     pub fn warn(&self, run: &Run) {
         (self.meta.report.warnings.iter()).for_each(|warning| run.warn(warning.as_str()));
         self.warn_unless_converged(run);
+        self.warn_of_mismatch(run);
+    }
+
+    pub(crate) fn warn_of_mismatch(&self, run: &Run) {
+        if let Some(mismatch) = &self.meta.report.mismatch {
+            run.warn(message!(
+                "the model is grossly unlike its data: {mismatch}. It describes each variable \
+                 given the others, but for samples or likelihoods fit with " method="likelihood"
+            ));
+        }
     }
 
     pub(crate) fn warn_unless_converged(&self, run: &Run) {

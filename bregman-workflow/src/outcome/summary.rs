@@ -10,6 +10,7 @@ const EDGES_SHOWN: usize = 10;
 /// Options that the summary shows in another way, or that say little about the result.
 const UNLISTED_OPTIONS: &[&str] = &[
     "errors",
+    "no_check",
     "method",
     "generator",
     "score_generator",
@@ -50,6 +51,9 @@ pub fn text(model: &Outcome, network: &Network) -> String {
     lines.push(("model".into(), model.fitted.title(variables)));
     lines.push(("method".into(), method));
     lines.push(("fit".into(), fit + ")"));
+    if let Some(mismatch) = &report.mismatch {
+        lines.push(("mismatch".into(), mismatch.clone()));
+    }
     for (name, value) in &report.details {
         lines.push((name.replace('_', " "), plain(value)));
     }
@@ -113,6 +117,7 @@ pub fn object(model: &Outcome, network: &Network) -> Value {
         "method": report.method,
         "converged": report.converged,
         "status": report.status,
+        "mismatch": report.mismatch,
         "objective": report.objective,
         "gradient_norm": report.gradient_norm,
         "passes": report.passes,

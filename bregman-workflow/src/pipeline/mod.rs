@@ -1,5 +1,6 @@
 //! The one way from a [`Spec`] and a file to an [`Outcome`].
 
+mod check;
 mod gaps;
 mod inference;
 mod memory;
@@ -13,7 +14,7 @@ use bregman_io::{ErrorKind, Run};
 use bregman_models::sequence_weights;
 
 use crate::data::Data;
-use crate::families::{Family, Visitor};
+use crate::families::{Family, Support, Visitor};
 use crate::outcome::{Meta, Outcome};
 use crate::plan::Plan;
 use crate::report::FitReport;
@@ -58,8 +59,8 @@ impl Job {
     /// If the fit cannot start, or is cancelled. Failing to converge is no error: see
     /// [`Outcome::converged`].
     pub fn fit(&self, run: &Run) -> Result<Outcome> {
-        let outcome = self.plan.model.accept(Fitting(self, run));
-        unless_cancelled(outcome, run)
+        let fit = |plan: &Plan| plan.model.accept(Fitting(plan, &self.data, run));
+        unless_cancelled(check::mended(&self.plan, &self.data, run, fit), run)
     }
 
     /// Writes the weight of each record of an alignment.
@@ -93,13 +94,13 @@ pub(crate) fn unless_cancelled<T>(result: Result<T>, run: &Run) -> Result<T> {
     }
 }
 
-struct Fitting<'a>(&'a Job, &'a Run);
+struct Fitting<'a>(&'a Plan, &'a Data, &'a Run);
 
 impl Visitor for Fitting<'_> {
     type Output = Result<Outcome>;
 
     fn visit<M: Family>(self) -> Result<Outcome> {
-        let Self(Job { plan, data, .. }, run) = self;
+        let Self(plan, data, run) = self;
         let (choices, variables) = (&plan.choices, &data.variables);
         let names = variables.names();
         let start = M::start(choices, variables, &data.samples, run)?;
@@ -111,7 +112,7 @@ impl Visitor for Fitting<'_> {
         let mut setup = plan.setup(&complete, names, run);
 
         let (mut errors, mut stability) = (None, None);
-        let (fit, report) = if let Some(fitted) = start.own_fit(&mut setup)? {
+        let (fit, mut report) = if let Some(fitted) = start.own_fit(&mut setup)? {
             fitted
         } else {
             let mut recipe = Recipe::new(plan.estimator(&mut setup)?, &setup)?;
@@ -138,6 +139,8 @@ impl Visitor for Fitting<'_> {
             (fit, report)
         };
 
+        check::screen(fit.model(), (plan, data), &complete, &mut report, run)?;
+
         let meta = Meta {
             model: plan.model,
             variables: variables.clone(),
@@ -148,6 +151,7 @@ impl Visitor for Fitting<'_> {
         Ok(Outcome {
             meta,
             fitted: Box::new(fit.model().clone()),
+            typical_rows: M::Support::typical_rows(fit.model(), &complete)?,
             errors,
             stability,
         })

@@ -1,12 +1,14 @@
-//! Pictures of a fitted network, as SVG.
+//! Pictures of a fitted model, as SVG.
 
 mod canvas;
+mod check;
 mod figure;
 mod geometry;
 mod heat_map;
 mod layout;
 mod network;
 
+pub(crate) use check::draw as check;
 pub use figure::{Figure, Link};
 
 /// Past this many variables a drawn network is a tangle.

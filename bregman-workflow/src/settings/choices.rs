@@ -45,6 +45,7 @@ pub struct Choices {
     pub nodewise: Option<RuleName>,
     pub bootstrap: Option<usize>,
     pub errors: bool,
+    pub no_check: bool,
     pub tol: f64,
     pub max_passes: usize,
 }
@@ -76,6 +77,7 @@ impl Choices {
             nodewise: given.nodewise,
             bootstrap: given.bootstrap,
             errors: given.errors,
+            no_check: given.no_check,
             tol: given.tol.unwrap_or(1e-5),
             max_passes: given.max_passes.unwrap_or(2000),
         };

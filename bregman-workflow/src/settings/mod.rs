@@ -57,6 +57,8 @@ options! {
         bootstrap: Option<usize> = Syntax::at_least("N", 2),
         /// Give each edge a standard error, a 95% interval and p-values
         errors: bool = Syntax::switch(),
+        /// Do not check whether a model of discrete columns is grossly unlike its data
+        no_check: bool = Syntax::switch(),
         /// Stop when every entry of the gradient, per unit of row weight, is below this
         /// [default: 1e-5]
         tol: Option<f64> = Syntax::positive(),

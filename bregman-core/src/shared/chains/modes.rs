@@ -83,7 +83,7 @@ impl Sweeper<'_> {
         };
         let first = chains - chains * 3 / 8;
         let given = search.starts.map_or(Vec::new(), |starts| {
-            let picks = super::population::systematic(starts.weights(), first * 2 / 5, 0.5);
+            let picks = states::systematic(starts.weights(), first * 2 / 5, 0.5);
             let row = |row: usize| starts.rows().block(row..row + 1).states();
             picks.into_iter().map(row).collect()
         });

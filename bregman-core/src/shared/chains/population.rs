@@ -8,6 +8,7 @@ use super::annealing::Schedule;
 use super::chain::Sweeper;
 use super::modes::Search;
 use crate::shared::importance::LogWeights;
+use crate::shared::states;
 use crate::{Error, Footprint, RowBuffer, check, stream};
 
 /// The R-hat under which chains in one mode agree.
@@ -33,7 +34,9 @@ pub struct Population {
 impl Population {
     /// Each chain's share of the mass.
     pub fn shares(&self) -> Vec<f64> {
-        self.log_shares.iter().map(|share| share.exp()).collect()
+        // A mode keeps some weight however light it is, since a fit may yet make it heavy.
+        let share = |log_share: &f64| log_share.max(-600.0).exp();
+        self.log_shares.iter().map(share).collect()
     }
 
     /// How many chains of equal weight would fix the share of a mode as well as these do.
@@ -45,24 +48,10 @@ impl Population {
     /// `count` chains of equal weight, in random order.
     pub fn resampled(&self, count: usize, seed: u64) -> Vec<Vec<u8>> {
         let mut rng = stream(seed, "resampled chains", 0);
-        let mut picks = systematic(&self.shares(), count, rng.random());
+        let mut picks = states::systematic(&self.shares(), count, rng.random());
         picks.shuffle(&mut rng);
         picks.iter().map(|&pick| self.ends[pick].clone()).collect()
     }
-}
-
-/// The positions at `count` evenly spaced quantiles of the weights, the first at `shift`/`count`.
-pub(super) fn systematic(weights: &[f64], count: usize, shift: f64) -> Vec<usize> {
-    let spacing = weights.iter().sum::<f64>() / count as f64;
-    let (mut position, mut reached) = (0, weights[0]);
-    let pick = |turn: usize| {
-        while reached <= (turn as f64 + shift) * spacing && position + 1 < weights.len() {
-            position += 1;
-            reached += weights[position];
-        }
-        position
-    };
-    (0..count).map(pick).collect()
 }
 
 impl Sweeper<'_> {

@@ -65,7 +65,7 @@ impl Lasso {
     }
 
     /// Writes the shortest subgradient of the smooth part plus `strength` times this penalty.
-    pub(super) fn least_subgradient(
+    pub fn least_subgradient(
         &self,
         strength: f64,
         point: &[f64],

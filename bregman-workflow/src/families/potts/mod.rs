@@ -8,7 +8,7 @@ use bregman_io::alignment::GAP;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::quoted;
 use bregman_io::{Kind, Run, ensure};
-use bregman_models::{Annealing, LogNormalizer, Normalize, Potts};
+use bregman_models::Potts;
 use serde_json::{Map, Value};
 
 use super::family::{Abilities, Family, Usual};
@@ -24,8 +24,6 @@ use crate::settings::{Choices, Penalty, Settings};
 /// An alignment's penalties: on the couplings for each other site, and on the fields.
 const L2_PER_SITE: f64 = 0.2;
 const FIELD_L2: f64 = 0.01;
-/// The parameters times the steps that annealing may take on, which is several seconds' work.
-const ANNEALING_BUDGET: usize = 400_000_000;
 /// A contact map shows this many pairs for each site.
 const CONTACTS_PER_SITE: usize = 3;
 
@@ -123,22 +121,5 @@ impl Family for Potts {
         (figure.links).truncate(CONTACTS_PER_SITE * variables.schema.len());
         figure.quantity = "contact score, for the best pairs";
         figure.heat_map()
-    }
-
-    /// ln Z, unless the model is too large to anneal in reasonable time.
-    fn normalizer(&self, run: &Run) -> Result<Option<LogNormalizer>> {
-        let annealing = match ANNEALING_BUDGET / self.parameters().len() {
-            4096.. => return Ok(Some(self.log_normalizer(run.seed)?)),
-            1024.. => Annealing::new().max_steps(1024),
-            256.. => Annealing::new().max_steps(256),
-            _ => {
-                run.notice(
-                    "the model is too large to estimate ln Z; differences of its log-densities \
-                     are exact all the same",
-                );
-                return Ok(None);
-            }
-        };
-        Ok(Some(annealing.log_normalizer(self, run.seed)?))
     }
 }

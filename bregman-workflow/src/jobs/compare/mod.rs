@@ -8,10 +8,10 @@ use bregman_io::alignment::AlignmentOptions;
 use bregman_io::input::Input;
 use bregman_io::options::Syntax;
 use bregman_io::table::TableOptions;
-use bregman_io::{Run, options, require};
+use bregman_io::{Run, bail, options, require};
 
 use crate::data::{Data, Observations};
-use crate::families::{Family, ModelName, Visitor};
+use crate::families::{Family, ModelName, Support, Visitor};
 use crate::methods::MethodName;
 use crate::pipeline::{check_weights, unless_cancelled, weigh};
 use crate::plan::Plan;
@@ -83,6 +83,10 @@ pub fn run(
     let has_gaps = data.gaps.is_some() || test.as_ref().is_some_and(|test| test.gaps.is_some());
 
     let mut methods = Plan::methods_for(model);
+    if data.variables.sites.is_some() {
+        // Its chains take far longer on an alignment than all the other methods together.
+        methods.retain(|&method| method != MethodName::Likelihood);
+    }
     if !asked.is_empty() {
         methods = MethodName::ALL.to_vec();
         methods.retain(|method| asked.contains(method));
@@ -116,6 +120,17 @@ impl Visitor for Comparing<'_> {
         // A start may use rows, as kernels do for their centres, so it sees none that are held out.
         let start = M::start(&plans[0].choices, &data.variables, &training, run)?;
         let (score_name, score) = start.row_score();
+        // A score of each variable given the others cannot see mass that lies far from the data.
+        let score = |model: &M, rows: &Samples| {
+            let checked = plans[0]
+                .is_checked
+                .then(|| M::Support::mismatch(model, &training, run));
+            if let Some(mismatch) = checked.transpose()?.flatten() {
+                let mismatch = mismatch.with_names(names);
+                bail!("the model is grossly unlike its data: {mismatch}");
+            }
+            score(model, rows)
+        };
         let mut comparison = match M::IMPUTER.filter(|_| has_gaps) {
             Some(imputer) => {
                 let how = Imputation::new().seed(run.seed).monitor(run.monitor());
