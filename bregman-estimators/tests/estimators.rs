@@ -1,5 +1,6 @@
 //! The tests of every topic, in one binary so that they are linked once and run side by side.
 
+mod autoregressive;
 mod boosting;
 mod common;
 mod continuous;

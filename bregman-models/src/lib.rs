@@ -12,6 +12,7 @@
 //! # Ok::<(), bregman_models::Error>(())
 //! ```
 
+mod autoregressive;
 mod boltzmann;
 mod continuous_family;
 mod discrete_family;
@@ -24,6 +25,7 @@ mod quadratic;
 mod sampling;
 mod singularity;
 
+pub use autoregressive::Autoregressive;
 pub use boltzmann::Boltzmann;
 pub use bregman_core;
 pub use continuous_family::{ContinuousFamily, RowFeatures};

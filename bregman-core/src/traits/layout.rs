@@ -53,6 +53,8 @@ enum Section {
 #[must_use]
 pub struct Layout {
     sections: Vec<(Section, Range<usize>)>,
+    /// The column that each site stands for, unless that is its own number.
+    order: Vec<usize>,
 }
 
 impl Layout {
@@ -95,6 +97,11 @@ impl Layout {
         self.append(Section::Singles(Role::Free, count), count)
     }
 
+    /// Says that what was laid out for column i belongs to the column `order[i]`.
+    pub fn reordered(self, order: Vec<usize>) -> Self {
+        Self { order, ..self }
+    }
+
     /// The number of parameters.
     pub fn len(&self) -> usize {
         self.sections.last().map_or(0, |(_, range)| range.end)
@@ -134,8 +141,16 @@ impl Layout {
             .sections
             .iter()
             .flat_map(|(section, _)| section.groups());
-        sized.scan(0, |end, (role, size)| {
+        let column = |site: usize| self.order.get(site).copied().unwrap_or(site);
+        sized.scan(0, move |end, (role, size)| {
             *end += size;
+            let role = match role {
+                Role::Field(i) => Role::Field(column(i)),
+                Role::Coupling(i, j) => {
+                    Role::Coupling(column(i).min(column(j)), column(i).max(column(j)))
+                }
+                other => other,
+            };
             Some(Group {
                 role,
                 range: *end - size..*end,

@@ -9,6 +9,7 @@ mod kronecker;
 mod listing;
 mod network;
 mod site_hessian;
+mod ordered_preconditioner;
 mod site_objective;
 mod site_preconditioner;
 
@@ -17,6 +18,7 @@ use std::sync::OnceLock;
 use bregman_core::kernel::bits::BitBlock;
 use bregman_core::kernel::pairs;
 use bregman_core::shared::states;
+use bregman_core::shared::sites::Predictors;
 use bregman_core::{
     Conditionals, Discrete, Domain, FastPaths, Footprint, Layout, LowPrecision, Model, Objective,
     Preconditioner, Preparation, Ridge, Rows, Samples, SiteLoss, Workload, check,
@@ -131,6 +133,12 @@ impl Boltzmann {
         -fields.iter().sum::<f64>() / 2.0 - couplings.iter().sum::<f64>() / 4.0
     }
 
+    /// The log-loss of each site given the earlier ones, in parameters laid out as this model's.
+    pub(crate) fn ordered_regressions(data: &Samples) -> Box<dyn Objective> {
+        let loss = SiteLoss::Pseudolikelihood;
+        Box::new(SiteObjective::new(data, loss, Predictors::Earlier))
+    }
+
     fn form(&self) -> &QuadraticForm<f64> {
         self.form
             .get_or_init(|| QuadraticForm::new(self.sites, &self.parameters))
@@ -232,7 +240,7 @@ impl Discrete for Boltzmann {
 impl FastPaths for Boltzmann {
     fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
         let suits = self.domain().admits(data.domain());
-        suits.then(|| Box::new(SiteObjective::new(data, loss.clone())) as _)
+        suits.then(|| Box::new(SiteObjective::new(data, loss.clone(), Predictors::Others)) as _)
     }
 
     fn conditionals(&self) -> Option<Box<dyn Conditionals + '_>> {

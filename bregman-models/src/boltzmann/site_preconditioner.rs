@@ -13,7 +13,7 @@ use bregman_core::{Preconditioner, Ridge};
 use super::kronecker::{Kronecker, Moments};
 
 /// Keeps the inverse finite where the loss is flat, as for a constant column.
-const LEAST_CURVATURE: f64 = 1e-14;
+pub(super) const LEAST_CURVATURE: f64 = 1e-14;
 
 pub(super) struct SitePreconditioner {
     /// Each site's mean curvature.

@@ -1,6 +1,7 @@
 //! An approximate inverse of the second moments of the features, with a 1 appended.
 
 use bregman_core::kernel::simd::{add_scaled, dot};
+use bregman_core::shared::sites::Predictors;
 use bregman_core::{Preconditioner, Ridge, Samples};
 
 use super::density;
@@ -31,7 +32,7 @@ pub(super) fn new(shape: &Shape, rows: &Samples, ridge: Ridge) -> Option<Box<dyn
         gauge: 1e-13,
         elsewhere: 1.0 / rows.len() as f64,
     };
-    let centred = Centred::new(shape, singles, &halves, ridge, floors);
+    let centred = Centred::new(shape, singles, &halves, ridge, floors, Predictors::Others);
     Some(Box::new(DensityPreconditioner {
         means,
         total_weight,

@@ -14,6 +14,7 @@ mod sequence_weights;
 mod shape;
 mod site_objective;
 
+use bregman_core::shared::sites::Predictors;
 use bregman_core::{
     Conditionals, Discrete, Domain, FastPaths, Footprint, Layout, Model, Objective, Preconditioner,
     Preparation, Ridge, Rows, Samples, SiteLoss, Workload, check,
@@ -25,7 +26,7 @@ use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample};
 use conditionals::LocalFields;
 pub use scores::CouplingScores;
 pub use sequence_weights::sequence_weights;
-use shape::Shape;
+pub(crate) use shape::{Shape, unrolled};
 use site_objective::SiteObjective;
 
 /// The Potts model of categorical rows: ln p(x) = Σ hᵢ(xᵢ) + Σ_{i<j} Jᵢⱼ(xᵢ, xⱼ).
@@ -142,6 +143,21 @@ impl Potts {
         CouplingScores::new(&self.shape, &self.parameters, gap.map(usize::from))
     }
 
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The log-loss of each site given the earlier ones, in parameters laid out as this model's.
+    pub(crate) fn ordered_regressions(&self, data: &Samples) -> Box<dyn Objective> {
+        let loss = SiteLoss::Pseudolikelihood;
+        Box::new(SiteObjective::new(
+            &self.shape,
+            data,
+            loss,
+            Predictors::Earlier,
+        ))
+    }
+
     fn suits(&self, data: &Samples) -> bool {
         self.domain().admits(data.domain())
     }
@@ -208,8 +224,14 @@ impl Discrete for Potts {
 
 impl FastPaths for Potts {
     fn site_objective(&self, data: &Samples, loss: &SiteLoss) -> Option<Box<dyn Objective>> {
-        self.suits(data)
-            .then(|| Box::new(SiteObjective::new(&self.shape, data, loss.clone())) as _)
+        self.suits(data).then(|| {
+            Box::new(SiteObjective::new(
+                &self.shape,
+                data,
+                loss.clone(),
+                Predictors::Others,
+            )) as _
+        })
     }
 
     fn conditionals(&self) -> Option<Box<dyn Conditionals + '_>> {

@@ -5,6 +5,7 @@
 //! part acts on features centred at their frequencies, which uncouples it from the fields.
 
 use bregman_core::kernel::simd::{add_scaled, arch};
+use bregman_core::shared::sites::Predictors;
 use bregman_core::{Preconditioner, Ridge};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
@@ -34,6 +35,7 @@ pub(super) struct Centred {
     /// Of the penalty in a main effect of a block, per entry.
     gauge_curvature: f64,
     varies: Vec<bool>,
+    predictors: Predictors,
 }
 
 impl Centred {
@@ -44,6 +46,7 @@ impl Centred {
         curvatures: &[f64],
         ridge: Ridge,
         floors: Floors,
+        predictors: Predictors,
     ) -> Self {
         // With this factor a diagonal matrix is exact on zero-sum vectors, if states are equally likely.
         let factor = |&count: &usize| vec![count as f64 / (count - 1).max(1) as f64; count];
@@ -69,6 +72,7 @@ impl Centred {
                 1.0
             },
             varies: varying(shape, means),
+            predictors,
         }
     }
 
@@ -135,6 +139,12 @@ impl WithSimd for StripMap<'_> {
             variances: &centred.variances[shape.field(site)],
             curvatures: &centred.curvatures[shape.field(site)],
         };
+        // A block that only predicts the later site has no bearing on the regression of site i.
+        let ordered = centred.predictors == Predictors::Earlier;
+        let mut rows = side(i);
+        if ordered {
+            (rows.slopes, rows.curvatures) = (&[0.0; 256], &[0.0; 256]);
+        }
         // Blocks that are held at zero, as a constant column's are, are left as they come.
         let is_free = |&j: &usize| {
             varies[i] && varies[j] && free.is_none_or(|free| free[shape.block(i, j).start])
@@ -148,9 +158,12 @@ impl WithSimd for StripMap<'_> {
                 #[inline(always)]
                 |height, width| {
                     let taken = [&mut from_i[..height], &mut from_j[..width]];
-                    map.apply(block, [side(i), side(j)], taken);
+                    map.apply(block, [rows, side(j)], taken);
                 },
             );
+        }
+        if ordered {
+            from_i.fill(0.0);
         }
         taken
     }

@@ -10,7 +10,7 @@ const PROTEIN: usize = 21;
 
 /// A *feature* is one state of one site, and a *strip* the blocks (i, j) of one i with every j > i.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     levels: Vec<usize>,
     /// Each site's first feature, and then the number of features.
     offsets: Vec<usize>,
@@ -111,7 +111,7 @@ impl Shape {
 
 /// Calls `work(rows, columns)`, with constants in the commonest case. Mark it `#[inline(always)]`.
 #[inline(always)]
-pub(super) fn unrolled(rows: usize, columns: usize, work: impl FnOnce(usize, usize)) {
+pub(crate) fn unrolled(rows: usize, columns: usize, work: impl FnOnce(usize, usize)) {
     if (rows, columns) == (PROTEIN, PROTEIN) {
         work(PROTEIN, PROTEIN);
     } else {

@@ -1,5 +1,7 @@
-//! The site-wise objective: L multinomial regressions that share each block between two sites.
+//! The site-wise objective: L multinomial regressions that share each block between two sites,
+//! or give it to the later one alone.
 
+use bregman_core::shared::sites::Predictors;
 use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
 use super::density;
@@ -13,6 +15,7 @@ const ROUGH_ERROR: f64 = 1e-7;
 pub(super) struct SiteObjective {
     shape: Shape,
     kernel: SiteKernel,
+    predictors: Predictors,
     frequencies: Vec<f64>,
     /// Of the loss in each field, at the latest point.
     curvatures: Vec<f64>,
@@ -20,12 +23,13 @@ pub(super) struct SiteObjective {
 }
 
 impl SiteObjective {
-    pub fn new(shape: &Shape, data: &Samples, loss: SiteLoss) -> Self {
+    pub fn new(shape: &Shape, data: &Samples, loss: SiteLoss, predictors: Predictors) -> Self {
         let data = data.merged();
         let frequencies = density::frequencies(&data);
         Self {
             shape: shape.clone(),
-            kernel: SiteKernel::new(shape, &data, &frequencies, loss),
+            kernel: SiteKernel::new(shape, &data, &frequencies, loss, predictors),
+            predictors,
             curvatures: frequencies.clone(),
             frequencies,
             rough: false,
@@ -64,6 +68,7 @@ impl Objective for SiteObjective {
             &self.curvatures,
             ridge,
             floors,
+            self.predictors,
         );
         Some(Box::new(centred))
     }

@@ -3,5 +3,5 @@
 mod pass;
 mod table;
 
-pub use pass::{SiteRows, Summand};
+pub use pass::{Predictors, SiteRows, Summand};
 pub use table::SiteTable;

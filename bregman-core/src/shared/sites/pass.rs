@@ -2,7 +2,7 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::table::SiteTable;
-use crate::kernel::bits::{BitBlock, tile_width, tiles};
+use crate::kernel::bits::{BitBlock, TILE, tile_width, tiles};
 use crate::kernel::float::Float;
 use crate::kernel::shards;
 use crate::kernel::shards::BLOCK_ROWS;
@@ -21,12 +21,22 @@ pub enum Summand {
     Curvature,
 }
 
+/// The sites that each site is regressed on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Predictors {
+    /// All the others, as in the pseudolikelihood.
+    Others,
+    /// Those before it, as in an autoregressive model.
+    Earlier,
+}
+
 /// The distinct rows of a binary table at two bits a cell, with their shares of the weight.
 #[derive(Debug, Clone)]
 pub struct SiteRows {
     sites: usize,
     blocks: Vec<BitBlock>,
     shares: Vec<f64>,
+    predictors: Predictors,
 }
 
 /// Each shard has its own sums, so it needs enough blocks of rows to pay for them.
@@ -69,7 +79,14 @@ impl SiteRows {
             sites,
             blocks: rows.par_chunks(BLOCK_ROWS).map(pack).collect(),
             shares,
+            predictors: Predictors::Others,
         }
+    }
+
+    /// With [`Predictors::Earlier`] a pass takes the slopes on later sites to be zero, as the table
+    /// must have them, and leaves their sums meaningless.
+    pub fn predictors(self, predictors: Predictors) -> Self {
+        Self { predictors, ..self }
     }
 
     /// The number of distinct rows.
@@ -158,7 +175,12 @@ impl TilePass<'_> {
         let (slope_sums, intercept_sums) = found.sums.split_at_mut(slopes.len());
         let logits = &mut logits[..block.rows() * width];
         logits.fill(0.0);
-        block.add_product(slopes, width, logits);
+        let first = match self.rows.predictors {
+            Predictors::Others => self.rows.sites,
+            Predictors::Earlier => self.tile * TILE,
+        };
+        let cells = self.rows.sites.min(first + TILE) * width;
+        block.add_upper_product(&slopes[..cells], width, first, logits);
         arch().dispatch(Residuals {
             pass: self,
             masks: block.tile(self.tile),
@@ -169,7 +191,7 @@ impl TilePass<'_> {
             intercept_sums,
             losses: &mut found.losses,
         });
-        block.add_transposed_product(logits, width, slope_sums);
+        block.add_upper_transposed_product(logits, width, first, &mut slope_sums[..cells]);
     }
 }
 

@@ -26,9 +26,20 @@ pub struct Lists {
 }
 
 impl Lists {
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     #[inline(always)]
     pub fn get(&self, list: usize) -> &[u32] {
         &self.items[self.starts[list]..self.starts[list + 1]]
+    }
+
+    /// The items of a list whose index is below `end`. They must come before its others.
+    #[inline(always)]
+    pub fn below(&self, list: usize, end: usize) -> &[u32] {
+        let items = self.get(list);
+        &items[..items.partition_point(|&item| (item as usize) < 2 * end)]
     }
 
     /// For each index below `count`, the lists that hold it.
@@ -39,7 +50,7 @@ impl Lists {
         }
         (0..count).for_each(|item| starts[item + 1] += starts[item]);
         let (mut next, mut items) = (starts.clone(), vec![0; self.items.len()]);
-        for list in 0..self.starts.len() - 1 {
+        for list in 0..self.len() {
             for &item in self.get(list) {
                 let slot = &mut next[item as usize / 2];
                 items[*slot] = 2 * list as u32 + item % 2;

@@ -16,6 +16,7 @@ use std::sync::Mutex;
 
 use bregman_core::kernel::float::Float;
 use bregman_core::kernel::shards;
+use bregman_core::shared::sites::Predictors;
 use bregman_core::{Samples, SiteLoss, Usage, Workload};
 use rayon::prelude::*;
 
@@ -30,6 +31,7 @@ const LEAST_TASKS: usize = 16;
 pub(super) struct SiteKernel {
     shape: Shape,
     loss: SiteLoss,
+    predictors: Predictors,
     tiles: Vec<Tile>,
     blocks: Vec<Block>,
     /// The feature of each site's commonest state.
@@ -66,7 +68,13 @@ impl SiteKernel {
         Usage::new(held, building.max(pass))
     }
 
-    pub fn new(shape: &Shape, data: &Samples, frequencies: &[f64], loss: SiteLoss) -> Self {
+    pub fn new(
+        shape: &Shape,
+        data: &Samples,
+        frequencies: &[f64],
+        loss: SiteLoss,
+        predictors: Predictors,
+    ) -> Self {
         let rarer = |a: &usize, b: &usize| frequencies[*a].total_cmp(&frequencies[*b]);
         let commonest: Vec<usize> = (0..shape.sites())
             .filter_map(|site| shape.field(site).max_by(rarer))
@@ -84,6 +92,7 @@ impl SiteKernel {
         Self {
             shape: shape.clone(),
             loss,
+            predictors,
             tiles: Tile::cover(shape),
             blocks: rows.par_chunks(BLOCK_ROWS).map(block).collect(),
             commonest,
@@ -113,6 +122,7 @@ impl SiteKernel {
             let pass = TilePass {
                 shape: &self.shape,
                 loss: &self.loss,
+                predictors: self.predictors,
                 commonest: &self.commonest,
                 tile,
             };

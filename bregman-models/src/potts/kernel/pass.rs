@@ -7,6 +7,7 @@ use bregman_core::kernel::elementary::{Math, vectorised};
 use bregman_core::kernel::float::Float;
 use bregman_core::kernel::shards;
 use bregman_core::kernel::simd::{Aligned, add_scaled};
+use bregman_core::shared::sites::Predictors;
 
 use super::lanes::{LANES, Lanes, lanes, to_lanes, to_rows};
 use super::lists::{Block, Line, PANEL, gather};
@@ -17,6 +18,7 @@ use crate::potts::shape::Shape;
 pub struct TilePass<'a> {
     pub shape: &'a Shape,
     pub loss: &'a SiteLoss,
+    pub predictors: Predictors,
     pub commonest: &'a [usize],
     pub tile: &'a Tile,
 }
@@ -37,6 +39,27 @@ pub struct Totals {
 }
 
 impl TilePass<'_> {
+    /// How many of the first sites the tile's logits can depend on.
+    #[inline(always)]
+    fn sources(&self) -> usize {
+        match self.predictors {
+            Predictors::Others => self.shape.sites(),
+            Predictors::Earlier => self.tile.sites.end,
+        }
+    }
+
+    /// The features of those sites.
+    #[inline(always)]
+    fn features(&self) -> usize {
+        self.shape.field(self.sources() - 1).end
+    }
+
+    /// Whether the logits of `site` depend on `other`.
+    #[inline(always)]
+    fn predicts(&self, other: usize, site: usize) -> bool {
+        other < site || (other > site && self.predictors == Predictors::Others)
+    }
+
     /// Adds the tile's terms of the couplings' gradient to `strips`.
     pub fn run<T: Float>(
         &self,
@@ -56,7 +79,7 @@ impl TilePass<'_> {
                 slopes,
                 sizes,
             };
-            (totals, Table::zeros(self.tile, self.shape.features()))
+            (totals, Table::zeros(self.tile, self.features()))
         };
         let (totals, mut sums) = shards::fold(
             blocks.len(),
@@ -90,10 +113,14 @@ impl TilePass<'_> {
     #[inline(always)]
     fn table<T: Float>(&self, point: &[f64]) -> Table<T> {
         let Self { shape, tile, .. } = *self;
-        let mut table = Table::<T>::zeros(tile, shape.features() + 1);
+        let mut table = Table::<T>::zeros(tile, self.features() + 1);
         let mut stage = self.stage();
-        for other in 0..shape.sites() {
-            for site in tile.sites.clone().filter(|&site| site != other) {
+        for other in 0..self.sources() {
+            for site in tile
+                .sites
+                .clone()
+                .filter(|&site| self.predicts(other, site))
+            {
                 let block = &point[shape.block(site.min(other), site.max(other))];
                 table.load((shape, tile), [site, other], block, &mut stage);
             }
@@ -101,7 +128,7 @@ impl TilePass<'_> {
         for (panel, fields) in point[tile.features.clone()].chunks(PANEL).enumerate() {
             let (lines, mut base) = (table.panel_mut(panel), [0.0; PANEL]);
             base[..fields.len()].copy_from_slice(fields);
-            for (site, &commonest) in self.commonest.iter().enumerate() {
+            for (site, &commonest) in self.commonest[..self.sources()].iter().enumerate() {
                 let usual = lines[commonest];
                 for (base, &term) in base.iter_mut().zip(&usual) {
                     *base += term.into();
@@ -110,7 +137,7 @@ impl TilePass<'_> {
                     subtract(line, &usual);
                 }
             }
-            lines[shape.features()] = base.map(T::narrow);
+            lines[self.features()] = base.map(T::narrow);
         }
         table
     }
@@ -187,7 +214,7 @@ impl TilePass<'_> {
     fn recover_commonest<T: Float>(&self, totals: &Totals, sums: &mut Table<T>) {
         for (panel, slopes) in totals.slopes.as_chunks::<PANEL>().0.iter().enumerate() {
             let (lines, all) = (sums.panel_mut(panel), slopes.map(T::narrow));
-            for (site, &commonest) in self.commonest.iter().enumerate() {
+            for (site, &commonest) in self.commonest[..self.sources()].iter().enumerate() {
                 let mut rest = all;
                 for line in &lines[self.shape.field(site)] {
                     subtract(&mut rest, line);
@@ -209,7 +236,7 @@ impl TilePass<'_> {
                 } else {
                     i..i + 1
                 };
-                for other in others {
+                for other in others.filter(|&other| self.predicts(other, site)) {
                     let later = site.max(other);
                     let written = std::mem::replace(&mut strip.written[later], true);
                     let block = &mut strip.entries[shape.in_strip(i, later)];
@@ -239,15 +266,23 @@ fn subtract<T: Float>(line: &mut Line<T>, terms: &Line<T>) {
 }
 
 /// Writes the logits of each row, and zeros for the rows that pad the last group.
+///
+/// Features that have no line in the table add nothing.
 fn forward<T: Float>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
     let (logits, padding) = logits.split_at_mut(block.rows);
     padding.fill([T::default(); PANEL]);
+    let features = table.len() - 1;
+    let whole = features == block.rows_of_feature.len();
     vectorised(
         #[inline(always)]
         |math| {
             for (row, parent) in block.parents.iter().enumerate() {
-                let inherited = parent.map_or(&table[table.len() - 1], |parent| &logits[parent]);
-                logits[row] = gather(math, *inherited, table, block.features_of_row.get(row));
+                let inherited = parent.map_or(&table[features], |parent| &logits[parent]);
+                let list = match whole {
+                    true => block.features_of_row.get(row),
+                    false => block.features_of_row.below(row, features),
+                };
+                logits[row] = gather(math, *inherited, table, list);
             }
         },
     );
