@@ -2,6 +2,10 @@
 //!
 //! Centred at the mean row, the constant, linear and pair features are nearly uncorrelated. With C
 //! the covariance of the rows, the pairs' own covariance is close to V ↦ CVC, as for a Gaussian.
+//!
+//! That holds for a whole matrix V. The square of a centred bit is 1 − 2m times that bit, up to a
+//! constant, so the fields stand in for its diagonal. Without it, rare and strongly correlated
+//! columns take three times the passes.
 
 use bregman_core::kernel::linalg::Cholesky;
 use bregman_core::kernel::pairs;
@@ -89,8 +93,18 @@ impl DensityPreconditioner {
 
         pairs::keep(couplings, free);
         if let Some((covariance, kronecker)) = &mut self.correlated {
+            // The bound keeps a rare column from stepping much further than its own curvature allows.
+            let skew = |i: usize| {
+                let bound = 2.0 * variances[i].sqrt();
+                (1.0 - 2.0 * means[i]).clamp(-bound, bound)
+            };
+            let whole = if free.contains(&false) { 0 } else { n };
+            let mut diagonal: Vec<f64> = (0..whole).map(|i| skew(i) * fields[i]).collect();
             covariance.solve(fields);
-            kronecker.apply(couplings);
+            kronecker.apply(couplings, &mut diagonal);
+            for (i, entry) in diagonal.iter().enumerate() {
+                fields[i] += 0.5 * skew(i) * entry;
+            }
             pairs::keep(couplings, free);
         } else {
             for (i, row) in pairs::rows_mut(n, couplings).enumerate() {

@@ -85,7 +85,8 @@ impl Kronecker {
         })
     }
 
-    pub fn apply(&mut self, vector: &mut [f64]) {
+    /// Maps the matrix with these pairs and this `diagonal`, which may be empty if it is zero.
+    pub fn apply(&mut self, vector: &mut [f64], diagonal: &mut [f64]) {
         let Self {
             sites: n,
             basis,
@@ -94,6 +95,9 @@ impl Kronecker {
         } = self;
         let (n, basis) = (*n, view(basis, *n));
         let mut matrix = pairs::to_matrix(n, vector);
+        for (i, entry) in diagonal.iter().enumerate() {
+            matrix[i * n + i] = *entry;
+        }
         multiply(view_mut(scratch, n), basis, view(&matrix, n));
         multiply(
             view_mut(&mut matrix, n),
@@ -107,5 +111,8 @@ impl Kronecker {
         multiply(view_mut(scratch, n), basis.transpose(), view(&matrix, n));
         multiply(view_mut(&mut matrix, n), view(scratch, n), basis);
         pairs::fill(n, vector, |i, j| matrix[i * n + j]);
+        for (i, entry) in diagonal.iter_mut().enumerate() {
+            *entry = matrix[i * n + i];
+        }
     }
 }

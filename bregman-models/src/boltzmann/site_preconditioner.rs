@@ -102,7 +102,7 @@ impl SitePreconditioner {
         }
         pairs::keep(couplings, free);
         if let Some(kronecker) = &mut self.kronecker {
-            kronecker.apply(couplings);
+            kronecker.apply(couplings, &mut []);
             pairs::keep(couplings, free);
         }
         fields
