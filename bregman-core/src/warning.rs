@@ -83,14 +83,14 @@ pub enum Warning {
     },
     /// The noise is so far from the fitted model that few of its rows carry any weight.
     DistantNoise {
-        /// The effective sample size of the weights p(y)/p_n(y).
+        /// The effective sample size of the weights p(y)/p_n(y), on fresh draws.
         effective_rows: f64,
         /// The number of noise rows drawn.
         rows: usize,
     },
-    /// Many data rows lie where no noise row does, so nothing holds the model down there.
+    /// Most data rows lie where the noise hardly reaches, so little holds the model down there.
     UnreachedData {
-        /// The share of the data whose p/p_n exceeds that of every noise row.
+        /// The share of the data that is lost, beside what perfect noise would keep.
         share: f64,
     },
 }
@@ -194,10 +194,11 @@ impl Warning {
                 rows,
             } => format!(
                 "the noise is far from the model: its {rows} rows count as {effective_rows:.1}, \
-                 so the normaliser is unreliable; use noise closer to the data, or more of it"
+                 so the parameters and the normaliser are unreliable; use noise closer to the \
+                 data, more of it, a stronger penalty, or a method that needs no noise"
             ),
             Self::UnreachedData { share } => format!(
-                "{:.0}% of the data lie beyond every noise row, so the parameters and the \
+                "{:.0}% of the data lie beyond the noise, so the parameters and the \
                  normaliser are unreliable; use noise closer to the data, more of it, a stronger \
                  penalty, or a method that needs no noise",
                 100.0 * share

@@ -22,6 +22,8 @@ pub enum Stop {
     NoFiniteEstimate,
     /// The objective has a minimum, but the density there has no finite integral.
     NoDistribution,
+    /// The objective has a minimum, but the noise is too far from the data for it to be trusted.
+    DistantNoise,
     /// The estimate still drifted when an imputation reached its limit on rounds.
     Unsettled,
     /// The model's chains mix too slowly to bring its means to the data's.
@@ -46,6 +48,7 @@ impl fmt::Display for Stop {
             Self::NoFiniteEstimate => "not converged: no finite estimate exists",
             Self::NoDistribution => "not converged: the minimum is no distribution",
             Self::Unmixed => "not converged: the Markov chains mix too slowly",
+            Self::DistantNoise => "not converged: the noise is too far from the data",
             Self::Unsettled => "not converged: the imputation had not settled",
         })
     }

@@ -68,10 +68,11 @@ impl Boosting {
             absorb(&mut model, &active, &part);
             fit.model = model.with_experts(0..added.end);
             fit.report.objective += frozen_penalty;
-            // A few experts alone need not be a distribution; the whole is judged at the end.
+            // A few experts alone need not be a distribution, nor near the noise. The whole is
+            // judged at the end.
             let warnings = &mut fit.report.warnings;
             warnings.retain(|warning| !matches!(warning, Warning::NoDistribution { .. }));
-            if fit.report.stop == Stop::NoDistribution {
+            if matches!(fit.report.stop, Stop::NoDistribution | Stop::DistantNoise) {
                 fit.report.stop = Stop::Converged;
             }
 

@@ -78,6 +78,7 @@ impl Stage {
             form: self.form,
             data,
             noise: NoiseRows::Listed(noise),
+            source: None,
             rough: false,
         }
     }

@@ -187,13 +187,23 @@ impl<M: Model + Clone> Problem<M> {
     }
 }
 
-/// What stands of the solver's `stop`, once it is known whether the model is a distribution.
+/// What stands of the solver's `stop`, once it is known whether the model is a distribution and
+/// whether its noise reached it.
 pub(crate) fn verdict(model: &impl Model, stop: Stop, warnings: &mut Vec<Warning>) -> Stop {
     if matches!(stop, Stop::Cancelled | Stop::NoFiniteEstimate) {
         return stop;
     }
     let Some(column) = model.improper_column() else {
-        return stop;
+        let is_distant = |warning: &Warning| {
+            matches!(
+                warning,
+                Warning::DistantNoise { .. } | Warning::UnreachedData { .. }
+            )
+        };
+        return match stop {
+            Stop::Converged if warnings.iter().any(is_distant) => Stop::DistantNoise,
+            _ => stop,
+        };
     };
     warnings.push(Warning::NoDistribution { column });
     if stop.is_converged() {

@@ -15,7 +15,7 @@ const METHOD: &str = "density matching";
 /// dimension p is tiny, and most generators would look converged at once, so it is measured
 /// against a level ρ: by default the geometric mean of p_n over the data.
 ///
-/// It warns of distant or scarce noise as [`NoiseContrastive`](crate::NoiseContrastive) does, and
+/// It fails on distant or scarce noise as [`NoiseContrastive`](crate::NoiseContrastive) does, and
 /// suffers more from it. On a continuous domain a power generator with β ≤ ½ has infinite
 /// variance.
 #[derive(Debug, Clone)]

@@ -12,10 +12,13 @@ const METHOD: &str = "noise-contrastive estimation";
 /// Noise-contrastive estimation with any generator (Eq. 13). It estimates ln Z too.
 ///
 /// The loss is ν·mean S0(g(y)) − mean S1(g(x)) over noise y and data x, where g = p/(ν·p_n).
-/// The closer the noise is to the data the better; a fit warns if its rows have an effective
-/// sample size under 1% of their number, or if over 10% of the data have a larger g than any of
-/// them. Generators that are not bounded below can diverge, and the Kullback-Leibler one has
-/// infinite variance if the noise has lighter tails than the data.
+/// The closer the noise is to the data the better. For discrete rows the closest is usually an
+/// autoregressive model, fitted under the same penalty. A fit ends as
+/// [`DistantNoise`](crate::Stop::DistantNoise) if the rows that effectively count, of the data or of
+/// fresh noise, are under a third of the data and under ten for each parameter.
+///
+/// Generators that are not bounded below can diverge, and the Kullback-Leibler one has infinite
+/// variance if the noise has lighter tails than the data.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct NoiseContrastive {

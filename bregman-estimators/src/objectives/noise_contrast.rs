@@ -4,6 +4,7 @@ use std::sync::Arc;
 use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::{Footprint, Generator, Model, Noise, Samples, Usage, check};
 
+use super::coverage::Source;
 use super::gauss_newton::GaussNewton;
 use super::memory;
 use super::noise_rows::{Listed, NoiseRows};
@@ -92,6 +93,10 @@ impl NoiseContrast {
             form: Form::Ratio { nu },
             data: Listed::new(&*self.noise, data.merged())?,
             noise,
+            source: Some(Source {
+                noise: self.noise.clone(),
+                seed,
+            }),
             rough: false,
         })
     }

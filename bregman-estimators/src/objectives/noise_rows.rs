@@ -81,12 +81,12 @@ pub(crate) struct Drawn {
 }
 
 impl Drawn {
-    fn new(noise: Arc<dyn Noise>, rows: usize, seed: u64) -> Self {
+    fn new(noise: Arc<dyn Noise>, rows: usize, seed: u64, kept_bytes: usize) -> Self {
         let domain = noise.domain();
         let row_bytes = 8 + domain.columns() * if domain.is_discrete() { 1 } else { 8 };
         let blocks = rows
             .div_ceil(BLOCK_ROWS)
-            .min(KEPT_BYTES / (BLOCK_ROWS * row_bytes));
+            .min(kept_bytes / (BLOCK_ROWS * row_bytes));
         let drawn = Self {
             noise,
             rows,
@@ -143,6 +143,20 @@ impl NoiseRows {
 
     /// This many draws from the noise, to the nearest whole number.
     pub fn draw(noise: &Arc<dyn Noise>, count: f64, seed: u64) -> Result<Self, Error> {
+        Self::draw_keeping(noise, count, seed, KEPT_BYTES)
+    }
+
+    /// The same, for rows that are visited only once.
+    pub fn draw_once(noise: &Arc<dyn Noise>, count: f64, seed: u64) -> Result<Self, Error> {
+        Self::draw_keeping(noise, count, seed, 0)
+    }
+
+    fn draw_keeping(
+        noise: &Arc<dyn Noise>,
+        count: f64,
+        seed: u64,
+        bytes: usize,
+    ) -> Result<Self, Error> {
         let count = count.round();
         let listable = states::count(&noise.domain(), MOST_COUNTED_STATES.min(count as usize));
         let most = if listable.is_some() { 1e18 } else { MOST_ROWS };
@@ -150,7 +164,12 @@ impl NoiseRows {
         check::within(name, count, 1.0..=most)?;
         match listable {
             Some(states) => Self::listed(&**noise, count_states(&**noise, states, count, seed)?),
-            None => Ok(Self::Drawn(Drawn::new(noise.clone(), count as usize, seed))),
+            None => Ok(Self::Drawn(Drawn::new(
+                noise.clone(),
+                count as usize,
+                seed,
+                bytes,
+            ))),
         }
     }
 

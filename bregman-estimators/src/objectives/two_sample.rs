@@ -6,7 +6,7 @@ use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Generator, Model, Objective, Preconditioner, Ridge, Warning, check};
 
-use super::coverage;
+use super::coverage::Source;
 use super::gauss_newton::GaussNewton;
 use super::noise_rows::{Block, Listed, NoiseRows};
 use super::spread::{RowLosses, Spread};
@@ -35,6 +35,7 @@ pub(crate) struct TwoSample {
     pub form: Form,
     pub data: Listed,
     pub noise: NoiseRows,
+    pub source: Option<Source>,
     /// Whether the model may be evaluated in low precision.
     pub rough: bool,
 }
@@ -57,7 +58,7 @@ pub(crate) fn check_generator(
 impl TwoSample {
     /// Replaces each ln p of a block by the derivative of the objective in it, and returns the
     /// block's part of the objective.
-    fn differentiate(
+    pub(super) fn differentiate(
         &self,
         side: Side,
         block: &Block<'_>,
@@ -271,7 +272,7 @@ impl Objective for TwoSample {
     }
 
     fn warnings(&mut self, point: &[f64]) -> Vec<Warning> {
-        self.load(point);
-        Vec::from_iter(coverage::warning(&*self.model, &self.data, &self.noise))
+        let constant = self.load(point);
+        Vec::from_iter(self.distant_noise(constant))
     }
 }

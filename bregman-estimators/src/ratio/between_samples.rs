@@ -40,6 +40,7 @@ impl<M: Model + Clone + 'static> Method<M> for BetweenSamples {
             },
             data: listed(data),
             noise: NoiseRows::Listed(listed(&self.denominator)),
+            source: None,
             rough: false,
         }))
     }

@@ -1,6 +1,7 @@
 //! The autoregressive model: its density, its draws, its kernels, and its use as noise.
 
 mod model;
+mod noise;
 
 use bregman_core::rand::RngExt;
 use bregman_core::rand::seq::SliceRandom;

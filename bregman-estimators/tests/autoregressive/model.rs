@@ -1,6 +1,5 @@
 use bregman_core::shared::states;
-use bregman_core::verification::model_gradient_error;
-use bregman_core::{Domain, Model, Role, Samples, Warning};
+use bregman_core::{Domain, Model, Role, Samples, Warning, model_gradient_error};
 use bregman_estimators::{Estimator, Likelihood, Solver};
 use bregman_models::{Autoregressive, Sample};
 

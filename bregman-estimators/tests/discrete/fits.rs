@@ -1,10 +1,8 @@
 use bregman_core::generator::KullbackLeibler;
-use bregman_core::{Model, Noise, Samples, Warning};
-use bregman_estimators::{
-    DensityMatching, Estimator, NoiseContrastive, Perturbed, SiteLoss, Solver,
-};
+use bregman_core::{Model, Samples, Warning};
+use bregman_estimators::{Estimator, Perturbed, SiteLoss, Solver};
 use bregman_models::Normalize;
-use bregman_noise::{Bernoulli, BitFlips};
+use bregman_noise::BitFlips;
 
 use super::support::*;
 use crate::common::{assert_close, on_threads, zeros};
@@ -175,48 +173,4 @@ fn constant_columns_are_named_and_fitted_around() {
             fit.to_string(),
         );
     }
-}
-
-#[test]
-fn distant_noise_is_reported() {
-    let data = Bernoulli::new(vec![0.05; 14])
-        .and_then(|law| Ok(Noise::sample(&law, 500, 0)?))
-        .unwrap();
-    let warnings = |noise| {
-        let fit = Estimator::new(NoiseContrastive::new(noise))
-            .l2(5.0)
-            .fit(zeros(&data), &data)
-            .unwrap();
-        fit.report().warnings.clone()
-    };
-    assert!(matches!(
-        warnings(Bernoulli::fair(14))[..],
-        [Warning::DistantNoise { rows: 5000, .. }]
-    ));
-    assert_eq!(warnings(Bernoulli::fit(&data).unwrap()), []);
-}
-
-#[test]
-fn a_fit_that_grows_between_the_noise_rows_is_reported() {
-    // The noise is the truth, so every coupling should be zero.
-    let law = Bernoulli::fair(40);
-    let draw = |rows, seed| Noise::sample(&law, rows, seed).unwrap();
-    let fit = |data: &Samples, noise: &Samples| {
-        let method = DensityMatching::new(law.clone()).noise_rows(noise.clone());
-        let fit = Estimator::new(method).l2(2.0).fit(zeros(data), data);
-        fit.unwrap()
-    };
-
-    let (data, few) = (draw(300, 0), draw(600, 1));
-    let wild = fit(&data, &few);
-    let densities = |rows| wild.model().log_densities(rows).unwrap();
-    let highest = densities(&few).into_iter().fold(f64::MIN, f64::max);
-    let beyond = densities(&data).iter().filter(|&&d| d > highest).count();
-    let [Warning::UnreachedData { share }] = wild.report().warnings[..] else {
-        panic!("{wild}");
-    };
-    assert!(share > 0.5 && (share - beyond as f64 / 300.0).abs() < 0.01);
-
-    let sound = fit(&draw(10_000, 2), &draw(30_000, 3));
-    assert_eq!(sound.report().warnings, []);
 }
