@@ -5,7 +5,7 @@ use bregman_estimators::Imputation;
 use bregman_io::alignment::{self, Alignment, Sites};
 use bregman_io::input::Input;
 use bregman_io::table::{self, Columns, Dataset, Entry, Missing, Table, TableOptions};
-use bregman_io::{Run, Schema, ensure, message};
+use bregman_io::{Kind, Run, Schema, ensure, message};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -15,22 +15,25 @@ use crate::Result;
 pub enum Cells {
     Binary,
     Categorical,
+    /// Binary if every column is two-valued, and else categorical.
+    Discrete,
     Real,
     NonNegative,
 }
 
 impl Cells {
-    pub const DISCRETE: &[Self] = &[Self::Binary, Self::Categorical];
+    pub const DISCRETE: &[Self] = &[Self::Binary, Self::Categorical, Self::Discrete];
     pub const ALL: &[Self] = &[
         Self::Binary,
         Self::Categorical,
+        Self::Discrete,
         Self::Real,
         Self::NonNegative,
     ];
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Binary | Self::Categorical => "discrete columns",
+            Self::Binary | Self::Categorical | Self::Discrete => "discrete columns",
             Self::Real => "real columns of either sign",
             Self::NonNegative => "real columns that are never negative",
         }
@@ -97,6 +100,16 @@ impl Data {
         run: &Run,
     ) -> Result<Self> {
         let ((schema, samples), gaps) = match cells {
+            Cells::Discrete => {
+                let binary =
+                    (table.kinds()).is_ok_and(|all| all.iter().all(|&k| k == Kind::Binary));
+                let cells = if binary {
+                    Cells::Binary
+                } else {
+                    Cells::Categorical
+                };
+                return Self::from_table(table, cells, (missing, imputes), run);
+            }
             Cells::Binary => {
                 let (data, gaps) = usable(table.into_binary()?, (missing, imputes), run)?;
                 (state_samples(data, gaps)?, gaps)

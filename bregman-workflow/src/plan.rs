@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::Result;
 use crate::data::{Data, Variables};
 use crate::families::{Family, ModelName, Support, Usual, Visitor};
-use crate::methods::{MethodName, Setup};
+use crate::methods::{MethodName, Setup, noise};
 use crate::settings::{Choices, Defaults, Penalty};
 use crate::spec::Spec;
 
@@ -42,13 +42,17 @@ impl Plan {
         spec.check_method(method)?;
         let suitable = Self::methods_for(model);
         let names = Vec::from_iter(suitable.iter().map(MethodName::to_string)).join(" or ");
-        let needs = method.abilities().cells[0].description();
+        let reason = match model.only_method() {
+            Some(_) => "whose likelihood is exact".into(),
+            None => format!("as it needs {}", method.abilities().cells[0].description()),
+        };
         require!(
             suitable.contains(&method),
-            "{method} does not suit the {model} model, as it needs {needs}; use " method="{names}"
+            "{method} does not suit the {model} model, {reason}; use " method="{names}"
         );
         let defaults = Defaults {
             generator: (method.abilities().generator)(),
+            nu: noise::usual_nu(spec.settings.noise, data),
             l2: usual.l2,
             field_l2: usual.field_l2,
             columns: data.variables.schema.len(),
@@ -100,8 +104,10 @@ impl Plan {
 
     /// The methods that can fit a family.
     pub fn methods_for(model: ModelName) -> Vec<MethodName> {
-        let suits =
-            |method: &MethodName| method.abilities().cells.contains(&model.abilities().cells);
+        let suits = |method: &MethodName| match model.only_method() {
+            Some(only) => *method == only,
+            None => method.abilities().cells.contains(&model.abilities().cells),
+        };
         MethodName::ALL.iter().copied().filter(suits).collect()
     }
 
@@ -135,6 +141,7 @@ impl Plan {
             run,
             found: Map::new(),
             sizing: false,
+            auto_l2: None,
         }
     }
 

@@ -54,6 +54,8 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 
     /// How it fits rows with gaps, if it can.
     const IMPUTER: Option<Imputer<Self>> = None;
+    /// Its one method, if the others that take its cells would only be slower and less exact.
+    const ONLY_METHOD: Option<MethodName> = None;
 
     fn usual(settings: &Settings, variables: &Variables) -> Usual;
 

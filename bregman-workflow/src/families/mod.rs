@@ -1,5 +1,6 @@
 //! The model families. Each has a file, and a row in the table below.
 
+mod autoregressive;
 mod boltzmann;
 mod boosting;
 mod chains;
@@ -15,6 +16,7 @@ mod states;
 use bregman_io::choices;
 
 pub use chains::ChainOptions;
+use crate::methods::MethodName;
 pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
 pub(crate) use imputer::Imputer;
 
@@ -45,6 +47,10 @@ macro_rules! families {
                 match self { $(Self::$variant => <$model as Family>::IMPUTER.is_some(),)+ }
             }
 
+            pub(crate) fn only_method(self) -> Option<MethodName> {
+                match self { $(Self::$variant => <$model as Family>::ONLY_METHOD,)+ }
+            }
+
             pub(crate) fn accept<V: Visitor>(self, visitor: V) -> V::Output {
                 match self { $(Self::$variant => visitor.visit::<$model>(),)+ }
             }
@@ -57,6 +63,8 @@ families! {
     Boltzmann = "boltzmann": bregman_models::Boltzmann;
     /// Pairwise couplings of categorical columns, or of the sites of an alignment
     Potts = "potts": bregman_models::Potts;
+    /// Each discrete column given the earlier ones, with exact samples and likelihoods
+    Autoregressive = "autoregressive": bregman_models::Autoregressive;
     /// A normal distribution, whose edges are partial correlations
     Gaussian = "gaussian": bregman_models::Gaussian;
     /// The Gaussian form on columns that are never negative

@@ -47,7 +47,12 @@ impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
         method.on_states(setup)
     }
 
-    fn loss(model: &M, rows: &Samples, _: &Evaluation) -> Result<(f64, &'static str)> {
+    fn loss(model: &M, rows: &Samples, evaluation: &Evaluation) -> Result<(f64, &'static str)> {
+        let closed = model.closed_log_normalizer(&mut vec![0.0; model.parameters().len()]);
+        if let Some(log_normalizer) = closed {
+            let loss = log_normalizer - rows.mean(&evaluation.log_densities)?;
+            return Ok((loss, "negative log-likelihood"));
+        }
         let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, rows)?;
         let loss = objective.evaluate(model.parameters(), &mut vec![0.0; objective.dimension()]);
         Ok((loss, "negative log pseudolikelihood"))

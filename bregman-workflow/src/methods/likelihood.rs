@@ -9,7 +9,7 @@ use crate::data::Cells;
 use crate::settings::GeneratorName;
 
 pub const ABILITIES: Abilities = Abilities {
-    cells: &[Cells::Binary, Cells::Categorical, Cells::Real],
+    cells: &[Cells::Binary, Cells::Categorical, Cells::Discrete, Cells::Real],
     options: &[],
     generator: GeneratorName::logistic,
     site_loss: None,

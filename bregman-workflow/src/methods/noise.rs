@@ -1,16 +1,42 @@
 //! The noise of the methods that draw any.
 
 use bregman_core::{Domain, Noise, Samples, Scaling, Usage, Workload};
+use bregman_estimators::{Estimator, Likelihood};
+use bregman_models::Autoregressive;
 use bregman_io::wording::quoted;
 use bregman_io::{bad_input, bad_usage};
 use bregman_noise::{Bernoulli, Categorical, Component, Em, Folded, Gaussian, Mixture};
 
 use super::setup::Setup;
 use crate::Result;
-use crate::settings::{Choices, NoiseName};
+use crate::data::Data;
+use crate::settings::{Choices, NoiseName, Penalty};
 
 /// The most components that a mixture gets unasked.
 const MOST_COMPONENTS: usize = 16;
+const NU: f64 = 10.0;
+/// With fewer noise rows than this for each parameter, a model fits the very rows that were drawn.
+const ROWS_PER_PARAMETER: f64 = 8.0;
+/// The most cells of noise that are drawn for that reason alone.
+const MOST_CELLS: f64 = 5e6;
+/// The least penalties on the noise's couplings and fields, which keep every row possible.
+const LEAST_L2: (f64, f64) = (0.1, 0.01);
+/// Noise need not be at its optimum.
+const TOLERANCE: f64 = 1e-4;
+
+/// The noise rows per unit of row weight, unless they are stated.
+pub fn usual_nu(noise: Option<NoiseName>, data: &Data) -> f64 {
+    let schema = &data.variables.schema;
+    if !schema.is_discrete() || noise.is_some_and(|noise| noise != NoiseName::Autoregressive) {
+        return NU;
+    }
+    let features: f64 = (data.variables.states().iter())
+        .map(|&q| q as f64 - 1.0)
+        .sum();
+    let wanted = ROWS_PER_PARAMETER * 0.5 * features * (features + 1.0);
+    let rows = wanted.min(MOST_CELLS / schema.len() as f64);
+    (rows / data.samples.total_weight()).floor().max(NU)
+}
 
 /// The chosen noise, fitted to `rows`. It is folded if they are non-negative.
 pub fn fit(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
@@ -56,16 +82,42 @@ fn on_states(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
     use NoiseName::{Gaussian, Independent, Mixture, Uniform};
     let binary = matches!(rows.domain(), Domain::Binary(_));
     Ok(match (setup.choices.noise, binary) {
+        (Some(NoiseName::Autoregressive) | None, _) => Box::new(autoregressive(rows, setup)?),
         (Some(Uniform), true) => Box::new(Bernoulli::fair(rows.columns())),
         (Some(Uniform), false) => Box::new(Categorical::uniform(&rows.domain().levels())?),
         (Some(Independent), true) => Box::new(Bernoulli::fit(rows)?),
         (Some(Independent), false) => Box::new(Categorical::fit(rows)?),
-        (Some(Mixture(_)) | None, true) => Box::new(mixture::<Bernoulli>(rows, setup)?),
-        (Some(Mixture(_)) | None, false) => Box::new(mixture::<Categorical>(rows, setup)?),
+        (Some(Mixture(_)), true) => Box::new(mixture::<Bernoulli>(rows, setup)?),
+        (Some(Mixture(_)), false) => Box::new(mixture::<Categorical>(rows, setup)?),
         (Some(Gaussian), _) => Err(bad_usage!(
-            noise="gaussian" " needs real columns; use uniform, independent or mixture:K"
+            noise="gaussian" " needs real columns; use autoregressive, uniform, independent or \
+             mixture:K"
         ))?,
     })
+}
+
+/// The autoregressive model of `rows`.
+///
+/// Noise should be near the model that will be fitted, so it bears the same penalty. That suits
+/// both, since each loss is close to the log-likelihood.
+fn autoregressive(rows: &Samples, setup: &mut Setup) -> Result<Autoregressive> {
+    let (choices, start) = (setup.choices, Autoregressive::for_data(rows)?);
+    let solver = choices.silent_solver(setup.run).tolerance(TOLERANCE);
+    let estimator = Estimator::new(Likelihood::new()).solver(solver);
+    let estimator = estimator.field_l2(LEAST_L2.1).seed(setup.run.seed);
+    let fit = match choices.l2.fixed().filter(|_| !choices.is_sparse()) {
+        Some(l2) => estimator.l2(l2.max(LEAST_L2.0)).fit(start, rows)?,
+        None => {
+            let chosen = estimator.auto_l2(start, rows)?;
+            let stands = choices.l2 == Penalty::Auto && !choices.is_sparse();
+            setup.auto_l2 = stands.then(|| chosen.penalty());
+            chosen.into_fit()
+        }
+    };
+    let name = NoiseName::Autoregressive.to_string();
+    setup.found.insert("noise".into(), name.into());
+    // Converged or not, it is a distribution, and the fit judges whether it is close enough.
+    Ok(fit.model().clone())
 }
 
 fn gaussians(rows: &Samples, setup: &mut Setup) -> Result<Mixture<Gaussian>> {
@@ -76,8 +128,8 @@ fn gaussians(rows: &Samples, setup: &mut Setup) -> Result<Mixture<Gaussian>> {
             let scaling = Scaling::centred(rows)?;
             Gaussian::independent(scaling.centre().to_vec(), scaling.scale())?
         }
-        Some(NoiseName::Uniform) => Err(bad_usage!(
-            noise="uniform" " needs discrete columns; use gaussian, independent or mixture:K"
+        Some(name @ (NoiseName::Uniform | NoiseName::Autoregressive)) => Err(bad_usage!(
+            noise="{name}" " needs discrete columns; use gaussian, independent or mixture:K"
         ))?,
     };
     Ok(Mixture::new(vec![1.0], vec![single])?)

@@ -36,6 +36,8 @@ pub struct Setup<'a> {
     pub sizing: bool,
     /// The options that were left to the data, with the values that they got.
     pub found: Map<String, Value>,
+    /// The automatic L2 penalty, if fitting the noise has already chosen it.
+    pub auto_l2: Option<f64>,
 }
 
 impl Setup<'_> {

@@ -12,6 +12,7 @@ use crate::Result;
 #[derive(Debug)]
 pub struct Defaults {
     pub generator: GeneratorName,
+    pub nu: f64,
     /// It applies only without an L1 penalty.
     pub l2: Penalty,
     pub field_l2: f64,
@@ -22,7 +23,7 @@ pub struct Defaults {
 #[derive(Debug, Clone, Serialize)]
 pub struct Choices {
     pub generator: GeneratorName,
-    /// `None` is a mixture that held-out rows size.
+    /// `None` is autoregressive for discrete rows, and else a mixture that held-out rows size.
     pub noise: Option<NoiseName>,
     pub nu: f64,
     pub score_generator: ScoreGeneratorName,
@@ -58,7 +59,7 @@ impl Choices {
         let choices = Self {
             generator: given.generator.clone().unwrap_or(defaults.generator),
             noise: given.noise,
-            nu: given.nu.unwrap_or(10.0),
+            nu: given.nu.unwrap_or(defaults.nu),
             score_generator: (given.score_generator).unwrap_or(ScoreGeneratorName::Quadratic),
             sigma: given.sigma.unwrap_or(0.1),
             experts: given.experts.unwrap_or(defaults.columns),

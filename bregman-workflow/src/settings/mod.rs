@@ -15,10 +15,11 @@ options! {
         /// For nce, density-matching and perturbation: logistic, exponential, brier, kl,
         /// itakura-saito, squared or power:BETA [default: logistic for nce, else kl]
         generator: Option<GeneratorName> = Syntax::new("NAME", GeneratorName::parse),
-        /// For nce and density-matching: uniform, independent, gaussian or mixture:K [default: a
-        /// mixture, with K chosen on held-out rows]
+        /// For nce and density-matching: autoregressive, uniform, independent, gaussian or mixture:K
+        /// [default: autoregressive for discrete columns, else a mixture sized on held-out rows]
         noise: Option<NoiseName> = Syntax::new("NAME", NoiseName::parse),
-        /// Noise rows per unit of row weight [default: 10]
+        /// Noise rows per unit of row weight [default: 10, or more of autoregressive noise for a
+        /// table with few rows]
         nu: Option<f64> = Syntax::positive(),
         /// For score-matching: the generator that compares scores [default: quadratic]
         score_generator: Option<ScoreGeneratorName> = ScoreGeneratorName::syntax("NAME"),

@@ -104,6 +104,7 @@ impl Serialize for GeneratorName {
 pub enum NoiseName {
     Uniform,
     Independent,
+    Autoregressive,
     Gaussian,
     Mixture(usize),
 }
@@ -116,10 +117,13 @@ impl NoiseName {
         match (name, components) {
             ("uniform", _) => Ok(Self::Uniform),
             ("independent", _) => Ok(Self::Independent),
+            ("autoregressive", _) => Ok(Self::Autoregressive),
             ("gaussian", _) => Ok(Self::Gaussian),
             (_, Some(components @ 1..=256)) => Ok(Self::Mixture(components)),
             _ => Err(
-                "expected uniform, independent, gaussian or mixture:K with K from 1 to 256".into(),
+                "expected autoregressive, uniform, independent, gaussian or mixture:K with K from \
+                 1 to 256"
+                    .into(),
             ),
         }
     }
@@ -130,6 +134,7 @@ impl fmt::Display for NoiseName {
         match self {
             Self::Uniform => f.write_str("uniform"),
             Self::Independent => f.write_str("independent"),
+            Self::Autoregressive => f.write_str("autoregressive"),
             Self::Gaussian => f.write_str("gaussian"),
             Self::Mixture(components) => write!(f, "mixture:{components}"),
         }

@@ -1,11 +1,10 @@
-//! A Potts model's arrays in its file, where every site is padded to the most states.
+//! The fields and coupling blocks of a model's file, where every site is padded to the most states.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
-use bregman_models::Potts;
 
 use crate::Result;
 
@@ -56,9 +55,8 @@ pub fn padded_len(levels: &[usize]) -> f64 {
     side * side / 2.0
 }
 
-pub fn add<'a>(model: &'a Potts, arrays: &mut Arrays<'a>) {
-    let parts = [model.fields(), model.couplings()];
-    for ((stack, sizes), values) in stacks(model.levels()).into_iter().zip(parts) {
+pub fn add<'a>(levels: &[usize], parts: [&'a [f64]; 2], arrays: &mut Arrays<'a>) {
+    for ((stack, sizes), values) in stacks(levels).into_iter().zip(parts) {
         let len = stack.shape.iter().product();
         let mut padded = Cow::Borrowed(values);
         if values.len() < len {
@@ -72,7 +70,7 @@ pub fn add<'a>(model: &'a Potts, arrays: &mut Arrays<'a>) {
     }
 }
 
-pub fn take(archive: &mut Archive, levels: &[usize]) -> Result<Potts> {
+pub fn take(archive: &mut Archive, levels: &[usize]) -> Result<[Vec<f64>; 2]> {
     let [fields, couplings] = stacks(levels).map(|(stack, sizes)| -> Result<_> {
         let mut cells = archive.take(stack.name, &stack.shape)?;
         let in_use = |cells: &[f64]| cells.iter().filter(|&&cell| cell != 0.0).count();
@@ -89,5 +87,5 @@ pub fn take(archive: &mut Archive, levels: &[usize]) -> Result<Potts> {
         );
         Ok(cells)
     });
-    Ok(Potts::new(levels, &fields?, &couplings?)?)
+    Ok([fields?, couplings?])
 }

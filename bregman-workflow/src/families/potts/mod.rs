@@ -1,6 +1,6 @@
 //! The Potts model, for categorical tables and alignments.
 
-mod arrays;
+pub(super) mod arrays;
 
 use bregman_core::kernel::pairs;
 use bregman_core::{Footprint, Model, Samples, Workload};
@@ -23,9 +23,24 @@ use crate::settings::{Choices, Penalty, Settings};
 
 /// An alignment's penalties: on the couplings for each other site, and on the fields.
 const L2_PER_SITE: f64 = 0.2;
-const FIELD_L2: f64 = 0.01;
+pub(super) const FIELD_L2: f64 = 0.01;
 /// A contact map shows this many pairs for each site.
 const CONTACTS_PER_SITE: usize = 3;
+
+/// What a model's title says of its alignment, if it has one.
+pub(super) fn of_sequences(variables: &Variables) -> String {
+    let Some(sites) = &variables.sites else {
+        return String::new();
+    };
+    let focus = sites
+        .focus()
+        .map(|name| format!(", focused on {}", quoted(name)));
+    format!(
+        " of {} sequences{}",
+        sites.alphabet,
+        focus.unwrap_or_default()
+    )
+}
 
 impl Family for Potts {
     type Support = States;
@@ -69,22 +84,16 @@ impl Family for Potts {
     }
 
     fn title(&self, variables: &Variables) -> String {
-        let Some(sites) = &variables.sites else {
-            return "Potts model".into();
-        };
-        let focus = sites
-            .focus()
-            .map(|name| format!(", focused on {}", quoted(name)));
-        format!(
-            "Potts model of {} sequences{}",
-            sites.alphabet,
-            focus.unwrap_or_default()
-        )
+        format!("Potts model{}", of_sequences(variables))
     }
 
     fn arrays(&self) -> Arrays<'_> {
         let mut arrays = Arrays::default();
-        arrays::add(self, &mut arrays);
+        arrays::add(
+            self.levels(),
+            [self.fields(), self.couplings()],
+            &mut arrays,
+        );
         arrays
     }
 
@@ -93,7 +102,9 @@ impl Family for Potts {
             variables.schema.is_discrete(),
             "meta.json gives the variables no levels"
         );
-        arrays::take(archive, &variables.states())
+        let levels = variables.states();
+        let [fields, couplings] = arrays::take(archive, &levels)?;
+        Ok(Self::new(&levels, &fields, &couplings)?)
     }
 
     fn network(&self, variables: &Variables) -> Network {
