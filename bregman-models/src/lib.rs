@@ -31,7 +31,7 @@ pub use bregman_core;
 pub use continuous_family::{ContinuousFamily, RowFeatures};
 pub use discrete_family::DiscreteFamily;
 pub use error::Error;
-pub use experts::{Expert, Experts};
+pub use experts::{Expert, Experts, Sources};
 pub use kernels::Kernels;
 pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::Result;
 use crate::data::{Data, Variables};
-use crate::families::{Family, ModelName, Support, Usual, Visitor};
+use crate::families::{Family, ModelName, Support, Usual, Visitor, implied_method};
 use crate::methods::{MethodName, Setup, noise};
 use crate::settings::{Choices, Defaults, Penalty};
 use crate::spec::Spec;
@@ -15,6 +15,8 @@ use crate::spec::Spec;
 pub struct Plan {
     pub model: ModelName,
     pub method: MethodName,
+    /// Whether no option names or tunes the method.
+    left_open: bool,
     pub choices: Choices,
     /// Whether the fitted model is compared with its data.
     pub is_checked: bool,
@@ -87,6 +89,11 @@ impl Plan {
             method,
             is_checked: data.variables.sites.is_none() && !choices.no_check,
             may_change_method: spec.estimation.method.is_none() && !asks_more,
+            left_open: spec
+                .estimation
+                .method
+                .or(implied_method(&spec.settings))
+                .is_none(),
             choices,
             reading,
         })
@@ -152,7 +159,14 @@ impl Plan {
 
     /// The method's estimator, without its penalty on couplings or its solver.
     pub fn estimator<M: Family>(&self, setup: &mut Setup) -> Result<Estimator<M>> {
-        let estimator = M::Support::estimator(self.method, setup)?;
+        let usual = self
+            .left_open
+            .then(|| M::usual_estimator(setup))
+            .transpose()?;
+        let estimator = match usual.flatten() {
+            Some(usual) => usual,
+            None => M::Support::estimator(self.method, setup)?,
+        };
         Ok(estimator
             .field_l2(self.choices.field_l2)
             .seed(setup.run.seed))

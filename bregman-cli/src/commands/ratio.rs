@@ -17,7 +17,7 @@ Examples:
   bregman ratio deployed.csv training.csv -o weights.csv
   bregman ratio after.csv before.csv --generator kl")]
 pub struct Args {
-    /// A numeric table from the density on top; - is standard input
+    /// A table from the density on top; - is standard input
     numerator: PathBuf,
     /// A table from the density below, with the same columns in any order
     denominator: PathBuf,

@@ -160,12 +160,15 @@ fn saved_models_score_their_training_data_as_the_fit_did_and_draw_rows() {
             &format!("fit d.csv -o m.npz --model {model}"),
             "objective",
         );
-        let penalty = if model.contains("--l2") { 0.05 } else { 1e-10 };
-        assert_close(
-            &[number(&scratch, "eval m.npz d.csv", "loss")],
-            &[objective],
-            penalty,
-        );
+        let (member, sign) = match model.starts_with("experts") {
+            true => ("log_likelihood", -1.0),
+            false => ("loss", 1.0),
+        };
+        // The objective of NCE is not a mean over the data alone.
+        if !model.contains("softplus") {
+            let found = sign * number(&scratch, "eval m.npz d.csv", member);
+            assert_close(&[found], &[objective], 1e-10);
+        }
         let drawn = scratch
             .run("sample m.npz -n 2000 -o s.csv --json")
             .succeeds()
@@ -224,10 +227,10 @@ fn units_and_row_weights_do_not_change_the_graph() {
 }
 
 #[test]
-fn laplace_experts_default_to_nce_and_estimate_ln_z() {
+fn laplace_experts_by_nce_estimate_ln_z() {
     let scratch = folder(&mixed(Expert::Laplace, 1500));
     let fit = scratch
-        .run("fit d.csv -o m.npz --model experts --expert laplace --json")
+        .run("fit d.csv -o m.npz --model experts --expert laplace --nu 10 --json")
         .succeeds()
         .json();
     assert_eq!(fit["options"]["method"], "nce");

@@ -40,6 +40,33 @@ fn it_beats_a_gaussian_on_two_humps_and_draws_them() {
 }
 
 #[test]
+fn clusters_far_apart_get_their_shares_of_the_mass() {
+    let samples = Gaussian::independent(vec![0.0; 2], &[1.0; 2])
+        .unwrap()
+        .sample(400, 0)
+        .unwrap();
+    let rows = samples
+        .rows()
+        .real_rows()
+        .zip([12.0, 0.0, 0.0, 0.0].repeat(100));
+    let lines = rows.map(|(x, shift)| format!("{},{}\n", x[0] + shift, x[1] + shift));
+    let scratch = Scratch::with("train", format!("x,y\n{}", lines.collect::<String>()));
+    scratch
+        .run("fit train --model kernel --centres 20 -o k.npz")
+        .succeeds();
+    scratch.run("sample k.npz -n 4000 -o drawn").succeeds();
+    let drawn = column(&scratch.text("drawn"), 0);
+    let far = drawn.iter().filter(|&&x| x > 6.0).count();
+    assert!((880..1120).contains(&far), "{far}");
+    let found = scratch.run("eval k.npz train --json").succeeds().json();
+    // The true density has −3.40.
+    assert!(
+        (found["log_likelihood"].as_f64().unwrap() + 3.4).abs() < 0.15,
+        "{found}"
+    );
+}
+
+#[test]
 fn a_version_1_file_means_what_its_arrays_say() {
     let scratch = Scratch::with("k.npz", fixture("kernel-v1.npz"));
     scratch.write("rows", "y,x\n0.5,-1400\n-1,100\n");

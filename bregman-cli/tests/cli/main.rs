@@ -14,6 +14,7 @@ mod comparing;
 mod continuous;
 
 mod every_command;
+mod experts;
 mod features;
 mod fitting;
 mod inference;

@@ -73,6 +73,54 @@ fn samples_that_barely_overlap_are_warned_of() {
 }
 
 #[test]
+fn a_bound_is_called_one() {
+    let scratch = Scratch::new();
+    for (name, start) in [("top", 5.0), ("bottom", 0.0)] {
+        let lines = (0..3000).map(|row| format!("{}\n", start + f64::from(row) / 3000.0));
+        scratch.write(name, lines.collect::<String>());
+    }
+    let line = "ratio top bottom --generator kl --centres 0";
+    scratch
+        .run(line)
+        .succeeds()
+        .prints("at least")
+        .prints("at most");
+    let report = scratch.run(&format!("{line} --json")).succeeds().json();
+    assert_eq!(report["bound"], true);
+}
+
+#[test]
+fn columns_of_labels_are_matched_by_their_text() {
+    let scratch = Scratch::with("a", include_str!("../cases/ratio_a.csv"));
+    scratch.write("b", include_str!("../cases/ratio_b.csv"));
+    let run = scratch.run("ratio a b -o -").succeeds();
+    assert_eq!(ratios(&run.stdout).iter().flat_map(|row| row.1).count(), 80);
+
+    // The labels come in another order below, and only above is there any "east".
+    for (name, shift, labels) in [
+        ("top", 0.0, ["north", "north", "south", "east"]),
+        ("bottom", 1e-9, ["south", "south", "south", "north"]),
+    ] {
+        let label = |y: f64| labels[(y.to_bits() >> 20) as usize % 4];
+        scratch.write(
+            name,
+            table("x,side", shift, 3000, |x, y| format!("{x},{}", label(y))),
+        );
+    }
+    scratch.write("at", "side,x\nsouth,0\nnorth,0\neast,0\nwest,0\n");
+    let run = scratch
+        .run("ratio top bottom --at at -o - --centres 0")
+        .succeeds();
+    let found = Vec::from_iter(ratios(&run.stdout).iter().flat_map(|row| row.1));
+    assert!(
+        (3.0 * found[0] - 1.0).abs() < 0.15 && (found[1] - 2.0).abs() < 0.3,
+        "{found:?}"
+    );
+    assert!(found[2] > 20.0, "{found:?}");
+    run.says("neither sample has the label \"west\"");
+}
+
+#[test]
 fn bad_input_is_refused_and_nothing_is_written() {
     let scratch = pair(1.0, 50);
     scratch.write("other", "x,z\n1,2\n3,4\n");

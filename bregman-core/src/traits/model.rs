@@ -78,6 +78,13 @@ pub trait Model: Send + Sync {
         None
     }
 
+    /// Minus the logarithm of a prior on θ that is worth a row or two, and under which an estimate
+    /// is finite and a distribution. Adds its gradient to `gradient`. By default it is flat.
+    fn weak_prior(&self, gradient: &mut [f64]) -> f64 {
+        let _ = gradient;
+        0.0
+    }
+
     /// An approximate inverse of Σ w·φφᵀ plus the Hessian of `ridge`, over the weighted `rows`.
     ///
     /// Here φ is ∇θ ln p with a 1 appended for the normaliser. Without this, estimators build

@@ -12,6 +12,7 @@ use crate::{Error, Stop};
 
 /// An allowance, in bytes, for layouts, reports and the like.
 const SMALL_THINGS: f64 = 1e5;
+type Boxing<M> = fn(&M) -> Box<dyn Model>;
 
 /// A [`Method`] with a penalty and a [`Solver`], ready to fit models of type `M`.
 ///
@@ -23,6 +24,8 @@ pub struct Estimator<M> {
     pub(crate) l1: f64,
     pub(crate) l2: f64,
     pub(crate) field_l2: f64,
+    /// Copies the model, if its weak prior applies.
+    prior: Option<Boxing<M>>,
     pub(crate) solver: Solver,
     pub(crate) seed: u64,
 }
@@ -35,6 +38,7 @@ impl<M: Model + Clone> Estimator<M> {
             l1: 0.0,
             l2: 0.0,
             field_l2: 0.0,
+            prior: None,
             solver: Solver::new(),
             seed: 0,
         }
@@ -57,6 +61,17 @@ impl<M: Model + Clone> Estimator<M> {
     /// Sets the L2 penalty on fields.
     pub fn field_l2(self, field_l2: f64) -> Self {
         Self { field_l2, ..self }
+    }
+
+    /// Adds the model's [weak prior](Model::weak_prior) to the penalties.
+    pub fn weak_prior(self) -> Self
+    where
+        M: 'static,
+    {
+        Self {
+            prior: Some(|model| Box::new(model.clone())),
+            ..self
+        }
     }
 
     /// Sets the solver.
@@ -217,6 +232,7 @@ impl<M: Model + Clone> Estimator<M> {
             loss: self.method.objective(model, data, self.seed)?,
             layout: model.layout(),
             ridge: Ridge::new(self.field_l2 / total, self.l2 / total),
+            prior: self.prior.map(|boxed| (boxed(model), total.recip())),
             fixed: fixed.into(),
         })
     }

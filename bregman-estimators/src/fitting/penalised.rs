@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Layout, Objective, Preconditioner, Ridge, RunAway, Warning};
+use bregman_core::{Layout, Model, Objective, Preconditioner, Ridge, RunAway, Warning};
 
 use crate::solver::sweep;
 
@@ -10,6 +10,8 @@ pub(crate) struct Penalised {
     pub loss: Box<dyn Objective>,
     pub layout: Layout,
     pub ridge: Ridge,
+    /// A model whose weak prior applies, and the weight of that.
+    pub prior: Option<(Box<dyn Model>, f64)>,
     pub fixed: Arc<[usize]>,
 }
 
@@ -32,6 +34,14 @@ impl Objective for Penalised {
                 dot(part, part)
             });
             value += strength * squares;
+        }
+        if let Some((model, weight)) = &mut self.prior {
+            let mut slopes = vec![0.0; model.parameters().len()];
+            model
+                .parameters_mut()
+                .copy_from_slice(&point[..slopes.len()]);
+            value += *weight * model.weak_prior(&mut slopes);
+            add_scaled(gradient, *weight, &slopes);
         }
         zero(gradient, &self.fixed);
         value

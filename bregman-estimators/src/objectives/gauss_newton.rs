@@ -179,13 +179,13 @@ fn floor_experts(hessian: &mut [f64], dimension: usize, layout: &Layout) {
     }
 }
 
-fn sample_size(dimension: usize) -> usize {
+pub(super) fn sample_size(dimension: usize) -> usize {
     (20 * dimension).max(1000)
 }
 
 /// About `size` of the terms, with weights that stand for them all: heavy ones are kept as they
 /// are, and light ones by systematic sampling.
-fn thin(weights: &[f64], size: usize) -> Vec<(usize, f64)> {
+pub(super) fn thin(weights: &[f64], size: usize) -> Vec<(usize, f64)> {
     let quantum = if weights.len() > size {
         weights.iter().sum::<f64>() / size as f64
     } else {

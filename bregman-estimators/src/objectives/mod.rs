@@ -1,6 +1,7 @@
 //! The functions that the methods minimise: their values, gradients and preconditioners.
 
 mod any_discrete;
+mod by_experts;
 mod closed_likelihood;
 mod coverage;
 mod drawn_likelihood;

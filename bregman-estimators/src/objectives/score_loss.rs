@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bregman_core::generator::vector::ScoreGenerator;
 use bregman_core::shared::units::Units;
-use bregman_core::{Order, Weighting};
+use bregman_core::{Differentiable, Order, Weighting};
 
 use super::score_rows::{Block, RowLoss};
 
@@ -134,10 +134,10 @@ impl RowLoss for ScoreLoss {
     fn add_block(&self, block: &Block<'_>, gradient: &mut [f64]) -> f64 {
         let (order, d) = (self.order(), block.rows.columns());
         let units = Units::new(block.scaling.scale().iter().copied(), order);
-        let differentiate = if self.is_local() {
-            Self::general
-        } else {
+        let differentiate = if self.generator.is_quadratic() {
             Self::quadratic
+        } else {
+            Self::general
         };
         let mut value = 0.0;
         let mut loss = |score: &mut [f64], second: &mut [f64]| {
@@ -152,7 +152,12 @@ impl RowLoss for ScoreLoss {
         value
     }
 
-    fn is_local(&self) -> bool {
-        !self.generator.is_quadratic()
+    /// Under other generators only the minimum near the start means anything. Under the quadratic
+    /// one, an expert can still sharpen without end on a value that many rows share.
+    fn run_away_growth(&self, model: &dyn Differentiable) -> Option<f64> {
+        match self.generator.is_quadratic() {
+            true => (!model.is_linear()).then_some(1e6),
+            false => Some(100.0),
+        }
     }
 }

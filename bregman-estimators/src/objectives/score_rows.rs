@@ -9,14 +9,13 @@ use bregman_core::{
     Scaling, Usage, Weighting,
 };
 
+use super::by_experts::ByExperts;
 use super::gauss_newton::{GaussNewton, MOST_PARAMETERS};
 use super::memory;
 use crate::Error;
 
 /// Up to here the exact Hessian of a linear model is formed and factorised.
 const MOST_SOLVED_PARAMETERS: usize = 2000;
-/// A mean squared score this many times that of the start has left the start's basin.
-const RUN_AWAY: f64 = 100.0;
 
 /// Some rows, each with its share of the total weight.
 pub(crate) struct Block<'a> {
@@ -35,9 +34,11 @@ pub(crate) trait RowLoss: Send + Sync {
     /// Adds a block's part of the gradient, and returns its part of the objective.
     fn add_block(&self, block: &Block<'_>, gradient: &mut [f64]) -> f64;
 
-    /// Whether only the minimum near the start means anything.
-    fn is_local(&self) -> bool {
-        false
+    /// By what factor the mean squared score must outgrow that of the start to have run away, if
+    /// the loss has no lower bound for this model.
+    fn run_away_growth(&self, model: &dyn Differentiable) -> Option<f64> {
+        let _ = model;
+        None
     }
 }
 
@@ -63,7 +64,8 @@ pub(crate) struct ScoreRows {
     loss: Box<dyn RowLoss>,
     /// The Hessian of plain or weighted score matching, which for a linear model never changes.
     hessian: Option<Vec<f64>>,
-    starting_size: f64,
+    /// The mean squared score past which the fit has run away.
+    most_size: Option<f64>,
 }
 
 /// Whole Hessians leave the cache unless their blocks are short.
@@ -95,9 +97,17 @@ impl ScoreRows {
                 let summing = n * shards::live_states(tasks, workload.threads) + jacobians;
                 (8.0 * n * n, 8.0 * n * summing.max(2.0 * n + 200.0))
             }
-            None => (0.0, GaussNewton::memory(footprint, terms).unwrap_or(0.0)),
+            None => (
+                0.0,
+                GaussNewton::memory(footprint, terms).unwrap_or(8.0 * terms),
+            ),
         };
-        memory::by_blocks(footprint, block, preconditioner) + Usage::new(hessian, 0.0)
+        // A model that is not linear may be a product of experts, whose rows are whitened.
+        let white = f64::from(!footprint.linear) * workload.bytes();
+        let blocks =
+            f64::from(n > MOST_PARAMETERS as f64) * (ByExperts::memory(footprint) + 8.0 * terms);
+        let preconditioner = preconditioner.max(blocks).max(white);
+        memory::by_blocks(footprint, block, preconditioner) + Usage::new(hessian + white, 0.0)
     }
 
     pub fn new(
@@ -119,7 +129,7 @@ impl ScoreRows {
             weighting,
             loss,
             hessian: None,
-            starting_size: f64::INFINITY,
+            most_size: None,
         }
     }
 
@@ -237,32 +247,31 @@ impl Objective for ScoreRows {
         if self.model.is_linear() && (1..=MOST_SOLVED_PARAMETERS).contains(&self.dimension()) {
             return Some(Box::new(self.solved(ridge)?));
         }
-        if self.dimension() > MOST_PARAMETERS {
-            return None;
-        }
         let (this, d) = (&*self, self.data.columns());
         let terms = 0..this.shares.len() * d;
         let weights: Vec<f64> = terms.map(|term| this.shares[term / d]).collect();
         // The terms that are sampled take the columns in turn, whatever their spacing.
-        GaussNewton::of_terms(
+        let invert = match this.dimension() > MOST_PARAMETERS {
+            true => ByExperts::of_terms,
+            false => GaussNewton::of_terms,
+        };
+        invert(
             this.dimension(),
             &weights,
             &this.model.layout(),
             ridge,
-            |turn, term, scale, out| {
+            |turn, term, scale, out: &mut [f64]| {
                 this.add_jacobian(term / d, turn % d, scale, out);
             },
         )
     }
 
     fn improve_start(&mut self, point: &mut [f64]) {
-        if self.loss.is_local() {
-            self.starting_size = self.score_size(point).max(1.0);
-        }
+        let growth = self.loss.run_away_growth(&*self.model);
+        self.most_size = growth.map(|growth| growth * self.score_size(point).max(1.0));
     }
 
     fn run_away(&mut self, point: &[f64]) -> Option<RunAway> {
-        let far = self.loss.is_local() && self.score_size(point) > RUN_AWAY * self.starting_size;
-        far.then(RunAway::default)
+        (self.most_size? < self.score_size(point)).then(RunAway::default)
     }
 }

@@ -1,12 +1,15 @@
 //! The features in which a log ratio is linear.
 
+use std::iter::repeat_n;
+
 use bregman_core::Rows;
 use bregman_core::kernel::elementary::vectorised;
 use bregman_core::kernel::linalg::{add_gram, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::shared::radial::RadialBasis;
 
-/// Past this the products of different columns are left out: there would be over 500 of them.
+/// Past this, products of different columns get no coefficients of their own, as there would be
+/// over 500. They enter at any width through the terms of the Gaussians' log ratio.
 const MOST_CROSSED_COLUMNS: usize = 32;
 
 /// The terms of degree one and two of a standardised row.
@@ -34,14 +37,14 @@ impl Polynomial {
         }
     }
 
-    /// Writes the terms at `rows`, one term after another.
-    fn evaluate(self, rows: Rows<'_>, out: &mut [f64]) {
+    /// Writes the terms at row-major `cells`, one term after another.
+    fn evaluate(self, cells: &[f64], columns: usize, out: &mut [f64]) {
         if self == Self::None {
             return;
         }
-        let (len, columns) = (rows.len(), rows.columns());
+        let len = cells.len() / columns;
         let (linear, products) = out.split_at_mut(len * columns);
-        for (index, row) in rows.real_rows().enumerate() {
+        for (index, row) in cells.chunks(columns).enumerate() {
             for (column, &cell) in row.iter().enumerate() {
                 linear[column * len + index] = cell;
             }
@@ -57,12 +60,13 @@ impl Polynomial {
     }
 }
 
-/// Polynomial terms, then kernels, then the constant 1.
+/// Polynomial terms, then kernels, then the features appended to each row, then the constant 1.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Basis {
     pub columns: usize,
     pub polynomial: Polynomial,
     pub kernels: RadialBasis,
+    pub appended: usize,
 }
 
 impl Basis {
@@ -72,18 +76,41 @@ impl Basis {
 
     /// The number of features, the constant included.
     pub fn size(&self) -> usize {
-        self.polynomial_terms() + self.kernels.count() + 1
+        self.polynomial_terms() + self.kernels.count() + self.appended + 1
     }
 
+    /// The penalty on each feature's squared coefficient, but for the constant.
+    pub fn penalties(&self, ridges: Ridges) -> impl Iterator<Item = f64> {
+        repeat_n(ridges.polynomial, self.polynomial_terms())
+            .chain(repeat_n(ridges.kernels, self.kernels.count()))
+            .chain(repeat_n(ridges.appended, self.appended))
+    }
+
+    /// Rows that end before the appended features have 0 for them.
     pub fn at(&self, rows: Rows<'_>) -> Features {
-        let len = rows.len();
-        let mut cells = vec![1.0; self.size() * len];
+        let (len, d) = (rows.len(), self.columns);
+        let (mut own, mut cells) = (Vec::with_capacity(len * d), vec![0.0; self.size() * len]);
         let (polynomial, rest) = cells.split_at_mut(self.polynomial_terms() * len);
-        self.polynomial.evaluate(rows, polynomial);
-        let kernels = &mut rest[..self.kernels.count() * len];
-        self.kernels.evaluate(rows.reals(), kernels);
+        let (kernels, rest) = rest.split_at_mut(self.kernels.count() * len);
+        for (index, row) in rows.real_rows().enumerate() {
+            own.extend_from_slice(&row[..d]);
+            for (feature, &cell) in row[d..].iter().enumerate() {
+                rest[feature * len + index] = cell;
+            }
+        }
+        rest[self.appended * len..].fill(1.0);
+        self.polynomial.evaluate(&own, d, polynomial);
+        self.kernels.evaluate(&own, kernels);
         Features { cells, rows: len }
     }
+}
+
+/// The L2 penalty on each part of a basis, per unit of the numerator's weight.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Ridges {
+    pub polynomial: f64,
+    pub kernels: f64,
+    pub appended: f64,
 }
 
 /// A basis at a block of rows, one feature after another.

@@ -1,47 +1,61 @@
 use std::sync::Arc;
 
-use bregman_core::{Generator, Model, Objective, Samples};
+use bregman_core::{Generator, Objective, Preconditioner, Ridge, Samples};
 
-use crate::objectives::{Form, Listed, NoiseRows, TwoSample, check_generator};
-use crate::{Error, Method};
+use super::log_ratio::LogRatio;
+use crate::objectives::{Form, Listed, NoiseRows, TwoSample};
 
-/// Eq. 12: the model's ln p, plus the constant c, is the log ratio of the data to `denominator`.
+/// Eq. 12 in the coefficients of a log ratio, plus its ridges.
 pub(super) struct BetweenSamples {
-    denominator: Samples,
-    generator: Arc<dyn Generator>,
+    loss: TwoSample,
+    penalties: Vec<f64>,
 }
 
 impl BetweenSamples {
-    pub fn new(denominator: Samples, generator: Arc<dyn Generator>) -> Result<Self, Error> {
-        check_generator("density-ratio estimation", &*generator)?;
-        Ok(Self {
-            denominator,
-            generator,
-        })
-    }
-}
-
-impl<M: Model + Clone + 'static> Method<M> for BetweenSamples {
-    fn name(&self) -> String {
-        format!("density-ratio estimation ({})", self.generator.name())
-    }
-
-    fn objective(&self, model: &M, data: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
+    pub fn new(
+        fit: &LogRatio,
+        [above, below]: &[Samples; 2],
+        generator: Arc<dyn Generator>,
+    ) -> Self {
         // Eq. 13 with p_n = 1 makes the model the ratio itself.
         let listed = |samples: &Samples| Listed {
             samples: samples.clone(),
             log_noise: vec![0.0; samples.len()],
         };
-        Ok(Box::new(TwoSample {
-            model: Box::new(model.clone()),
-            generator: self.generator.clone(),
+        let loss = TwoSample {
+            model: Box::new(fit.clone()),
+            generator,
             form: Form::Ratio {
-                nu: self.denominator.total_weight() / data.total_weight(),
+                nu: below.total_weight() / above.total_weight(),
             },
-            data: listed(data),
-            noise: NoiseRows::Listed(listed(&self.denominator)),
+            data: listed(above),
+            noise: NoiseRows::Listed(listed(below)),
             source: None,
             rough: false,
-        }))
+        };
+        Self {
+            loss,
+            penalties: fit.basis.penalties(fit.ridges).collect(),
+        }
+    }
+}
+
+impl Objective for BetweenSamples {
+    fn dimension(&self) -> usize {
+        self.loss.dimension()
+    }
+
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut value = self.loss.evaluate(point, gradient);
+        for ((slope, x), penalty) in gradient.iter_mut().zip(point).zip(&self.penalties) {
+            value += penalty * x * x;
+            *slope += 2.0 * penalty * x;
+        }
+        value
+    }
+
+    /// The log ratio knows its own ridges.
+    fn preconditioner(&mut self, point: &[f64], _: Ridge) -> Option<Box<dyn Preconditioner>> {
+        self.loss.preconditioner(point, Ridge::default())
     }
 }

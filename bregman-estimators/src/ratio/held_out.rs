@@ -10,12 +10,12 @@ use bregman_core::kernel::elementary::Math;
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Folds, Generator, Ridge, Samples};
+use bregman_core::{Generator, Samples};
 use rayon::prelude::*;
 
-use super::basis::Basis;
+use super::basis::{Basis, Ridges};
+use super::folds::Dealt;
 use super::log_ratio::{GRAM_ROWS, LogRatio, factorise};
-use crate::Error;
 
 type Loss = fn(&dyn Generator, &[f64], &mut [f64], &mut [f64]);
 
@@ -50,26 +50,22 @@ pub(super) struct HeldOut {
 }
 
 impl HeldOut {
-    pub fn new(samples: &[Samples; 2], folds: usize, seed: u64) -> Result<Self, Error> {
-        let deal = |samples: &Samples, folds: usize| -> Result<Vec<Samples>, Error> {
-            Ok(Folds::new(samples, folds, seed)?.parts().collect())
-        };
-        let (top, bottom) = rayon::join(|| deal(&samples[0], folds), || deal(&samples[1], folds));
-        let (top, bottom) = (top?, bottom?);
-        if top.len() != bottom.len() {
-            return Self::new(samples, top.len().min(bottom.len()), seed);
-        }
+    pub fn new(dealt: &Dealt) -> Self {
         let part = |rows| Part {
             rows,
             curvatures: Vec::new(),
             pulls: Vec::new(),
         };
-        let pairs = top.into_iter().zip(bottom);
-        Ok(Self {
-            folds: pairs.map(|(a, b)| [part(a), part(b)]).collect(),
-            numerator_weight: samples[0].total_weight(),
-            log_nu: (samples[1].total_weight() / samples[0].total_weight()).ln(),
-        })
+        let total = |side| dealt.parts(side).map(Samples::total_weight).sum::<f64>();
+        Self {
+            folds: dealt
+                .folds
+                .iter()
+                .map(|fold| fold.clone().map(part))
+                .collect(),
+            numerator_weight: total(0),
+            log_nu: (total(1) / total(0)).ln(),
+        }
     }
 
     /// Expands the generator's losses about `fit`.
@@ -94,7 +90,7 @@ impl HeldOut {
     }
 
     /// Cross-validates `basis` under each of the ridges.
-    pub fn try_ridges(&self, basis: &Basis, ridges: &[Ridge]) -> Vec<Trial> {
+    pub fn try_ridges(&self, basis: &Basis, ridges: &[Ridges]) -> Vec<Trial> {
         let size = basis.size();
         let sums: Vec<_> = (self.folds.par_iter())
             .map(|fold| normal_equations(basis, fold))
@@ -105,7 +101,7 @@ impl HeldOut {
                 add_scaled(&mut others, 1.0, sums);
             }
             let (gram, pulls) = others.split_at(size * size);
-            let solve = |&ridge: &Ridge| {
+            let solve = |&ridge: &Ridges| {
                 let mut solution = pulls.to_vec();
                 match factorise(basis, gram.to_vec(), ridge) {
                     Some(factors) => factors.solve(&mut solution),
@@ -151,23 +147,6 @@ impl HeldOut {
             add_scaled(&mut totals, self.numerator_weight.recip(), &sums);
         }
         totals
-    }
-
-    /// For each sample, the log ratio at every row by the fit that did not see it, and its weight.
-    pub fn predictions(&self, basis: &Basis, trial: &Trial) -> [(Vec<f64>, Vec<f64>); 2] {
-        [0, 1].map(|side| {
-            let (mut log_ratios, mut weights) = (Vec::new(), Vec::new());
-            let solutions = trial.coefficients.chunks_exact(basis.size());
-            for (fold, solution) in self.folds.iter().zip(solutions) {
-                let fit = LogRatio {
-                    basis: basis.clone(),
-                    coefficients: solution.to_vec(),
-                };
-                log_ratios.extend(fit.at(fold[side].rows.rows()));
-                weights.extend(fold[side].rows.weights());
-            }
-            (log_ratios, weights)
-        })
     }
 }
 

@@ -2,27 +2,29 @@
 
 use bregman_core::kernel::linalg::Cholesky;
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
-use bregman_core::{Domain, Layout, Model, Preconditioner, Ridge, Rows, Samples};
+use bregman_core::{Domain, Model, Preconditioner, Ridge, Rows, Samples};
 
-use super::basis::Basis;
+use super::basis::{Basis, Ridges};
 
 /// Rows whose Gram matrix is summed in one task, so that merging the matrices costs little.
 pub(super) const GRAM_ROWS: usize = 4 * BLOCK_ROWS;
 
-/// A combination of a basis. The polynomial terms are its fields, and the kernels its weights.
+/// A combination of a basis, and the penalties that it is fitted under.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct LogRatio {
     pub basis: Basis,
+    pub ridges: Ridges,
     /// One for each feature. The last is the constant, which a `Model` leaves to the estimator.
     pub coefficients: Vec<f64>,
 }
 
 impl LogRatio {
     /// The ratio that is 1 everywhere.
-    pub fn flat(basis: Basis) -> Self {
+    pub fn flat(basis: Basis, ridges: Ridges) -> Self {
         Self {
             coefficients: vec![0.0; basis.size()],
             basis,
+            ridges,
         }
     }
 
@@ -35,23 +37,18 @@ impl LogRatio {
     }
 }
 
-pub(super) fn layout(basis: &Basis) -> Layout {
-    let polynomial = Layout::new().fields(vec![basis.polynomial_terms()]);
-    polynomial.weights(basis.kernels.count())
-}
-
-/// Factorises a Gram matrix of `basis` plus the Hessian of `ridge`.
-pub(super) fn factorise(basis: &Basis, mut gram: Vec<f64>, ridge: Ridge) -> Option<Cholesky> {
+/// Factorises a Gram matrix of `basis` plus the Hessian of `ridges`.
+pub(super) fn factorise(basis: &Basis, mut gram: Vec<f64>, ridges: Ridges) -> Option<Cholesky> {
     let size = basis.size();
-    for (range, strength) in ridge.terms(&layout(basis)) {
-        range.for_each(|k| gram[k * (size + 1)] += 2.0 * strength);
+    for (k, penalty) in basis.penalties(ridges).enumerate() {
+        gram[k * (size + 1)] += 2.0 * penalty;
     }
     Cholesky::new(&gram, size)
 }
 
 impl Model for LogRatio {
     fn domain(&self) -> Domain {
-        Domain::Real(self.basis.columns)
+        Domain::Real(self.basis.columns + self.basis.appended)
     }
 
     fn parameters(&self) -> &[f64] {
@@ -70,10 +67,6 @@ impl Model for LogRatio {
         self.basis.at(rows).add_sums(weights, gradient);
     }
 
-    fn layout(&self) -> Layout {
-        layout(&self.basis)
-    }
-
     fn backpropagate(
         &self,
         rows: Rows<'_>,
@@ -87,7 +80,7 @@ impl Model for LogRatio {
         features.add_sums(scratch, gradient);
     }
 
-    fn preconditioner(&self, rows: &Samples, ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+    fn preconditioner(&self, rows: &Samples, _: Ridge) -> Option<Box<dyn Preconditioner>> {
         let mut gram = vec![0.0; self.basis.size().pow(2)];
         shards::sum(rows.len(), GRAM_ROWS, &mut gram, |range, gram| {
             for block in shards::blocks(range) {
@@ -96,6 +89,6 @@ impl Model for LogRatio {
             }
             0.0
         });
-        Some(Box::new(factorise(&self.basis, gram, ridge)?))
+        Some(Box::new(factorise(&self.basis, gram, self.ridges)?))
     }
 }

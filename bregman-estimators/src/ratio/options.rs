@@ -2,24 +2,26 @@ use std::sync::Arc;
 
 use bregman_core::generator::Logistic;
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::shared::radial::draw_centres;
-use bregman_core::{Domain, Generator, Ridge, Samples, Warning, check, stream};
+use bregman_core::{Domain, Generator, Samples, check};
 
 use super::basis::Polynomial;
-use super::between_samples::BetweenSamples;
-use super::diagnostics::Diagnostics;
+use super::cross_fitted::CrossFitted;
+use super::encoding::Encoding;
+use super::estimate::Task;
 use super::fit::RatioFit;
-use super::held_out::HeldOut;
-use super::log_ratio::LogRatio;
-use super::scaling::{pooled, standardised};
-use super::search::Search;
-use crate::{Error, Method, Report, Solver};
+use super::folds::Dealt;
+use super::gaussians::TERMS;
+use super::search::Space;
+use crate::objectives::check_generator;
+use crate::{Error, Solver};
 
 /// Estimates the ratio of two densities from a sample of each (Eq. 12).
 ///
 /// The log ratio is a quadratic in the standardised columns plus Gaussian kernels at centres drawn
 /// from both samples. Cross-validation chooses the kernels' width and a ridge for each part, and
-/// drops the kernels if they do not help. Past 32 columns the quadratic has no cross terms.
+/// drops the kernels if they do not help. The quadratic draws on the log ratio of two Gaussians
+/// fitted to the samples, and so has cross terms at any width. Samples that are far apart are
+/// bridged by those Gaussians, as in the telescoping estimate of Rhodes, Xu and Gutmann (2020).
 ///
 /// ```
 /// use bregman_core::Samples;
@@ -38,6 +40,7 @@ pub struct DensityRatio {
     generator: Arc<dyn Generator>,
     centres: usize,
     quadratic: bool,
+    categorical: Vec<usize>,
     folds: usize,
     solver: Solver,
     seed: u64,
@@ -56,6 +59,7 @@ impl DensityRatio {
             generator: Arc::new(Logistic),
             centres: 100,
             quadratic: true,
+            categorical: Vec::new(),
             folds: 5,
             solver: Solver::new(),
             seed: 0,
@@ -65,7 +69,8 @@ impl DensityRatio {
     /// Sets the generator.
     ///
     /// With one that is not bounded below a flexible fit can run away. The search then settles for
-    /// a stiffer one, and warns.
+    /// a stiffer one, and warns. Samples that are far apart are always fitted by the logistic
+    /// generator, and this one only names the divergence.
     pub fn generator(self, generator: impl Generator + 'static) -> Self {
         Self {
             generator: Arc::new(generator),
@@ -83,12 +88,22 @@ impl DensityRatio {
         Self { quadratic, ..self }
     }
 
-    /// Sets the number of folds.
+    /// Sets the real columns whose numbers are only labels. Each label gets an indicator.
+    ///
+    /// The columns of binary and categorical samples are all of this kind.
+    pub fn categorical(self, columns: impl IntoIterator<Item = usize>) -> Self {
+        Self {
+            categorical: columns.into_iter().collect(),
+            ..self
+        }
+    }
+
+    /// Sets the number of folds. The copies of a row stay in one fold, unless it is a common value.
     pub fn folds(self, folds: usize) -> Self {
         Self { folds, ..self }
     }
 
-    /// Sets the solver of each fit.
+    /// Sets the solver of each fit. Its monitor also hears from the search.
     pub fn solver(self, solver: Solver) -> Self {
         Self { solver, ..self }
     }
@@ -98,62 +113,76 @@ impl DensityRatio {
         Self { seed, ..self }
     }
 
-    /// Roughly the most bytes that a fit allocates, for this many rows in both samples together.
+    /// The most bytes that a fit allocates, for this many rows in both samples together.
+    ///
+    /// A categorical column counts as one for each of its labels.
     pub fn memory(&self, rows: usize, columns: usize) -> f64 {
-        let features = self.features(rows, columns) as f64;
+        let (features, d) = (self.features(rows, columns) as f64, columns as f64);
         let (folds, threads) = (self.folds as f64, rayon::current_num_threads() as f64);
-        let per_row = 4.0 * columns as f64 + folds + 12.0;
+        let per_row = 5.0 * d + 32.0;
         let per_feature = (folds + 8.0 * threads) * features + threads * BLOCK_ROWS as f64;
-        8.0 * (rows as f64 * per_row + features * per_feature)
+        let gaussians = f64::from(self.quadratic) * (folds + 4.0) * d * d;
+        8.0 * (rows as f64 * per_row + features * per_feature + gaussians) + 5e5
     }
 
     /// Fits the ratio of the numerator's density to the denominator's.
     ///
     /// # Errors
-    /// If a setting is out of range, the samples are not real or differ in their columns, one has
-    /// too few rows to hold any out, or the generator does not take every positive ratio.
+    /// If a setting is out of range, the samples differ in their columns, one has too few rows to
+    /// hold any out, the generator does not take every positive ratio, or the monitor cancels.
     /// Failing to converge is no error: see [`RatioFit::converged`].
     pub fn fit(&self, numerator: &Samples, denominator: &Samples) -> Result<RatioFit, Error> {
-        let method = BetweenSamples::new(denominator.clone(), self.generator.clone())?;
+        check_generator("density-ratio estimation", &*self.generator)?;
         let samples = [numerator.merged(), denominator.merged()];
         self.check(&samples)?;
-        let scaling = pooled(&samples)?;
-        let samples = [
-            standardised(&samples[0], &scaling)?,
-            standardised(&samples[1], &scaling)?,
-        ];
-        let held_out = HeldOut::new(&samples, self.folds, self.seed)?;
-        let features = (self.polynomial(numerator.columns()), self.draw(&samples));
-        let mut search = Search::new(&samples, held_out, features, &self.generator, &self.solver);
-        let chosen = search.run()?;
-
-        let predictions = search
-            .held_out
-            .predictions(&chosen.fit.basis, &chosen.trial);
-        let diagnostics = Diagnostics::new(&self.generator, &predictions);
-        let fits = search.failures();
-        let stiffened = (fits > 0).then_some(Warning::StiffRatio { fits });
-        let total = samples[0].total_weight();
-        Ok(RatioFit {
-            scaling,
-            ridge: Ridge::new(chosen.ridge.fields * total, chosen.ridge.weights * total),
-            report: Report {
-                method: Method::<LogRatio>::name(&method),
-                stop: chosen.solution.stop,
-                passes: search.passes,
-                objective: chosen.solution.progress.objective,
-                gradient_norm: chosen.solution.progress.gradient_norm,
-                warnings: diagnostics.warning().into_iter().chain(stiffened).collect(),
+        let encoding = Encoding::new(&samples, &self.categorical)?;
+        let columns = encoding.width();
+        let features = self.features(samples[0].len() + samples[1].len(), columns);
+        check::at_least("the number of quadratic terms and kernels", features - 1, 1)?;
+        check::allocation::<f64>("features' products", &[self.folds, features, features])?;
+        let encoded = [encoding.encode(&samples[0])?, encoding.encode(&samples[1])?];
+        drop(samples);
+        let dealt = Dealt::new(&encoded, self.folds, self.seed)?;
+        drop(encoded);
+        self.solver.monitor.report("choosing the ratio", 0, None)?;
+        let task = Task {
+            gaussians: self.quadratic.then(|| CrossFitted::new(&dealt)).flatten(),
+            dealt,
+            space: Space {
+                columns,
+                polynomial: self.polynomial(columns),
+                centres: self.centres,
             },
-            log_ratio: chosen.fit,
-            diagnostics,
+            may_bridge: !encoding.has_labels(),
+            generator: &self.generator,
+            solver: &self.solver,
+            seed: self.seed,
+        };
+        let estimate = task.run()?;
+        Ok(RatioFit {
+            encoding,
+            form: estimate.form,
+            numerator_weight: numerator.total_weight(),
+            diagnostics: estimate.diagnostics,
+            report: estimate.report,
         })
     }
 
     fn check(&self, [numerator, denominator]: &[Samples; 2]) -> Result<(), Error> {
-        let columns = numerator.columns();
-        check::domain("numerator", &Domain::Real(columns), numerator.domain())?;
-        check::domain("denominator", &Domain::Real(columns), denominator.domain())?;
+        let (columns, own) = (numerator.columns(), numerator.domain());
+        let domain = if own.is_discrete() {
+            own.clone()
+        } else {
+            Domain::Real(columns)
+        };
+        check::domain("denominator", &domain, denominator.domain())?;
+        for &column in &self.categorical {
+            check::within(
+                "a categorical column",
+                column as f64,
+                0.0..=(columns - 1) as f64,
+            )?;
+        }
         for (name, sample) in [
             ("the number of rows of the numerator", numerator),
             ("the number of rows of the denominator", denominator),
@@ -167,9 +196,6 @@ impl DensityRatio {
             odds,
             1e-12..=1e12,
         )?;
-        let features = self.features(numerator.len() + denominator.len(), columns);
-        check::at_least("the number of quadratic terms and kernels", features - 1, 1)?;
-        check::allocation::<f64>("features' products", &[self.folds, features, features])?;
         self.solver.check()
     }
 
@@ -182,16 +208,7 @@ impl DensityRatio {
     }
 
     fn features(&self, rows: usize, columns: usize) -> usize {
-        self.polynomial(columns).terms(columns) + self.centres.min(rows) + 1
-    }
-
-    /// Half the centres from each sample, since a log ratio is as large where either one is rare.
-    fn draw(&self, [numerator, denominator]: &[Samples; 2]) -> Vec<f64> {
-        let mut rng = stream(self.seed, "ratio centres", 0);
-        let rest = self.centres.saturating_sub(denominator.len());
-        let mut centres = draw_centres(numerator, self.centres.div_ceil(2).max(rest), &mut rng);
-        let rest = self.centres - centres.len() / numerator.columns();
-        centres.extend(draw_centres(denominator, rest, &mut rng));
-        centres
+        let appended = TERMS * usize::from(self.quadratic);
+        self.polynomial(columns).terms(columns) + appended + self.centres.min(rows) + 1
     }
 }

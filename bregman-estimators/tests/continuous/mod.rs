@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod identities;
+mod likelihood;
 mod limits;
 mod recovery;
 mod reference;

@@ -2,4 +2,5 @@
 
 mod accuracy;
 mod bad_input;
+mod distance;
 mod support;

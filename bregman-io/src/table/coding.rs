@@ -7,7 +7,7 @@ use super::raw::{Origin, Table};
 use super::value::{Value, truth, truth_pair};
 use crate::limits::{LEVELS, Memory};
 use crate::wording::some_names;
-use crate::{Error, Result, Schema, Within, bad_input, bail};
+use crate::{Error, Result, Schema, Within, bad_input, bail, message};
 
 impl Table {
     /// Codes each column as 0 and 1, where the lower, false or "no" value is 0.
@@ -50,10 +50,63 @@ impl Table {
     }
 
     /// Takes every cell as a number.
-    pub fn into_real(mut self, memory: &Memory) -> Result<Dataset<f64>> {
+    pub fn into_real(self, memory: &Memory) -> Result<Dataset<f64>> {
         if let Some(column) = (0..self.cells.width()).find(|&j| self.cells.has_text(j)) {
             return Err(self.stray_text(column));
         }
+        self.into_numbers(memory)
+    }
+
+    /// Takes every cell as a number, where that of a label is its place among its column's `labels`.
+    ///
+    /// Tables that are to be compared share one list, and each adds its new labels. If the list is
+    /// empty, this table decides: a column has labels if most of its cells are text.
+    pub fn into_labelled(
+        self,
+        labels: &mut Vec<Option<Vec<String>>>,
+        memory: &Memory,
+    ) -> Result<Dataset<f64>> {
+        let width = self.cells.width();
+        let vote = |(_, value): (usize, Value)| if value.is_number() { -1 } else { 1 };
+        let is_text = |j| self.cells.has_text(j) && self.column(j).map(vote).sum::<isize>() > 0;
+        if labels.is_empty() {
+            labels.extend((0..width).map(|j| is_text(j).then(Vec::new)));
+        }
+        let mut places = Vec::new();
+        for (column, labels) in labels.iter_mut().enumerate() {
+            let Some(labels) = labels else {
+                if self.cells.has_text(column) {
+                    return Err(self.stray_text(column));
+                }
+                continue;
+            };
+            let mut own = vec![MISSING; self.rows()];
+            for (row, value) in self.column(column) {
+                let known = labels
+                    .iter()
+                    .position(|label| Value::from_label(label) == value);
+                let place = known.unwrap_or(labels.len());
+                if place >= usize::from(MISSING) {
+                    let problem =
+                        message!("{value} is one label too many; leave the column out with " drop);
+                    return Err(self.origin.error_at(row, column, problem));
+                }
+                labels.extend(known.is_none().then(|| value.label()));
+                own[row] = place as u8;
+            }
+            places.push((column, own));
+        }
+        let mut data = self.into_numbers(memory)?;
+        for (column, own) in places {
+            let cells = data.values[column..].iter_mut().step_by(width).zip(own);
+            let present = cells.filter(|(_, place)| *place != MISSING);
+            present.for_each(|(cell, place)| *cell = place.into());
+        }
+        Ok(data)
+    }
+
+    /// Text becomes NaN, as missing cells are.
+    fn into_numbers(mut self, memory: &Memory) -> Result<Dataset<f64>> {
         self.cells.widen(memory)?;
         let Store::Numbers { values, has_codes } = self.cells.into_store() else {
             unreachable!("the cells were just widened");

@@ -1,4 +1,4 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bregman_core::kernel::linalg::faer::MatRef;
 use bregman_core::kernel::linalg::view;
@@ -7,6 +7,7 @@ use bregman_core::{Differentiable, Scaling, check, stream};
 use rand_distr::{Distribution, StandardNormal};
 
 use super::kind::Expert;
+use super::whitening::Whitening;
 use crate::Error;
 use crate::quadratic::Gaussian;
 use crate::quadratic::form::{self, Form};
@@ -35,8 +36,19 @@ pub struct Experts {
     pub(super) scaling: Scaling,
     pub(super) parameters: Vec<f64>,
     pub(super) form: OnceLock<Form>,
-    /// Whether a fit is still to choose the scaling and whiten the filters.
-    pub(super) fresh: bool,
+    pub(super) stage: Stage,
+    /// What a fit chose to whiten the standardised rows.
+    pub(super) whitening: Option<Arc<Whitening>>,
+}
+
+/// How much of the start is still for a fit to choose.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// The scaling, and filters that whiten the data.
+    Random,
+    /// The rotation of those filters.
+    Whitened,
+    Set,
 }
 
 /// The state of the Gaussian term.
@@ -71,13 +83,15 @@ impl Experts {
             scaling: Scaling::identity(columns),
             parameters: filters.to_vec(),
             form: OnceLock::new(),
-            fresh: false,
+            stage: Stage::Set,
+            whitening: None,
         })
     }
 
     /// `count` random experts with biases, to start a fit from. Softplus ones get a Gaussian term.
     ///
     /// The fit standardises the columns, and turns the filters so that they whiten the data.
+    /// Scores are then matched in [whitened](Differentiable::whitened) coordinates.
     ///
     /// # Errors
     /// If there are no columns or experts, or too many to allocate.
@@ -89,7 +103,7 @@ impl Experts {
         }
         let model = model.grown(count, (columns as f64).sqrt().recip(), seed)?;
         Ok(Self {
-            fresh: true,
+            stage: Stage::Random,
             ..model
         })
     }
@@ -175,7 +189,7 @@ impl Experts {
     pub fn with_scaling(mut self, scaling: Scaling) -> Result<Self, Error> {
         check::length("columns' scales", self.columns(), scaling.scale().len())?;
         let (biases, gaussian) = (self.biases(), self.gaussian());
-        self.fresh = false;
+        (self.stage, self.whitening) = (Stage::Set, None);
         self.rebuilt(scaling, biases.as_deref(), gaussian.as_ref())
     }
 

@@ -1,22 +1,22 @@
 //! The start of a fit: filters that whiten the data, and a Gaussian term that balances them.
 
+use std::sync::Arc;
+
 use bregman_core::kernel::linalg::{add_product, matrix_power, multiply, to_vec, view, view_mut};
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::shared::moments::Moments;
 use bregman_core::{Preparation, Samples, Scaling};
 
 use super::kind::Expert;
-use super::model::{Experts, Term};
+use super::model::{Experts, Stage, Term};
+use super::whitening::{FLOOR, Whitening};
 use crate::quadratic::form::Form;
 use crate::singularity::singularity;
-
-/// Keeps the start finite when a covariance is singular.
-const FLOOR: f64 = 1e-8;
 
 impl Experts {
     pub(super) fn inspect(&mut self, data: &Samples) -> Preparation {
         let mut preparation = Preparation::default();
-        if self.fresh {
+        if self.stage == Stage::Random {
             let measure = if self.biased {
                 Scaling::centred
             } else {
@@ -28,8 +28,12 @@ impl Experts {
             }
         }
         let moments = Moments::standardised(data, &self.scaling);
-        if std::mem::take(&mut self.fresh) {
+        if std::mem::replace(&mut self.stage, Stage::Set) == Stage::Random {
             self.whiten(&moments);
+            if self.term != Term::Isotropic && singularity(&moments).is_none() {
+                self.stage = Stage::Whitened;
+                self.whitening = Whitening::new(&moments.covariance, self.columns()).map(Arc::new);
+            }
         }
         // A penalty would only set how sharp the density's ridge along a singular direction is.
         if self.term != Term::Isotropic {

@@ -203,6 +203,10 @@ impl Model for Kernels {
         preparation
     }
 
+    fn weak_prior(&self, gradient: &mut [f64]) -> f64 {
+        self.form().barrier(gradient)
+    }
+
     /// The kernels are bounded, so the Gaussian term decides.
     fn improper_column(&self) -> Option<usize> {
         decay::anywhere(&self.form().precision, self.columns())
@@ -256,6 +260,10 @@ impl Differentiable for Kernels {
 
     fn scaling(&self) -> Scaling {
         self.scaling.clone()
+    }
+
+    fn landmarks(&self) -> Vec<f64> {
+        self.centres()
     }
 
     fn is_linear(&self) -> bool {

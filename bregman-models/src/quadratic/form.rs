@@ -127,6 +127,17 @@ impl Form {
         0.5 * twice
     }
 
+    /// −ln |K|, which is infinite unless K is positive definite. Adds its gradient to `gradient`.
+    pub fn barrier(&self, gradient: &mut [f64]) -> f64 {
+        let (d, mut slopes) = (self.columns(), Self::zeros(self.columns()));
+        let Some(factors) = Cholesky::new(&self.precision, d) else {
+            return f64::INFINITY;
+        };
+        add_scaled(&mut slopes.precision, -1.0, &factors.inverse());
+        slopes.add_as_gradient(gradient);
+        -factors.log_determinant()
+    }
+
     /// Adds the form at each row to `out`.
     pub fn add_values(&self, cells: &[f64], out: &mut [f64]) {
         let d = self.columns();

@@ -113,6 +113,10 @@ impl<M: Differentiable> Differentiable for Tempered<M> {
     fn scaling(&self) -> Scaling {
         self.model.scaling()
     }
+
+    fn landmarks(&self) -> Vec<f64> {
+        self.model.landmarks()
+    }
 }
 
 impl<M: Model> FastPaths for Tempered<M> {

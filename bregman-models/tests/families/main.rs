@@ -4,4 +4,5 @@ mod arbitrary;
 mod catalogue;
 mod conformance;
 mod input;
+mod modes;
 mod sampling;

@@ -148,7 +148,7 @@ fn chains_find_a_model_far_from_its_scaling_and_in_any_units() {
 }
 
 #[test]
-fn chains_stuck_in_separate_wells_say_so() {
+fn separate_wells_get_equal_shares() {
     let mut wells = ContinuousFamily::new(Domain::Real(1), 1, |x, features| {
         features
             .push((x[0] * x[0] - 1.0).powi(2))
@@ -156,7 +156,18 @@ fn chains_stuck_in_separate_wells_say_so() {
     })
     .unwrap();
     wells.parameters_mut()[0] = -200.0;
-    assert!(!wells.sample(500, 0).unwrap().is_reliable());
+    let draws = wells.sample(4000, 0).unwrap();
+    let right = draws
+        .samples
+        .rows()
+        .reals()
+        .iter()
+        .filter(|&&x| x > 0.0)
+        .count();
+    assert!(
+        draws.is_reliable() && (1880..2120).contains(&right),
+        "{right}"
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Mixtures of any one kind of distribution, and the EM that fits them all.
 
+mod defensive;
 mod density;
 mod em;
 mod fit;

@@ -1,7 +1,7 @@
 //! Products of experts.
 
 use bregman_core::{Differentiable, Footprint, Samples, Workload};
-use bregman_estimators::Fit;
+use bregman_estimators::{Estimator, Fit, Likelihood, Solver};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
 use bregman_io::{Run, bad_input, require};
@@ -9,7 +9,7 @@ use bregman_models::{Expert, Experts, Gaussian};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Usual};
+use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
 use super::reals::{self, Reals};
 use super::{boosting, quadratic};
 use crate::Result;
@@ -39,15 +39,19 @@ impl Family for Experts {
         options: &["experts", "expert", "gaussian_term", "boost", "sigma"],
     };
 
-    fn usual(settings: &Settings, _: &Variables) -> Usual {
-        // Score matching misses the curvature at a Laplace expert's kink.
-        let by_noise = settings.expert == Some(ExpertName::Laplace) || settings.boost.is_some();
+    fn usual(settings: &Settings, variables: &Variables) -> Usual {
+        let is_exact = settings
+            .experts
+            .is_none_or(|count| count == variables.schema.len())
+            && !settings.gaussian_term
+            && settings.expert != Some(ExpertName::Softplus);
+        let method = if is_exact {
+            MethodName::Likelihood
+        } else {
+            MethodName::Nce
+        };
         Usual {
-            method: if by_noise {
-                MethodName::Nce
-            } else {
-                MethodName::ScoreMatching
-            },
+            method: reals::implied_method(settings).unwrap_or(method),
             l2: Penalty::NONE,
             field_l2: 0.0,
         }
@@ -69,6 +73,29 @@ impl Family for Experts {
             true => start.with_gaussian(&Gaussian::standard(d)?)?,
             false => start,
         })
+    }
+
+    fn usual_estimator(setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
+        let (choices, d) = (setup.choices, setup.rows.columns());
+        if choices.experts == d && !choices.gaussian_term {
+            return Ok(None);
+        }
+        let closest = match kind(choices.expert) {
+            Expert::Softplus => return reals::against_wide_mixture(setup).map(Some),
+            Expert::Laplace => Expert::LogCosh,
+            smooth => smooth,
+        };
+        let estimator = Estimator::new(Likelihood::new())
+            .solver(Solver::new().tolerance(1e-3).monitor(setup.run.monitor()));
+        let fit = estimator.fit(Self::random(closest, d, d, setup.run.seed)?, setup.rows)?;
+        Ok(Some(
+            match fit.model().sources().filter(|_| fit.converged()) {
+                Some(sources) => {
+                    reals::stand_in_for_likelihood(sources, "one expert a column", setup)
+                }
+                None => reals::against_wide_mixture(setup)?,
+            },
+        ))
     }
 
     fn own_fit(&self, setup: &mut Setup) -> Result<Option<(Fit<Self>, FitReport)>> {
@@ -122,6 +149,10 @@ impl Family for Experts {
 
     fn network(&self, _: &Variables) -> Network {
         Network::default()
+    }
+
+    fn row_score(&self) -> RowScore<Self> {
+        log_likelihood()
     }
 
     fn score(&self) -> Option<&dyn Score> {

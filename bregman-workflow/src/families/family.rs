@@ -70,6 +70,12 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
     /// The model to start a fit to `rows` from.
     fn start(choices: &Choices, variables: &Variables, rows: &Samples, run: &Run) -> Result<Self>;
 
+    /// The estimator when no option speaks of the method, if it differs from the one that stating
+    /// the usual method gives.
+    fn usual_estimator(_setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
+        Ok(None)
+    }
+
     /// A fit that no single estimator makes, if the choices ask for one.
     fn own_fit(&self, _setup: &mut Setup) -> Result<Option<(Fit<Self>, FitReport)>> {
         Ok(None)

@@ -1,19 +1,20 @@
 //! The kernel model.
 
 use bregman_core::{Differentiable, Footprint, Samples, Workload};
+use bregman_estimators::Estimator;
 use bregman_io::Run;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::{count, number};
 use bregman_models::Kernels;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Usual};
+use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
 use super::quadratic;
 use super::reals::{self, Reals};
 use crate::Result;
 use crate::data::{Cells, Variables};
 use crate::edges::Network;
-use crate::methods::MethodName;
+use crate::methods::{MethodName, Setup};
 use crate::settings::{Choices, Penalty, Settings};
 
 impl Family for Kernels {
@@ -27,9 +28,10 @@ impl Family for Kernels {
         options: &["centres", "width", "sigma"],
     };
 
-    fn usual(_: &Settings, _: &Variables) -> Usual {
+    fn usual(settings: &Settings, _: &Variables) -> Usual {
         Usual {
-            method: MethodName::ScoreMatching,
+            // Scores cannot see how much mass lies on either side of a gap.
+            method: reals::implied_method(settings).unwrap_or(MethodName::Nce),
             l2: Penalty::CrossValidated,
             field_l2: 0.0,
         }
@@ -45,6 +47,14 @@ impl Family for Kernels {
             .width
             .into_iter()
             .try_fold(start, Self::with_width)?)
+    }
+
+    fn usual_estimator(setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
+        reals::against_wide_mixture(setup).map(Some)
+    }
+
+    fn row_score(&self) -> RowScore<Self> {
+        log_likelihood()
     }
 
     fn title(&self, _: &Variables) -> String {

@@ -19,6 +19,7 @@ pub use chains::ChainOptions;
 use crate::methods::MethodName;
 pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
 pub(crate) use imputer::Imputer;
+pub(crate) use reals::implied_method;
 
 /// Work that is written once for every family.
 pub(crate) trait Visitor {

@@ -1,16 +1,20 @@
 //! What the families on real numbers share.
 
-use bregman_core::{Differentiable, Samples, Scaling};
-use bregman_estimators::{Estimator, ScoreMatching, held_out};
+use bregman_core::{Differentiable, Model, Noise, Samples, Scaling};
+use bregman_estimators::{
+    Estimator, NoiseContrastive, ScoreMatching, held_out,
+};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
+use bregman_noise::{Gaussian, Mixture};
 use bregman_models::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered};
 
 use super::chains::{Chains, is_exact};
 use super::family::{Evaluation, RowScore, Support};
 use crate::Result;
 use crate::data::Variables;
-use crate::methods::{MethodName, Setup};
+use crate::methods::{MethodName, Setup, noise};
+use crate::settings::Settings;
 
 pub struct Reals;
 
@@ -72,6 +76,59 @@ impl<M: Differentiable + Sample + Normalize + Clone + 'static> Support<M> for Re
         })
     }
 }
+
+/// The method that the given options belong to.
+pub fn implied_method(given: &Settings) -> Option<MethodName> {
+    let of_noise = [
+        given.noise.is_some(),
+        given.nu.is_some(),
+        given.generator.is_some(),
+        given.boost.is_some(),
+    ];
+    let by_scores = given.score_generator.map(|_| MethodName::ScoreMatching);
+    by_scores.or(of_noise.contains(&true).then_some(MethodName::Nce))
+}
+
+/// NCE as it stands in for the likelihood: against noise that reaches wherever the model puts mass,
+/// and under the model's weak prior.
+pub fn stand_in_for_likelihood<M: Model + Clone + 'static>(
+    noise: impl Noise + 'static,
+    name: &str,
+    setup: &mut Setup,
+) -> Estimator<M> {
+    // Once the noise rows are many, more of them add time but little accuracy.
+    let nu = (1e4 / setup.rows.total_weight())
+        .round()
+        .clamp(3.0, setup.choices.nu);
+    let found = [
+        ("noise", name.into()),
+        ("nu", nu.into()),
+        ("weak_prior", true.into()),
+    ];
+    setup
+        .found
+        .extend(found.map(|(option, value)| (option.into(), value)));
+    Estimator::new(NoiseContrastive::new(noise).nu(nu)).weak_prior()
+}
+
+/// That stand-in, against a mixture of Gaussians with a wide one added.
+pub fn against_wide_mixture<M: Model + Clone + 'static>(setup: &mut Setup) -> Result<Estimator<M>> {
+    let noise = match Gaussian::fit(setup.rows) {
+        Ok(_) => noise::on_reals(setup.rows, setup)?,
+        // The covariance is singular. Any noise will do for the fit that names the column.
+        Err(_) => {
+            let scaling = Scaling::centred(setup.rows)?;
+            let independent = Gaussian::independent(scaling.centre().to_vec(), scaling.scale())?;
+            Mixture::new(vec![1.0], vec![independent])?
+        }
+    };
+    Ok(stand_in_for_likelihood(
+        noise.defensive()?,
+        "defensive mixture",
+        setup,
+    ))
+}
+
 
 pub fn add_scaling(scaling: &Scaling, arrays: &mut Arrays<'_>) {
     for (name, values) in [("centre", scaling.centre()), ("scale", scaling.scale())] {

@@ -1,16 +1,17 @@
 //! Estimating the ratio of two densities from a sample of each.
 
 use bregman_core::Samples;
-use bregman_estimators::{DensityRatio, RatioFit};
+use bregman_estimators::{DensityRatio, RatioFit, Solver};
 use bregman_io::input::Input;
 use bregman_io::options::Syntax;
 use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::table::{self, Columns, Dataset, Missing, TableOptions};
-use bregman_io::wording::{count, labelled_lines, number};
+use bregman_io::wording::{count, labelled_lines, number, quoted};
 use bregman_io::{Run, Schema, options, require};
 use serde_json::{Value, json};
 
 use crate::Result;
+use crate::pipeline::unless_cancelled;
 use crate::report::Summary;
 use crate::settings::GeneratorName;
 
@@ -26,6 +27,9 @@ options! {
         no_quadratic: bool = Syntax::switch(),
     }
 }
+
+/// The labels of each column that has any.
+type Labels = Vec<Option<Vec<String>>>;
 
 /// A fitted ratio, and the rows to give it at.
 pub struct Ratio {
@@ -52,10 +56,16 @@ pub fn run(
         let data = data.complete(reading.missing, run)?;
         data.into_samples(Samples::real)
     };
-    let (schema, numerator) = complete(read(numerator, reading, None, run)?)?;
-    let denominator = read(denominator, reading, Some(&schema), run)?;
+    let mut labels = Labels::new();
+    let (schema, numerator) = complete(read(numerator, reading, None, &mut labels, run)?)?;
+    let denominator = read(denominator, reading, Some(&schema), &mut labels, run)?;
+    let width = labels
+        .iter()
+        .map(|own| own.as_ref().map_or(1, Vec::len))
+        .sum();
+    let categorical = Vec::from_iter((0..labels.len()).filter(|&j| labels[j].is_some()));
     let points = match at {
-        Some(input) => Points::read(input, reading, &schema, run)?,
+        Some(input) => Points::read(input, reading, &schema, labels, run)?,
         None => Points::new(&denominator)?,
     };
     let (_, denominator) = complete(denominator)?;
@@ -64,12 +74,17 @@ pub fn run(
     let estimator = (DensityRatio::new().generator(generator.generator))
         .centres(centres)
         .quadratic(!options.no_quadratic)
+        .categorical(categorical)
+        .solver(Solver::new().monitor(run.monitor()))
         .seed(run.seed);
     let rows = [numerator.len(), denominator.len()];
-    let bytes = estimator.memory(rows[0] + rows[1], numerator.columns())
-        + 16.0 * points.samples.len() as f64 * (numerator.columns() + 2) as f64;
+    let bytes = estimator.memory(rows[0] + rows[1], width)
+        + 24.0 * points.samples.len() as f64 * (width + 4) as f64;
     run.memory.check(bytes, "fitting the ratio")?;
-    let fit = estimator.fit(&numerator, &denominator)?;
+    let fit = unless_cancelled(
+        estimator.fit(&numerator, &denominator).map_err(Into::into),
+        run,
+    )?;
     (fit.report().warnings.iter()).for_each(|warning| run.warn(warning.to_string()));
     if !fit.converged() {
         run.warn(format!("the ratio is {}", fit.report().stop));
@@ -81,10 +96,11 @@ fn read(
     input: Input,
     options: &TableOptions,
     like: Option<&Schema>,
+    labels: &mut Labels,
     run: &Run,
 ) -> Result<Dataset<f64>> {
     let columns = like.map_or(Columns::all(), Columns::matching);
-    Ok(table::read_input(input, options, columns, run)?.into_real(&run.memory)?)
+    Ok(table::read_input(input, options, columns, run)?.into_labelled(labels, &run.memory)?)
 }
 
 /// Every row of a table, so that the output lines up with it.
@@ -105,13 +121,27 @@ impl Points {
         })
     }
 
-    fn read(input: Input, options: &TableOptions, schema: &Schema, run: &Run) -> Result<Self> {
+    fn read(
+        input: Input,
+        options: &TableOptions,
+        schema: &Schema,
+        mut labels: Labels,
+        run: &Run,
+    ) -> Result<Self> {
         let mut options = options.clone();
         if schema.is_named() {
             // Names pick out the variables, so this table need not have the other columns.
             options = options.without_columns();
         }
-        let data = read(input, &options, Some(schema), run)?;
+        let counts = Vec::from_iter(labels.iter().map(|own| own.as_ref().map_or(0, Vec::len)));
+        let data = read(input, &options, Some(schema), &mut labels, run)?;
+        let mut added = labels.iter().zip(counts);
+        if let Some(label) = added.find_map(|(own, count)| own.as_ref()?.get(count)) {
+            let (source, label) = (data.source(), quoted(label));
+            run.warn(format!(
+                "{source}: neither sample has the label {label}, so the ratio there is a guess"
+            ));
+        }
         let points = Self::new(&data)?;
         if options.missing == Some(Missing::Error) {
             data.complete(options.missing, run)?;
@@ -146,13 +176,26 @@ impl Summary for Ratio {
 
     fn text(&self) -> String {
         let (fit, [above, below], columns) = (&self.fit, self.rows, self.points.samples.columns());
+        let gaussians = match (fit.is_telescoped(), fit.has_gaussians()) {
+            (true, _) => Some("a telescope through each sample's Gaussian".into()),
+            (false, used) => used.then(|| "that of two Gaussians".into()),
+        };
         let quadratic = (fit.quadratic_l2()).map(|l2| format!("a quadratic (l2 {})", number(l2)));
         let kernels = (fit.width().zip(fit.kernel_l2()))
             .map(|(width, l2)| format!("kernels of width {} (l2 {})", number(width), number(l2)));
-        let log_ratio = match (quadratic, kernels) {
-            (Some(quadratic), Some(kernels)) => format!("{quadratic} plus {kernels}"),
-            (Some(part), None) | (None, Some(part)) => part,
-            (None, None) => "constant".into(),
+        let parts: Vec<String> = [gaussians, quadratic, kernels]
+            .into_iter()
+            .flatten()
+            .collect();
+        let log_ratio = if parts.is_empty() {
+            "constant".into()
+        } else {
+            parts.join(" plus ")
+        };
+        let [least, most] = if fit.is_bound() {
+            ["at least ", "at most "]
+        } else {
+            [""; 2]
         };
         let (divergence, error) = (number(fit.divergence()), number(fit.divergence_error()));
         let data = format!(
@@ -162,7 +205,7 @@ impl Summary for Ratio {
             count(columns, "column")
         );
         let overlap = format!(
-            "{:.1}%; weighted by the ratio, the denominator counts as {:.0} rows",
+            "{most}{:.1}%; weighted by the ratio, the denominator counts as {:.0} rows",
             100.0 * fit.overlap(),
             fit.effective_rows()
         );
@@ -175,7 +218,7 @@ impl Summary for Ratio {
             ("log ratio", format!("{log_ratio}, by cross-validation")),
             (
                 "divergence",
-                format!("{divergence} (standard error {error})"),
+                format!("{least}{divergence} (standard error {error})"),
             ),
             ("overlap", overlap),
         ])
@@ -193,6 +236,8 @@ impl Summary for Ratio {
             "divergence": fit.divergence(),
             "divergence_error": fit.divergence_error(),
             "overlap": fit.overlap(),
+            "bound": fit.is_bound(),
+            "telescoped": fit.is_telescoped(),
             "effective_rows": fit.effective_rows(),
             "width": fit.width(),
             "kernel_l2": fit.kernel_l2(),

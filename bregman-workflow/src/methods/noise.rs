@@ -46,7 +46,16 @@ pub fn fit(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
     if rows.domain().is_discrete() {
         return on_states(rows, setup);
     }
-    let mixture = gaussians(rows, setup).map_err(|error| {
+    let mixture = on_reals(rows, setup)?;
+    Ok(match rows.domain() {
+        Domain::NonNegative(_) => Box::new(Folded::mixture(&mixture)?),
+        _ => Box::new(mixture),
+    })
+}
+
+/// The chosen noise on all of space.
+pub fn on_reals(rows: &Samples, setup: &mut Setup) -> Result<Mixture<Gaussian>> {
+    gaussians(rows, setup).map_err(|error| {
         use bregman_noise::Error::{ConstantColumn, DependentColumn};
         let Some(&(ConstantColumn { column } | DependentColumn { column })) = error.cause() else {
             return error;
@@ -57,10 +66,6 @@ pub fn fit(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
              linear function of those before it; " drop " it, or use " noise="independent"
         )
         .into()
-    })?;
-    Ok(match rows.domain() {
-        Domain::NonNegative(_) => Box::new(Folded::mixture(&mixture)?),
-        _ => Box::new(mixture),
     })
 }
 
