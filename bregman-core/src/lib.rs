@@ -31,9 +31,9 @@ pub use monitor::{Monitor, Step};
 pub use rand;
 pub use random::{Stream, stream};
 pub use traits::{
-    Additive, Conditionals, Differentiable, Discrete, EdgeScale, FastPaths, GapLaw, Group, Imputable, Layout,
-    LowPrecision, Model, Network, Noise, Objective, Order, Perturbation, Preconditioner, Preparation, Ridge,
-    Role, RunAway, Sweep,
+    Additive, Conditionals, Differentiable, Discrete, EdgeScale, FastPaths, GapLaw, Group,
+    Imputable, Layout, LowPrecision, Model, Network, Noise, Objective, Order, Perturbation,
+    Preconditioner, Preparation, Ridge, Role, RunAway, Sweep,
 };
 pub use verification::{derivative_error, gradient_error, model_gradient_error};
 pub use warning::Warning;

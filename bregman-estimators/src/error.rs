@@ -95,7 +95,9 @@ pub enum NoErrors {
     )]
     Sparse,
     /// Part of the data was drawn from the model.
-    #[error("the formula would take imputed cells for data; bootstrap the whole imputation")]
+    #[error(
+        "the formula would take imputed cells for data; use test_edges_with_gaps, or bootstrap the whole imputation"
+    )]
     Imputed,
     /// There is no estimate.
     #[error("the fit has {stop}")]

@@ -65,10 +65,6 @@ impl Plan {
             !nodewise_by(Penalty::Ebic) || method == MethodName::Pseudolikelihood,
             nodewise " with " l1="ebic" " needs the deviance of pseudolikelihood; use " l1="cv"
         );
-        require!(
-            data.gaps.is_none() || !choices.errors,
-            errors " would take imputed cells for data; use " bootstrap="N"
-        );
         let mut reading = Map::new();
         if data.variables.sites.is_some() {
             let (name, value) = match (spec.alignment.identity(), spec.alignment.weights_file()) {

@@ -1,12 +1,7 @@
 //! Tests of the `bregman` binary, one module a topic.
 
 mod alignments;
-<<<<<<< HEAD
-
-=======
-mod arrays;
 mod autoregressive;
->>>>>>> 94255b7 (Fit the autoregressive family, and make it the default discrete noise)
 mod bad_input;
 mod boosting;
 mod checking;

@@ -166,7 +166,8 @@ impl<M: Model + Clone> Problem<M> {
             let env = |name, usual| std::env::var(name).map_or(usual, |p| p.parse().unwrap());
             let mut step = |problem: &mut Self, passes: usize| {
                 let left = solver.max_passes.saturating_sub(progress.passes).max(1);
-                let found = problem.solve(&solver.clone().max_passes(passes.min(left)), strengths)?;
+                let found =
+                    problem.solve(&solver.clone().max_passes(passes.min(left)), strengths)?;
                 progress.passes += found.progress.passes;
                 match found.stop {
                     Stop::Cancelled => Err(Error::from(bregman_core::Error::Cancelled)),

@@ -14,7 +14,10 @@ use super::reals::Normal;
 use super::settings::Imputation;
 use crate::{Error, Fit, Stop};
 
-pub(super) type Refit<'a, M> = dyn FnMut(M, &Samples) -> Result<Fit<M>, Error> + 'a;
+/// The steps of stochastic EM where next to nothing is missing, and the most.
+const CHAIN_STEPS: (f64, f64) = (36.0, 400.0);
+
+pub(crate) type Refit<'a, M> = dyn FnMut(M, &Samples) -> Result<Fit<M>, Error> + 'a;
 
 pub(super) struct Rounds<'a> {
     settings: &'a Imputation,
@@ -230,6 +233,39 @@ impl<'a> Rounds<'a> {
             self.completion = filling.into_samples(&self.gaps)?.merged();
         }
         Ok(fit)
+    }
+
+    /// Fills the gaps once from the last model and fits them, again and again. Says how that ended.
+    pub fn draw_chain<M: Imputable + Clone>(
+        &mut self,
+        estimate: &M,
+        refit: &mut Refit<'_, M>,
+        visit: &mut dyn FnMut(&M),
+    ) -> Result<Stop, Error> {
+        // The chain forgets as slowly as EM converges.
+        let steps = (CHAIN_STEPS.0 / self.overlap.least_share).min(CHAIN_STEPS.1) as usize;
+        let (mut model, burn_in) = (estimate.clone(), steps / 16);
+        let (mut kept, mut failed) = (0, 0);
+        while kept < burn_in + steps {
+            let seed = self.settings.seed.wrapping_add(1 + self.done as u64);
+            let plan = Plan::completion(&self.gaps, seed);
+            let Some(filling) = Filling::from_model(&self.gaps, &model, &plan) else {
+                return Ok(Stop::NoDistribution);
+            };
+            let next = self.refit(model.clone(), &filling.into_samples(&self.gaps)?, refit)?;
+            if !next.converged() {
+                failed += 1;
+                if next.report.stop == Stop::Cancelled || failed > steps / 4 {
+                    return Ok(next.report.stop);
+                }
+                continue;
+            }
+            (model, kept) = (next.model, kept + 1);
+            if kept > burn_in {
+                visit(&model);
+            }
+        }
+        Ok(Stop::Converged)
     }
 
     pub fn finish<M>(self, mut fit: Fit<M>) -> Imputed<M> {

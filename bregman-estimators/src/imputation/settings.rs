@@ -4,7 +4,7 @@ use super::acceleration::{DEPTH, RULER_ROWS};
 use super::filling::{Filling, MOST_COPIES, Plan};
 use super::gaps::{self, Gaps, Overlap};
 use super::outcome::Imputed;
-use super::rounds::Rounds;
+use super::rounds::{Refit, Rounds};
 use crate::{Error, Fit};
 
 /// The most by which scarce pairs of columns multiply the draws.
@@ -190,6 +190,22 @@ impl Imputation {
     ) -> Result<Imputed<M>, Error> {
         let mut rounds = Rounds::new(self, model.domain(), data)?;
         let fit = rounds.run(model, &mut refit)?;
+        Ok(rounds.finish(fit))
+    }
+
+    /// Fits, and then shows `visit` the models of a chain of stochastic EM from the estimate.
+    pub(crate) fn fit_then_draw<M: Imputable + Clone>(
+        &self,
+        model: M,
+        data: &Samples,
+        refit: &mut Refit<'_, M>,
+        visit: &mut dyn FnMut(&M),
+    ) -> Result<Imputed<M>, Error> {
+        let mut rounds = Rounds::new(self, model.domain(), data)?;
+        let mut fit = rounds.run(model, refit)?;
+        if fit.converged() {
+            fit.report.stop = rounds.draw_chain(&fit.model, refit, visit)?;
+        }
         Ok(rounds.finish(fit))
     }
 }

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
 use bregman_core::shared::states;
-use bregman_core::{Footprint, Usage, Model, Objective, Preconditioner, Ridge, Samples, SiteLoss, check};
+use bregman_core::{
+    Footprint, Model, Objective, Preconditioner, Ridge, Samples, SiteLoss, Usage, check,
+};
 
 use super::method::Method;
 use crate::Error;
@@ -90,7 +92,10 @@ impl<M: Model + Clone + 'static> Method<M> for Likelihood {
         if let Some(fast) = footprint.likelihood_objective {
             return fast;
         }
-        let (domain, plain) = (&footprint.workload.domain, memory::by_differences(footprint, 1));
+        let (domain, plain) = (
+            &footprint.workload.domain,
+            memory::by_differences(footprint, 1),
+        );
         if !domain.is_discrete() {
             return plain;
         }

@@ -1,7 +1,6 @@
 use std::fmt;
 
 use bregman_core::EdgeScale;
-use bregman_core::kernel::pairs;
 
 use super::estimate::check_level;
 use super::multiplicity::Adjustment;
@@ -74,12 +73,16 @@ impl EdgeTest {
 
     /// The estimate and its error, on the scale on which it is closest to normal.
     fn unbounded(&self) -> (f64, f64) {
-        let centre = match self.scale {
-            EdgeScale::PartialCorrelation => self.estimate.atanh(),
-            _ => self.estimate,
-        };
         let error = self.standard_error * stretch(self.scale, self.estimate);
-        (centre, error)
+        (unbounded(self.scale, self.estimate), error)
+    }
+}
+
+/// A weight on the scale on which its estimate is closest to normal.
+pub(super) fn unbounded(scale: EdgeScale, weight: f64) -> f64 {
+    match scale {
+        EdgeScale::PartialCorrelation => weight.atanh(),
+        _ => weight,
     }
 }
 
@@ -135,24 +138,5 @@ impl EdgeTests {
     pub fn adjusted(&self, adjustment: Adjustment) -> Vec<f64> {
         let p_values: Vec<f64> = self.edges.iter().map(EdgeTest::p_value).collect();
         adjustment.apply(&p_values)
-    }
-
-    /// The tests moved to other `weights` and `estimates`, with their variances times `factors`.
-    ///
-    /// Each is an n×n matrix.
-    #[allow(dead_code, reason = "for the tests of tables with gaps")]
-    pub(crate) fn widened(mut self, weights: &[f64], estimates: &[f64], factors: &[f64]) -> Self {
-        let n = weights.len().isqrt();
-        for (edge, (i, j)) in self.edges.iter_mut().zip(pairs::all(n)) {
-            let (at, tested) = (i * n + j, !edge.standard_error.is_nan());
-            let error = edge.unbounded().1 * factors[at].sqrt();
-            (edge.weight, edge.estimate) = (weights[at], estimates[at]);
-            edge.standard_error = error / stretch(edge.scale, edge.estimate);
-            if tested && !edge.standard_error.is_finite() {
-                edge.standard_error = f64::NAN;
-                self.untested.push(((i, j), Untested::Undetermined));
-            }
-        }
-        self
     }
 }

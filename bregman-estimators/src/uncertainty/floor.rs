@@ -9,50 +9,85 @@ use bregman_core::{EdgeScale, Samples};
 use rayon::prelude::*;
 
 use super::edge::Untested;
+use crate::Imputation;
 
-/// A bound on each edge's variance on its unbounded scale, or why it has none.
-pub(super) struct Floors {
-    pub variances: Vec<Result<f64, Untested>>,
+/// What the rows that have both of an edge's columns allow.
+#[derive(Clone, Copy)]
+pub(super) struct Floor {
+    /// The least variance, on the edge's unbounded scale.
+    pub variance: f64,
     /// The most degrees of freedom that a test may claim.
     pub freedom: f64,
+    /// The weight of those rows.
+    pub rows: f64,
+}
+
+/// The floor of each pair of columns, or why it can have no test.
+pub(super) struct Floors {
+    pub edges: Vec<Result<Floor, Untested>>,
 }
 
 impl Floors {
-    /// The bounds for all pairs of columns, of which `varying` are not constant.
-    pub fn new(scale: EdgeScale, data: &Samples, varying: usize) -> Self {
-        let all: Vec<_> = pairs::all(data.columns()).collect();
+    /// The floors on rows that may have gaps, given which columns are not constant.
+    pub fn new(scale: EdgeScale, data: &Samples, varying: &[bool]) -> Self {
+        let terms = varying.iter().filter(|&&varies| varies).count() as f64 + 1.0;
         let freedom = data.design().effective_count() - 1.0;
-        // Rounding may leave the effective count of two equal clusters just under 2.
-        let enough = freedom > 0.999;
-        let spare = data.total_weight() - varying as f64 - 1.0;
-        match scale {
-            EdgeScale::LogOddsRatio if enough => {
-                let data = data.merged();
-                let variances = all.par_iter().map(|&pair| woolf(&data, pair)).collect();
-                Self { variances, freedom }
-            }
-            // Fisher's z has this variance in normal data, and about the kurtosis of this t.
-            EdgeScale::PartialCorrelation if enough && spare > 0.999 => Self {
-                variances: vec![Ok(spare.recip()); all.len()],
-                freedom: freedom.min(3.0 * spare),
-            },
-            _ => Self {
-                variances: vec![Err(Untested::TooFewRows); all.len()],
-                freedom,
-            },
-        }
+        let data = match scale {
+            EdgeScale::LogOddsRatio => data.merged(),
+            _ => data.clone(),
+        };
+        let floor = |&pair: &(usize, usize)| match scale {
+            // Rounding may leave the effective count of two equal clusters just under 2.
+            _ if freedom < 0.999 => Err(Untested::TooFewRows),
+            EdgeScale::LogOddsRatio => woolf(&data, pair, freedom),
+            _ => fisher(&data, pair, terms, freedom),
+        };
+        let all = Vec::from_iter(pairs::all(data.columns()));
+        let edges = all.par_iter().map(floor).collect();
+        Self { edges }
+    }
+
+    pub fn allow_a_test(&self) -> bool {
+        self.edges.iter().any(Result::is_ok)
     }
 }
 
 /// Woolf's variance of the log odds ratio of two columns. Adjusting for others only raises it
 /// (Robinson and Jewell, 1991).
-fn woolf(data: &Samples, (i, j): (usize, usize)) -> Result<f64, Untested> {
+fn woolf(data: &Samples, (i, j): (usize, usize), freedom: f64) -> Result<Floor, Untested> {
     let mut cells = [0.0; 4];
     for (row, weight) in data.rows().state_rows().zip(data.weights()) {
-        cells[2 * usize::from(row[i] > 0) + usize::from(row[j] > 0)] += weight;
+        if row[i].max(row[j]) < 2 {
+            cells[usize::from(2 * row[i] + row[j])] += weight;
+        }
     }
     match cells.contains(&0.0) {
         true => Err(Untested::EmptyCell),
-        false => Ok(cells.iter().map(|cell| cell.recip()).sum()),
+        false => Ok(Floor {
+            variance: cells.iter().map(|cell| cell.recip()).sum(),
+            freedom,
+            rows: cells.iter().sum(),
+        }),
+    }
+}
+
+/// Fisher's z has this variance in normal data, and about the kurtosis of this t.
+fn fisher(
+    data: &Samples,
+    (i, j): (usize, usize),
+    terms: f64,
+    freedom: f64,
+) -> Result<Floor, Untested> {
+    let all = data.rows().reals().chunks_exact(data.columns());
+    let has_both = |row: &[f64]| row[i] != Imputation::GAP && row[j] != Imputation::GAP;
+    let present = all.zip(data.weights()).filter(|(row, _)| has_both(row));
+    let rows: f64 = present.map(|(_, weight)| weight).sum();
+    match rows - terms {
+        spare if spare > 0.999 => Ok(Floor {
+            variance: spare.recip(),
+            freedom: freedom.min(3.0 * spare),
+            rows,
+        }),
+        _ => Err(Untested::TooFewRows),
     }
 }

@@ -4,6 +4,7 @@ mod edge;
 mod estimate;
 mod floor;
 pub(crate) mod hessian;
+mod incomplete;
 mod minimum;
 mod multiplicity;
 mod network;

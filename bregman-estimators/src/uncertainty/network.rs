@@ -2,7 +2,7 @@
 
 use bregman_core::kernel::pairs;
 use bregman_core::kernel::simd::{add_scaled, dot};
-use bregman_core::{Network, Samples};
+use bregman_core::{EdgeScale, Network, Samples};
 
 use super::edge::{EdgeTest, EdgeTests, Untested, stretch};
 use super::floor::Floors;
@@ -19,13 +19,13 @@ const WEAK_L2: f64 = 0.25;
 const LARGE_WEIGHT: f64 = 2.0;
 
 /// An edge's estimate, with variances on its unbounded scale.
-struct Measured {
-    estimate: f64,
+pub(super) struct Measured {
+    pub estimate: f64,
     /// The square of the bias that the penalty may cause.
-    pull: f64,
-    variance: f64,
+    pub pull: f64,
+    pub variance: f64,
     /// The variance of `variance` from one sample to the next.
-    noise: f64,
+    pub noise: f64,
 }
 
 impl<M: Network + Clone> Estimator<M> {
@@ -64,55 +64,17 @@ impl<M: Network + Clone> Estimator<M> {
     /// [`Samples::check_counts`] and [`fit`](Self::fit).
     pub fn test_edges(&self, fit: &Fit<M>, data: &Samples) -> Result<EdgeTests, Error> {
         self.check_for_errors(fit, data)?;
-        let (model, n) = (fit.model(), data.columns());
-        let (scale, weights) = (model.edge_scale(), model.edge_weights());
-        let free = free_parameters(fit, data);
-        let varies = |(i, j)| model.edge_gradient(i, j).iter().all(|&(k, _)| free[k]);
-        let mut varying = vec![false; n];
-        for (i, j) in pairs::all(n).filter(|&pair| varies(pair)) {
-            (varying[i], varying[j]) = (true, true);
-        }
-        let floors = Floors::new(scale, data, varying.iter().filter(|&&v| v).count());
-        let measured = match floors.variances.iter().any(Result::is_ok) {
+        let (model, varying) = (fit.model(), varying_columns(fit, data));
+        let floors = Floors::new(model.edge_scale(), data, &varying);
+        let measured = match floors.allow_a_test() {
             true => self.for_tests(data).measure_edges(model, data)?,
             false => None,
         };
-        let test = |index: usize, (i, j): (usize, usize)| {
-            if !(varying[i] && varying[j]) {
-                return Err(Untested::ConstantColumn);
-            }
-            let floor = floors.variances[index]?;
-            let edge = &measured.as_ref().ok_or(Untested::Undetermined)?[index];
-            if !(edge.variance + edge.noise).is_finite() {
-                return Err(match data.domain().is_discrete() {
-                    true => Untested::Undetermined,
-                    false => Untested::NoCorrelation,
-                });
-            }
-            Ok((edge, floor))
-        };
-        let mut tests = EdgeTests {
-            edges: Vec::new(),
-            untested: Vec::new(),
-        };
-        for (index, (i, j)) in pairs::all(n).enumerate() {
-            let mut edge = EdgeTest::new(scale, weights[i * n + j], f64::NAN, f64::NAN, f64::NAN);
-            match test(index, (i, j)) {
-                Ok((found, floor)) => {
-                    let variance = found.variance.max(floor) + found.pull;
-                    edge.estimate = found.estimate;
-                    edge.standard_error = variance.sqrt() / stretch(scale, found.estimate);
-                    edge.freedom = (2.0 * variance * variance / found.noise).min(floors.freedom);
-                }
-                Err(reason) => tests.untested.push(((i, j), reason)),
-            }
-            tests.edges.push(edge);
-        }
-        Ok(tests)
+        Ok(assemble(model, &varying, &floors, measured.as_deref()))
     }
 
     /// The estimator whose fit the tests rest on.
-    pub(crate) fn for_tests(&self, data: &Samples) -> Self {
+    pub(super) fn for_tests(&self, data: &Samples) -> Self {
         let l2 = match data.domain().is_discrete() {
             true => WEAK_L2,
             false => 0.0,
@@ -123,7 +85,11 @@ impl<M: Network + Clone> Estimator<M> {
     }
 
     /// Fits from `start` and measures every edge, unless the data do not determine the fit.
-    fn measure_edges(&self, start: &M, data: &Samples) -> Result<Option<Vec<Measured>>, Error> {
+    pub(super) fn measure_edges(
+        &self,
+        start: &M,
+        data: &Samples,
+    ) -> Result<Option<Vec<Measured>>, Error> {
         let fit = self.fit(start.clone(), data)?;
         match fit.report().stop {
             Stop::Cancelled => return Err(bregman_core::Error::Cancelled.into()),
@@ -171,4 +137,52 @@ impl<M: Network + Clone> Estimator<M> {
         };
         Ok(Some(edges.into_iter().enumerate().map(measured).collect()))
     }
+}
+
+/// Which columns have an edge that was fitted.
+pub(super) fn varying_columns<M: Network + Clone>(fit: &Fit<M>, data: &Samples) -> Vec<bool> {
+    let (model, free) = (fit.model(), free_parameters(fit, data));
+    let varies = |(i, j)| model.edge_gradient(i, j).iter().all(|&(k, _)| free[k]);
+    let mut varying = vec![false; data.columns()];
+    for (i, j) in pairs::all(data.columns()).filter(|&pair| varies(pair)) {
+        (varying[i], varying[j]) = (true, true);
+    }
+    varying
+}
+
+/// Each edge's test, or why it has none. Nothing was `measured` if the fit is undetermined.
+pub(super) fn assemble(
+    model: &impl Network,
+    varying: &[bool],
+    floors: &Floors,
+    measured: Option<&[Measured]>,
+) -> EdgeTests {
+    let (n, scale, weights) = (varying.len(), model.edge_scale(), model.edge_weights());
+    let test = |index: usize, (i, j): (usize, usize)| {
+        if !(varying[i] && varying[j]) {
+            return Err(Untested::ConstantColumn);
+        }
+        let floor = floors.edges[index]?;
+        let edge = &measured.ok_or(Untested::Undetermined)?[index];
+        match (edge.variance + edge.noise).is_finite() {
+            true => Ok((edge, floor)),
+            false if scale == EdgeScale::LogOddsRatio => Err(Untested::Undetermined),
+            false => Err(Untested::NoCorrelation),
+        }
+    };
+    let (mut edges, mut untested) = (Vec::new(), Vec::new());
+    for (index, (i, j)) in pairs::all(n).enumerate() {
+        let mut edge = EdgeTest::new(scale, weights[i * n + j], f64::NAN, f64::NAN, f64::NAN);
+        match test(index, (i, j)) {
+            Ok((found, floor)) => {
+                let variance = found.variance.max(floor.variance) + found.pull;
+                edge.estimate = found.estimate;
+                edge.standard_error = variance.sqrt() / stretch(scale, found.estimate);
+                edge.freedom = (2.0 * variance * variance / found.noise).min(floor.freedom);
+            }
+            Err(reason) => untested.push(((i, j), reason)),
+        }
+        edges.push(edge);
+    }
+    EdgeTests { edges, untested }
 }

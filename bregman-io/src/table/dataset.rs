@@ -219,7 +219,7 @@ impl<T: Entry> Dataset<T> {
 
     /// Refuses to lose all the rows, or over a fifth of them unless dropping was asked for.
     pub fn allow_loss(&self, lost: &[usize], missing: Option<Missing>) -> Result<()> {
-        let weight = |row: usize| self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let weight = |row: usize| self.design.weights.get(row).copied().unwrap_or(1.0);
         let all: f64 = (0..self.rows()).map(weight).sum();
         let share = lost.iter().copied().map(weight).sum::<f64>() / all;
         if lost.len() < self.rows() && Missing::may_drop(missing, share) {

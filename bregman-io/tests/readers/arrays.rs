@@ -53,7 +53,8 @@ fn nan_is_missing_and_infinity_is_refused() {
             .collect();
         npy_f64(&[121, 4], &values)
     };
-    same_rows(with_last_row([0.0, f64::NAN, 1.0, 1.0]), "--missing drop").says("dropped 1 of 121 rows");
+    same_rows(with_last_row([0.0, f64::NAN, 1.0, 1.0]), "--missing drop")
+        .says("dropped 1 of 121 rows");
     for first in [0.0, 0.5] {
         let table = with_last_row([first, 1.0, f64::INFINITY, 1.0]);
         refused(table, "", &["row 121, column 3: the value is infinite"]);

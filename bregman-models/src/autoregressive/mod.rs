@@ -5,8 +5,8 @@ mod categorical;
 mod order;
 
 use bregman_core::{
-    Discrete, Domain, FastPaths, Layout, Model, Noise, Objective, Preparation, RowBuffer, Rows,
-    Samples, Stream, check,
+    Discrete, Domain, FastPaths, Footprint, Layout, Model, Noise, Objective, Preparation,
+    RowBuffer, Rows, Samples, Stream, Usage, Workload, check,
 };
 
 use crate::sampling::{Draws, LogNormalizer, Normalize, Sample};
@@ -119,6 +119,20 @@ impl Autoregressive {
         Ok(model)
     }
 
+    /// The memory that a model of these data takes.
+    pub fn footprint(workload: &Workload) -> Footprint {
+        let mut footprint = match workload.domain {
+            Domain::Binary(_) => Boltzmann::footprint(workload),
+            _ => Potts::footprint(workload),
+        };
+        // The rows are copied into the order of the sites.
+        let copy = Usage::new(workload.bytes(), 0.0);
+        footprint.likelihood_objective = footprint.site_objective.take().map(|pass| pass + copy);
+        footprint.inspection += workload.bytes();
+        footprint.preconditioner = None;
+        footprint
+    }
+
     /// The column of each site, from the first that is drawn to the last.
     pub fn order(&self) -> &[usize] {
         &self.order
@@ -206,6 +220,10 @@ impl Model for Autoregressive {
 }
 
 impl FastPaths for Autoregressive {
+    fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
+        Some(Self::footprint(workload))
+    }
+
     fn likelihood_objective(&self, data: &Samples) -> Option<Box<dyn Objective>> {
         let data = self.by_site(data)?;
         Some(match &self.terms {

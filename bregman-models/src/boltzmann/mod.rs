@@ -8,8 +8,8 @@ mod inspection;
 mod kronecker;
 mod listing;
 mod network;
-mod site_hessian;
 mod ordered_preconditioner;
+mod site_hessian;
 mod site_objective;
 mod site_preconditioner;
 
@@ -17,8 +17,8 @@ use std::sync::OnceLock;
 
 use bregman_core::kernel::bits::BitBlock;
 use bregman_core::kernel::pairs;
-use bregman_core::shared::states;
 use bregman_core::shared::sites::Predictors;
+use bregman_core::shared::states;
 use bregman_core::{
     Conditionals, Discrete, Domain, FastPaths, Footprint, Layout, LowPrecision, Model, Objective,
     Preconditioner, Preparation, Ridge, Rows, Samples, SiteLoss, Workload, check,

@@ -6,8 +6,8 @@ use bregman_core::shared::sites::{Predictors, SiteRows, SiteTable, Summand};
 use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
 use super::kronecker::{self, Moments};
-use super::site_hessian;
 use super::ordered_preconditioner::OrderedPreconditioner;
+use super::site_hessian;
 use super::site_preconditioner::SitePreconditioner;
 
 pub(super) struct SiteObjective {

@@ -1,17 +1,17 @@
 //! The autoregressive model, for discrete tables and alignments.
 
 use bregman_core::kernel::pairs;
-use bregman_core::{Domain, Model, Samples};
+use bregman_core::{Domain, Footprint, Model, Samples, Workload};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Run, ensure};
-use bregman_models::{Autoregressive, Boltzmann, Potts};
+use bregman_models::Autoregressive;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Footprint, RowScore, Usual, log_likelihood};
+use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
 use super::potts::{FIELD_L2, arrays, of_sequences};
 use super::states::States;
 use crate::Result;
-use crate::data::{Cells, Data, Variables};
+use crate::data::{Cells, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -58,11 +58,8 @@ impl Family for Autoregressive {
         }
     }
 
-    fn footprint(method: MethodName, choices: &Choices, data: &Data) -> Footprint {
-        match data.variables.schema.is_binary() {
-            true => <Boltzmann as Family>::footprint(method, choices, data),
-            false => <Potts as Family>::footprint(method, choices, data),
-        }
+    fn footprint(_: &Choices, workload: &Workload) -> Footprint {
+        Autoregressive::footprint(workload)
     }
 
     fn start(_: &Choices, _: &Variables, rows: &Samples, _: &Run) -> Result<Self> {

@@ -1,13 +1,12 @@
 //! The Boltzmann machine, for two-valued columns.
 
 use bregman_core::{Footprint, Model, Samples, Workload};
-use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run, ensure};
 use bregman_models::Boltzmann;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, Usual};
+use super::family::{Abilities, Family, TestEdges, Usual, test_edges};
 use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
@@ -28,6 +27,7 @@ impl Family for Boltzmann {
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
+    const TEST_EDGES: Option<TestEdges<Self>> = Some(test_edges);
 
     fn usual(_: &Settings, _: &Variables) -> Usual {
         Usual {
@@ -64,14 +64,6 @@ impl Family for Boltzmann {
         );
         let fields = archive.take("fields", &[n])?;
         Ok(Self::new(&fields, &archive.take("couplings", &[n, n])?)?)
-    }
-
-    fn test_edges(
-        estimator: &Estimator<Self>,
-        fit: &Fit<Self>,
-        rows: &Samples,
-    ) -> Result<EdgeTests> {
-        Ok(estimator.test_edges(fit, rows)?)
     }
 
     fn network(&self, _: &Variables) -> Network {

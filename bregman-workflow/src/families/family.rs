@@ -2,11 +2,11 @@
 
 use std::any::Any;
 
-use bregman_core::{Domain, Footprint, Model, Samples, Workload};
-use bregman_estimators::{EdgeTests, Estimator, Fit, Mismatch};
+use bregman_core::{Domain, Footprint, Imputable, Model, Samples, Workload};
+use bregman_estimators::{EdgeTests, Estimator, Fit, Imputation, Mismatch};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::count;
-use bregman_io::{ErrorKind, Kind, Run};
+use bregman_io::{Kind, Run};
 use bregman_models::{Draws, LogNormalizer, Normalize, Sample};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
@@ -45,6 +45,22 @@ pub struct Usual {
 /// A score of each held-out row, where higher is better, and its name.
 pub type RowScore<M> = (&'static str, fn(&M, &Samples) -> Result<Vec<f64>>);
 
+/// Tests the edges of a fit to rows, whose gaps were filled by the imputation if there is one.
+pub type TestEdges<M> =
+    fn(&Estimator<M>, &Fit<M>, &Samples, Option<&Imputation>) -> Result<EdgeTests>;
+
+pub fn test_edges<M: bregman_core::Network + Imputable + Clone>(
+    estimator: &Estimator<M>,
+    fit: &Fit<M>,
+    rows: &Samples,
+    imputation: Option<&Imputation>,
+) -> Result<EdgeTests> {
+    Ok(match imputation {
+        Some(how) => estimator.test_edges_with_gaps(fit, rows, how)?,
+        None => estimator.test_edges(fit, rows)?,
+    })
+}
+
 /// A model of the libraries, as the pipeline fits, saves and shows it.
 pub trait Family: Model + Sample + Normalize + Clone + 'static {
     /// [`States`](super::states::States) or [`Reals`](super::reals::Reals).
@@ -54,6 +70,10 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 
     /// How it fits rows with gaps, if it can.
     const IMPUTER: Option<Imputer<Self>> = None;
+
+    /// How its edges are tested, if it takes the option `errors`.
+    const TEST_EDGES: Option<TestEdges<Self>> = None;
+
     /// Its one method, if the others that take its cells would only be slower and less exact.
     const ONLY_METHOD: Option<MethodName> = None;
 
@@ -101,11 +121,6 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 
     /// Its edges, of which a model that is no network has none.
     fn network(&self, variables: &Variables) -> Network;
-
-    /// The tests of those edges, which a family has if it takes the option `errors`.
-    fn test_edges(_: &Estimator<Self>, _: &Fit<Self>, _rows: &Samples) -> Result<EdgeTests> {
-        Err(bregman_io::Error::new(ErrorKind::Input, "this model has no tests of edges").into())
-    }
 
     /// The SVG of that network.
     fn plot(figure: Figure<'_>, _network: &Network, _variables: &Variables) -> String {

@@ -9,17 +9,18 @@ use crate::Result;
 type Refit<'a, M> = &'a mut dyn FnMut(M, &Samples) -> Result<Fit<M>, Error>;
 /// Chooses a penalty on complete rows, and fits them with it.
 type Search<'a, M> = &'a mut dyn FnMut(&Samples) -> Result<Fit<M>, Error>;
-type Score<M> = fn(&M, &Samples) -> Result<Vec<f64>>;
+type Score<'a, M> = &'a dyn Fn(&M, &Samples) -> Result<Vec<f64>>;
 type Fitted<M> = Result<Imputed<M>, Error>;
 type FitTuned<M> = fn(&Imputation, &M, &Samples, Search<M>, Refit<M>) -> Fitted<M>;
-type Compared<M> = Result<Comparison<'static, M>, Error>;
+type Compare<M> =
+    for<'a> fn(M, &Samples, &Samples, Imputation, Score<'a, M>) -> Result<Comparison<'a, M>, Error>;
 
 /// Functions rather than a bound, since the pipeline is written for every family.
 pub struct Imputer<M> {
     pub fit: fn(&Imputation, M, &Samples, Refit<M>) -> Fitted<M>,
     /// The refit must use the penalty of the latest search.
     pub fit_tuned: FitTuned<M>,
-    pub compare: fn(M, &Samples, &Samples, Imputation, Score<M>) -> Compared<M>,
+    pub compare: Compare<M>,
 }
 
 impl<M: Imputable + Clone + 'static> Imputer<M> {

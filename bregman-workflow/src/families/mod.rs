@@ -15,8 +15,8 @@ mod states;
 
 use bregman_io::choices;
 
-pub use chains::ChainOptions;
 use crate::methods::MethodName;
+pub use chains::ChainOptions;
 pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
 pub(crate) use imputer::Imputer;
 pub(crate) use reals::implied_method;

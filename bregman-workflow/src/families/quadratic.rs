@@ -1,14 +1,13 @@
 //! The Gaussian model, and the same form on non-negative columns.
 
 use bregman_core::{Differentiable, Footprint, Samples, Scaling, Workload};
-use bregman_estimators::{EdgeTests, Estimator, Fit};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run};
 use bregman_models::{Gaussian, NonNegative, Quadratic};
 use bregman_scores::Score;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
+use super::family::{Abilities, Family, RowScore, TestEdges, Usual, log_likelihood, test_edges};
 use super::imputer::Imputer;
 use super::reals::{self, Reals};
 use crate::Result;
@@ -35,6 +34,7 @@ impl Family for Gaussian {
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
+    const TEST_EDGES: Option<TestEdges<Self>> = Some(test_edges);
 
     fn usual(_: &Settings, _: &Variables) -> Usual {
         USUAL
@@ -69,14 +69,6 @@ impl Family for Gaussian {
         take_form(reals::take_scaling(archive, variables)?, archive)
     }
 
-    fn test_edges(
-        estimator: &Estimator<Self>,
-        fit: &Fit<Self>,
-        rows: &Samples,
-    ) -> Result<EdgeTests> {
-        Ok(estimator.test_edges(fit, rows)?)
-    }
-
     fn network(&self, _: &Variables) -> Network {
         Network::from_matrix(&self.partial_correlations())
     }
@@ -100,6 +92,7 @@ impl Family for NonNegative {
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
+    const TEST_EDGES: Option<TestEdges<Self>> = Some(test_edges);
 
     fn usual(_: &Settings, _: &Variables) -> Usual {
         USUAL
@@ -126,14 +119,6 @@ impl Family for NonNegative {
 
     fn load(archive: &mut Archive, variables: &Variables, _: &Map<String, Value>) -> Result<Self> {
         take_form(reals::take_scaling(archive, variables)?, archive)
-    }
-
-    fn test_edges(
-        estimator: &Estimator<Self>,
-        fit: &Fit<Self>,
-        rows: &Samples,
-    ) -> Result<EdgeTests> {
-        Ok(estimator.test_edges(fit, rows)?)
     }
 
     fn network(&self, _: &Variables) -> Network {

@@ -1,13 +1,11 @@
 //! What the families on real numbers share.
 
 use bregman_core::{Differentiable, Model, Noise, Samples, Scaling};
-use bregman_estimators::{
-    Estimator, NoiseContrastive, ScoreMatching, held_out,
-};
+use bregman_estimators::{Estimator, NoiseContrastive, ScoreMatching, held_out};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
-use bregman_noise::{Gaussian, Mixture};
 use bregman_models::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered};
+use bregman_noise::{Gaussian, Mixture};
 
 use super::chains::{Chains, is_exact};
 use super::family::{Evaluation, RowScore, Support};
@@ -128,7 +126,6 @@ pub fn against_wide_mixture<M: Model + Clone + 'static>(setup: &mut Setup) -> Re
         setup,
     ))
 }
-
 
 pub fn add_scaling(scaling: &Scaling, arrays: &mut Arrays<'_>) {
     for (name, values) in [("centre", scaling.centre()), ("scale", scaling.scale())] {

@@ -9,9 +9,15 @@ use crate::data::Cells;
 use crate::settings::GeneratorName;
 
 pub const ABILITIES: Abilities = Abilities {
-    cells: &[Cells::Binary, Cells::Categorical, Cells::Discrete, Cells::Real],
+    cells: &[
+        Cells::Binary,
+        Cells::Categorical,
+        Cells::Discrete,
+        Cells::Real,
+    ],
     options: &[],
     generator: GeneratorName::logistic,
+    by_moments: |_| true,
     site_loss: None,
 };
 

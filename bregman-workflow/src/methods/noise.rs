@@ -2,9 +2,9 @@
 
 use bregman_core::{Domain, Noise, Samples, Scaling, Usage, Workload};
 use bregman_estimators::{Estimator, Likelihood};
-use bregman_models::Autoregressive;
 use bregman_io::wording::quoted;
 use bregman_io::{bad_input, bad_usage};
+use bregman_models::Autoregressive;
 use bregman_noise::{Bernoulli, Categorical, Component, Em, Folded, Gaussian, Mixture};
 
 use super::setup::Setup;
@@ -72,9 +72,18 @@ pub fn on_reals(rows: &Samples, setup: &mut Setup) -> Result<Mixture<Gaussian>> 
 /// The memory of the chosen noise, and of fitting it.
 pub fn memory(choices: &Choices, workload: &Workload) -> Usage {
     let components = match choices.noise {
+        Some(NoiseName::Autoregressive) | None if workload.domain.is_discrete() => {
+            let estimator = Estimator::<Autoregressive>::new(Likelihood::new());
+            let size = Autoregressive::footprint(workload);
+            let fitting = match choices.l2.fixed().filter(|_| !choices.is_sparse()) {
+                Some(_) => estimator.memory(&size),
+                None => estimator.auto_l2_memory(Autoregressive::footprint, workload),
+            };
+            return Usage::new(size.model + size.cache, fitting);
+        }
         Some(NoiseName::Mixture(components)) => components,
         None => MOST_COMPONENTS,
-        Some(NoiseName::Uniform | NoiseName::Independent | NoiseName::Gaussian) => 1,
+        Some(_) => 1,
     };
     match workload.domain {
         Domain::Binary(_) => Em::memory::<Bernoulli>(workload, components),

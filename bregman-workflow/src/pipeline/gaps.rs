@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// A table with gaps, and how its family fills them.
 pub struct Gaps<'a, M> {
     imputer: Imputer<M>,
-    how: Imputation,
+    pub how: Imputation,
     counts: data::Gaps,
     plan: &'a Plan,
     data: &'a Data,

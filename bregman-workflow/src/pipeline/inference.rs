@@ -2,7 +2,7 @@
 
 use bregman_core::Samples;
 use bregman_core::kernel::pairs;
-use bregman_estimators::{Bootstrap, EdgeTests, Estimator, Fit, Resampled, Untested};
+use bregman_estimators::{Bootstrap, EdgeTests, Estimator, Fit, Imputation, Resampled, Untested};
 use bregman_io::wording::{count, quoted, some_of};
 use bregman_io::{Message, Run, Within, message};
 
@@ -30,11 +30,14 @@ pub fn check_weights(rows: &Samples) -> Result<()> {
 pub fn errors<M: Family>(
     estimator: &Estimator<M>,
     fit: &Fit<M>,
-    data: &Data,
+    (data, imputation): (&Data, Option<&Imputation>),
     report: &mut FitReport,
 ) -> Result<Option<EdgeErrors>> {
     let names = data.variables.names();
-    let tests = match M::test_edges(estimator, fit, &data.samples) {
+    let Some(test_edges) = M::TEST_EDGES else {
+        return Ok(None);
+    };
+    let tests = match test_edges(estimator, fit, &data.samples, imputation) {
         Err(refusal) if !fit.converged() => {
             report.warnings.push(refusal.to_string());
             return Ok(None);

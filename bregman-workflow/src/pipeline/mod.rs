@@ -127,7 +127,8 @@ impl Visitor for Fitting<'_> {
             };
             recipe.describe(&mut report);
             if choices.errors {
-                errors = inference::errors(recipe.estimator(), &fit, data, &mut report)?;
+                let rows = (data, gaps.as_ref().map(|gaps| &gaps.how));
+                errors = inference::errors(recipe.estimator(), &fit, rows, &mut report)?;
             }
             if let Some(resamples) = choices.bootstrap {
                 let refit = |rows: &Samples, seed| match &gaps {

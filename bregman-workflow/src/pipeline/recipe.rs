@@ -31,7 +31,8 @@ pub struct Recipe<'a, M> {
 impl<'a, M: Model + Clone> Recipe<'a, M> {
     pub fn new(estimator: Estimator<M>, setup: &Setup<'a>) -> Result<Self> {
         let Setup { choices, run, .. } = *setup;
-        let (l1, l2) = (choices.l1.unwrap_or(Penalty::NONE), choices.l2);
+        let l1 = choices.l1.unwrap_or(Penalty::NONE);
+        let l2 = setup.auto_l2.map_or(choices.l2, Penalty::Fixed);
         let tuning = |penalty| match penalty {
             Penalty::Fixed(_) | Penalty::Auto => None,
             Penalty::Ebic => Some(Tuning::ebic(choices.gamma)),
@@ -51,7 +52,7 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
                 Penalty::Auto => Some(Search::Auto),
                 _ => (tuning(l1).map(Search::L1)).or_else(|| tuning(l2).map(Search::L2)),
             },
-            chosen: None,
+            chosen: setup.auto_l2.map(|penalty| ("chosen_l2", penalty)),
             choices,
             run,
         })
@@ -63,6 +64,10 @@ impl<'a, M: Model + Clone> Recipe<'a, M> {
         match (&self.nodewise, &self.search) {
             (Some(nodewise), Some(Search::L1(tuning))) => nodewise.memory(workload, Some(tuning)),
             (Some(nodewise), None | Some(Search::L2(_))) => nodewise.memory(workload, None),
+            (None, Some(Search::Auto)) => estimator.auto_l2_memory(footprint, workload),
+            (Some(nodewise), Some(Search::Auto)) => {
+                (estimator.auto_l2_memory(footprint, workload)).max(nodewise.memory(workload, None))
+            }
             (None, None) => estimator.memory(&footprint(workload)),
             (None, Some(Search::L1(tuning))) => {
                 estimator.select_l1_memory(footprint, workload, tuning)

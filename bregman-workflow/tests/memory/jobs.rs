@@ -4,7 +4,7 @@ use std::path::Path;
 use bregman_io::Run;
 use bregman_io::output::Sink;
 use bregman_workflow::families::ModelName;
-use bregman_workflow::jobs::{compare, cp, eval, features, ratio, sample};
+use bregman_workflow::jobs::{check, compare, cp, eval, features, ratio, sample};
 use bregman_workflow::{Job, Outcome, Result};
 
 use crate::fits::spec;
@@ -29,22 +29,31 @@ fn discard(write: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
 #[test]
 fn using_a_model_of_every_family() {
     let (mut meter, folder) = (Meter::new(1), tempfile::tempdir().unwrap());
-    let path = &folder.path().join("model.npz");
+    let (path, quickly) = (&folder.path().join("model.npz"), options("effort=0.2"));
     for &model in ModelName::ALL {
         let file = table_for(model, Shape::Tall, None);
         save(model, &file, path);
         assert!(
             meter.check(&format!("eval {model} on {}", file.name), |run| {
                 let model = Outcome::open(path, run)?;
-                let scores = eval::run(&model, file.open(), &Default::default(), run)?;
+                let scores = eval::run(&model, (file.open(), &Default::default()), &quickly, run)?;
                 discard(|sink| scores.write(sink))
             })
         );
         assert!(
             meter.check(&format!("sample {model} of {}", file.name), |run| {
                 let model = Outcome::open(path, run)?;
-                let drawn = sample::run(&model, 20_000, run)?;
+                let drawn = sample::run(&model, 20_000, (&Default::default(), &quickly), run)?;
                 discard(|sink| drawn.write(sink))
+            })
+        );
+        assert!(
+            meter.check(&format!("check {model} on {}", file.name), |run| {
+                let (model, rows) = (
+                    Outcome::open(path, run)?,
+                    (file.open(), &Default::default()),
+                );
+                check::run(&model, rows, (&Default::default(), &quickly), run).map(drop)
             })
         );
     }

@@ -39,6 +39,9 @@ struct Options {
     /// Draw the rows in this many clusters, with --kinds
     #[arg(long)]
     clusters: Option<usize>,
+    /// The chance that a cell is missing, with --kinds
+    #[arg(long, default_value_t = 0.0)]
+    missing: f64,
 }
 
 fn plain(kind: Kind, rows: usize, columns: usize) -> Shape {
@@ -48,6 +51,7 @@ fn plain(kind: Kind, rows: usize, columns: usize) -> Shape {
         columns,
         weighted: false,
         clusters: None,
+        missing: 0.0,
     }
 }
 
@@ -68,6 +72,13 @@ fn grid() -> Vec<(Shape, Method)> {
             });
         }
     }
+    for kind in [Normal, LogNormal, Fair, Rare] {
+        let sizes = [(60, 10), (1000, 8)].map(|(rows, columns)| plain(kind, rows, columns));
+        shapes.extend(sizes.map(|shape| Shape {
+            missing: 0.1,
+            ..shape
+        }));
+    }
     let mut cells: Vec<_> = shapes.iter().map(|&s| (s, Method::Default)).collect();
     let shared = [Method::Perturbation, Method::Nce, Method::DensityMatching];
     let binary = [Method::RatioMatching, Method::ProbabilityFlow];
@@ -84,6 +95,7 @@ fn main() -> Result<()> {
             let shape = Shape {
                 weighted: options.weighted,
                 clusters: options.clusters,
+                missing: options.missing,
                 ..plain(kind, rows, options.columns)
             };
             cells.extend(options.methods.iter().map(|&method| (shape, method)));
@@ -103,7 +115,13 @@ fn main() -> Result<()> {
 
 /// The tests of those tables that could be fitted.
 fn simulate(shape: Shape, method: Method, linked: bool, tables: usize) -> Result<Vec<EdgeTests>> {
-    let test = |seed: u64| Ok(method.test(&shape.draw(linked, seed)?, seed).ok());
+    let test = |seed: u64| {
+        let data = shape.draw(linked, seed)?;
+        let with_gaps = (shape.missing > 0.0).then(|| shape.hide(&data, seed));
+        Ok(method
+            .test(&data, with_gaps.transpose()?.as_ref(), seed)
+            .ok())
+    };
     let found: Result<Vec<_>> = (0..tables as u64).into_par_iter().map(test).collect();
     Ok(found?.into_iter().flatten().collect())
 }
@@ -138,8 +156,9 @@ fn measure(shape: Shape, method: Method, tables: usize) -> Result<bool> {
     errors.sort_by(f64::total_cmp);
     let is_plain = !shape.weighted && shape.clusters.is_none();
     let asymptotic = kind.null_error().filter(|_| is_plain);
-    let ratio = (errors.get(errors.len() / 2).zip(asymptotic))
-        .map_or(f64::NAN, |(error, of)| error * (rows as f64).sqrt() / of);
+    let ratio = (errors.get(errors.len() / 2).zip(asymptotic)).map_or(f64::NAN, |(error, of)| {
+        error * (rows as f64).sqrt() * (1.0 - shape.missing) / of
+    });
 
     let linked_tables = (4 * tables / true_edges.max(1)).min(tables);
     let (linked, truth) = (simulate(shape, method, true, linked_tables)?, kind.weight());
@@ -157,6 +176,7 @@ fn measure(shape: Shape, method: Method, tables: usize) -> Result<bool> {
     let mut name = format!("{kind:?}, {rows} × {columns}, {method:?}");
     name.extend(shape.weighted.then_some(", weighted"));
     name.extend(shape.clusters.map(|count| format!(", {count} clusters")));
+    name.extend((shape.missing > 0.0).then(|| format!(", {} missing", shape.missing)));
     let (false_edges, coverage) = (false_share(&null, false), percent(covered, tested));
     println!(
         "{name:52}{:7.0}%{false_edges:7.1}%{ratio:8.2}{coverage:9.1}%{:7.0}%{:7.1}%",

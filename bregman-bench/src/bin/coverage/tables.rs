@@ -1,8 +1,9 @@
 //! Simulated tables whose true network is known.
 
 use anyhow::Result;
+use bregman_core::rand::RngExt;
 use bregman_core::{Samples, Stream, stream};
-use bregman_estimators::Estimate;
+use bregman_estimators::{Estimate, Imputation};
 use clap::ValueEnum;
 use rand_distr::{Distribution, StandardNormal};
 
@@ -36,6 +37,8 @@ pub struct Shape {
     /// Whether the rows have log-normal sampling weights.
     pub weighted: bool,
     pub clusters: Option<usize>,
+    /// The chance that a cell is missing.
+    pub missing: f64,
 }
 
 fn normal(rng: &mut Stream) -> f64 {
@@ -132,6 +135,24 @@ impl Shape {
             data = data.with_clusters(&labels)?;
         }
         Ok(data)
+    }
+
+    /// The same rows with some cells hidden at random, as imputation takes them.
+    pub fn hide(&self, data: &Samples, seed: u64) -> Result<Samples> {
+        let (d, mut rng) = (self.columns, stream(seed, "gaps", 0));
+        let mut is_hidden = || rng.random::<f64>() < self.missing;
+        let rows = if data.domain().is_discrete() {
+            let hide = |&state: &u8| if is_hidden() { 2 } else { state };
+            Samples::categorical(vec![3; d], data.rows().states().iter().map(hide).collect())?
+        } else {
+            let hide = |&cell: &f64| if is_hidden() { Imputation::GAP } else { cell };
+            let cells = data.rows().reals().iter().map(hide).collect();
+            match self.kind {
+                Kind::Truncated => Samples::non_negative(d, cells)?,
+                _ => Samples::real(d, cells)?,
+            }
+        };
+        Ok(rows.weighted_like(data)?)
     }
 
     /// One row from standard normal values. It may have a cell too many.

@@ -3,7 +3,7 @@
 pub(super) mod arrays;
 
 use bregman_core::kernel::pairs;
-use bregman_core::{Footprint, Model, Samples, Workload};
+use bregman_core::{Footprint, Samples, Workload};
 use bregman_io::alignment::GAP;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::quoted;

@@ -121,10 +121,14 @@ impl Visitor for Comparing<'_> {
         let start = M::start(&plans[0].choices, &data.variables, &training, run)?;
         let (score_name, score) = start.row_score();
         // A score of each variable given the others cannot see mass that lies far from the data.
+        let how = Imputation::new().seed(run.seed).monitor(run.monitor());
+        let complete = match has_gaps {
+            true => how.first_filling(&start.domain(), &training)?,
+            false => training.clone(),
+        };
         let score = |model: &M, rows: &Samples| {
-            let checked = plans[0]
-                .is_checked
-                .then(|| M::Support::mismatch(model, &training, run));
+            let checked =
+                (plans[0].is_checked).then(|| M::Support::mismatch(model, &complete, run));
             if let Some(mismatch) = checked.transpose()?.flatten() {
                 let mismatch = mismatch.with_names(names);
                 bail!("the model is grossly unlike its data: {mismatch}");
@@ -132,10 +136,7 @@ impl Visitor for Comparing<'_> {
             score(model, rows)
         };
         let mut comparison = match M::IMPUTER.filter(|_| has_gaps) {
-            Some(imputer) => {
-                let how = Imputation::new().seed(run.seed).monitor(run.monitor());
-                (imputer.compare)(start, &training, &test, how, score)?
-            }
+            Some(imputer) => (imputer.compare)(start, &training, &test, how, &score)?,
             None => Comparison::new(start, &training, &test, score)?,
         };
         for (done, plan) in plans.iter().enumerate() {
