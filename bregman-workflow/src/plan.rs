@@ -15,8 +15,8 @@ use crate::spec::Spec;
 pub struct Plan {
     pub model: ModelName,
     pub method: MethodName,
-    /// Whether no option names or tunes the method.
-    left_open: bool,
+    /// Whether no option names or tunes the method, so that a family may use its usual estimator.
+    is_usual: bool,
     pub choices: Choices,
     /// Whether the fitted model is compared with its data.
     pub is_checked: bool,
@@ -85,7 +85,7 @@ impl Plan {
             method,
             is_checked: data.variables.sites.is_none() && !choices.no_check,
             may_change_method: spec.estimation.method.is_none() && !asks_more,
-            left_open: spec
+            is_usual: spec
                 .estimation
                 .method
                 .or(implied_method(&spec.settings))
@@ -156,7 +156,7 @@ impl Plan {
     /// The method's estimator, without its penalty on couplings or its solver.
     pub fn estimator<M: Family>(&self, setup: &mut Setup) -> Result<Estimator<M>> {
         let usual = self
-            .left_open
+            .is_usual
             .then(|| M::usual_estimator(setup))
             .transpose()?;
         let estimator = match usual.flatten() {

@@ -106,20 +106,6 @@ impl Screening {
             let is_small = |(&(gap, most), error): (&(f64, f64), &f64)| {
                 gap - 0.5 * error <= most && gap + 2.0 * error <= 2.0 * most
             };
-            if std::env::var("TRACE").is_ok() {
-                let g = margins.gaps(&values);
-                let n = g.len();
-                eprintln!(
-                    "stage {stage} chains {count} ess {:.0} col {:.3} err {:.3} rate {:.3?} {:.3} spread {:.2?} {:.2}",
-                    population.effective_size(),
-                    g[..n - 2].iter().map(|g| g.0).fold(0.0, f64::max),
-                    errors[..n - 2].iter().copied().fold(0.0, f64::max),
-                    g[n - 2],
-                    errors[n - 2],
-                    g[n - 1],
-                    errors[n - 1]
-                );
-            }
             if margins.gaps(&values).iter().zip(&errors).all(is_small) {
                 return Ok(None);
             }

@@ -147,9 +147,6 @@ impl<M: Model + Clone> Problem<M> {
             self.objective.evaluate(&self.point, &mut gradient);
             (self.lasso()).least_subgradient(l1, &self.point, &gradient, &mut least);
             let misfit = Misfit::new(&least, &variances, &noise, rows);
-            if std::env::var("TRACE").is_ok() {
-                eprintln!("{steps} sweeps {} {misfit:.2?}", work.sweeps);
-            }
             progress.passes += 1;
             progress.gradient_norm = largest_magnitude(&least);
             drop((gradient, least, noise));
@@ -163,7 +160,6 @@ impl<M: Model + Clone> Problem<M> {
             if !work.goes_on(misfit, most_sweeps.max(8 * rows as usize)) {
                 break Stop::Unmixed;
             }
-            let env = |name, usual| std::env::var(name).map_or(usual, |p| p.parse().unwrap());
             let mut step = |problem: &mut Self, passes: usize| {
                 let left = solver.max_passes.saturating_sub(progress.passes).max(1);
                 let found =
@@ -174,12 +170,12 @@ impl<M: Model + Clone> Problem<M> {
                     _ => Ok(()),
                 }
             };
-            step(self, env("P", PASSES.0))?;
+            step(self, PASSES.0)?;
             // A solve that is cut short leaves a gradient along the few directions in which all
             // the means move together. A diagonal preconditioner takes those first.
             diagonal.get_or_init(|| variances.iter().map(|v| v + 1.0 / rows).collect());
             self.descent = None;
-            step(self, env("Q", PASSES.1))?;
+            step(self, PASSES.1)?;
             steps += 1;
         };
         let squares =

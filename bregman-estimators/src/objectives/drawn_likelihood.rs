@@ -98,7 +98,6 @@ impl Objective for DrawnLikelihood {
 
     fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
         self.model.parameters_mut().copy_from_slice(point);
-        let damping: f64 = std::env::var("D").map_or(DAMPING, |p| p.parse().unwrap());
         let total = self.data.total_weight();
         let mut slopes: Vec<f64> = self.data.weights().iter().map(|w| w / total).collect();
         let mut changes = log_densities(&*self.model, self.data.rows());
@@ -107,13 +106,13 @@ impl Objective for DrawnLikelihood {
         let terms = slopes.iter().zip(&changes);
         let variance: f64 = terms.map(|(share, x)| share * (x - mean).powi(2)).sum();
         for (slope, change) in slopes.iter_mut().zip(&changes) {
-            *slope *= 2.0 * (damping + 2.0 * variance) * (change - mean) - 1.0;
+            *slope *= 2.0 * (DAMPING + 2.0 * variance) * (change - mean) - 1.0;
         }
         gradient_sum(&*self.model, self.data.rows(), &slopes, gradient);
         let mut sums = vec![0.0; point.len()];
         let ratio = self.ratio(mean, &mut sums);
         add_scaled(gradient, ratio.recip(), &sums);
-        ratio.ln() + variance * (damping + variance)
+        ratio.ln() + variance * (DAMPING + variance)
     }
 
     fn preconditioner(&mut self, _: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {

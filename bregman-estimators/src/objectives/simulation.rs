@@ -17,6 +17,8 @@ const GROUPS: usize = 32;
 const CHAINS: usize = 128;
 /// The most annealing runs, if the modes need weighing.
 const MOST_RUNS: usize = 8192;
+/// A round has an annealing run for every so many of its sweeps.
+const SWEEPS_A_RUN: usize = 256;
 /// The most draws of a round, for each row of [`reference_rows`].
 const DRAWS_A_ROW: f64 = 12.0;
 /// The nominal seconds of the longest round.
@@ -111,8 +113,7 @@ impl Simulation {
             sweeps: (sweeps / (2 * CHAINS)).clamp(128, 4096),
             starts: Some(&starts),
         };
-        let runs =
-            (sweeps / std::env::var("R").map_or(256, |p| p.parse().unwrap())).clamp(256, MOST_RUNS);
+        let runs = (sweeps / SWEEPS_A_RUN).clamp(256, MOST_RUNS);
         let schedule = Schedule {
             runs,
             first_steps: (self.steps / 2).max(16),
@@ -121,15 +122,6 @@ impl Simulation {
             even_share: 0.25,
         };
         let population = sweeper.population(search, schedule, self.seed)?;
-        if std::env::var("TRACE").is_ok() {
-            eprint!(
-                "chains {} steps {:?} ess {:.0} rhat {:.2} ",
-                population.ends.len(),
-                population.steps,
-                population.effective_size(),
-                population.r_hat
-            );
-        }
         let each = (rows / population.ends.len()).max(1);
         let rows = each * population.ends.len();
         let cells = sweeper.draw(&population.ends, rows, (sweeps / rows).max(1), self.seed)?;

@@ -11,6 +11,8 @@ use crate::Error;
 
 /// As features, the terms see no smaller variance. One degenerate axis would drown the others.
 const FEATURE_FLOOR: f64 = 0.02;
+/// The standard errors by which a term must separate the held-out rows, to serve as a feature.
+const CONFIRMED: f64 = 3.0;
 
 pub(super) struct CrossFitted {
     pub whole: Gaussians,
@@ -115,13 +117,31 @@ impl CrossFitted {
     }
 
     /// The terms as features of new rows, and the folds with their held-out features appended.
-    pub fn features(&self, dealt: &Dealt) -> Result<(Features, Dealt), Error> {
+    ///
+    /// Each fold's terms come from the other folds, so a chance gap between the samples shows in
+    /// all of them, and cross-validation would confirm it. Only terms that separate the samples
+    /// beyond chance are kept, and there may be none.
+    pub fn features(&self, dealt: &Dealt) -> Result<Option<(Features, Dealt)>, Error> {
         let terms = |fold: usize, rows: Rows<'_>| self.folds[fold].terms(rows, FEATURE_FLOOR);
-        let [above, below] = means(dealt, terms, |term| term * term);
-        let units = std::array::from_fn(|k| (0.5 * (above[k] + below[k])).sqrt().max(1e-6));
+        let centres = means(dealt, terms, |term| term);
+        let squares = means(dealt, terms, |term| term * term);
+        let units: Terms = std::array::from_fn(|k| {
+            let variance = |side: usize| {
+                (squares[side][k] - centres[side][k].powi(2)).max(0.0) / dealt.rows[side]
+            };
+            // Every pair of folds meets twice, which doubles the variance.
+            let error = (2.0 * (variance(0) + variance(1))).sqrt();
+            match centres[0][k] - centres[1][k] > CONFIRMED * error {
+                true => (0.5 * (squares[0][k] + squares[1][k])).sqrt().max(1e-6),
+                false => f64::INFINITY,
+            }
+        });
+        if units.iter().all(|unit| unit.is_infinite()) {
+            return Ok(None);
+        }
         let appended = dealt.map(|fold, part| append(&self.folds[fold], units, part.rows()))?;
         let gaussians = self.whole.clone();
-        Ok((Features { gaussians, units }, appended))
+        Ok(Some((Features { gaussians, units }, appended)))
     }
 }
 
@@ -135,6 +155,7 @@ pub(super) fn log_ratios(gaussians: &Gaussians, shares: Terms, rows: Rows<'_>) -
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Features {
     gaussians: Gaussians,
+    /// Infinite for a term that is left out.
     units: Terms,
 }
 

@@ -78,7 +78,7 @@ impl Task<'_> {
     /// One classifier under this loss, and whether it shows that the samples differ.
     fn direct(&self, loss: &Arc<dyn Generator>) -> Result<(Estimate, bool), Error> {
         let appended = self.gaussians.as_ref().map(|own| own.features(&self.dealt));
-        let (features, appended) = appended.transpose()?.unzip();
+        let (features, appended) = appended.transpose()?.flatten().unzip();
         let dealt = appended.as_ref().unwrap_or(&self.dealt);
         let mut search = Search::new(dealt, self.space, loss, self.solver, self.seed)?;
         let chosen = search.run()?;
@@ -122,15 +122,16 @@ impl Task<'_> {
             estimate.report = report(&Logistic, link.solution, estimate.report.passes);
             return Ok(());
         }
-        // Between Gaussians the telescope is right at any distance, while the loss sees only the
-        // few rows near the boundary. So it gives way only to a classifier that is clearly better.
+        // The telescope is right at any distance between Gaussians, and for a narrow numerator
+        // amid the denominator's rows. The loss sees only the few rows near the boundary, so there
+        // it gives way only to a classifier that is clearly better.
         let nat = self.dealt.rows[0].min(self.dealt.rows[1]).recip();
-        let bar = match bridged.is_gaussian {
+        let starved = estimate.diagnostics.is_bound;
+        let bar = match bridged.is_gaussian || (starved && gaussians.whole.is_nested()) {
             true => 1.03 * estimate.loss + 10.0 * nat,
             false => estimate.loss - 2.0 * nat,
         };
         if logistic_loss(&bridged.predictions) < bar {
-            let starved = estimate.diagnostics.is_bound;
             estimate.diagnostics = Diagnostics::new(self.generator, &bridged.predictions);
             estimate.diagnostics.is_bound |= starved;
             estimate.form = Form::Telescoped(Box::new(bridged.telescope));

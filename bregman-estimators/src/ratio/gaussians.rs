@@ -119,6 +119,13 @@ impl Gaussians {
         self
     }
 
+    /// Whether the numerator's rows are typically no further out than the denominator's own.
+    pub fn is_nested(&self) -> bool {
+        let square =
+            |axis: &Axis| (4.0 * axis.mean.powi(2) + axis.variances[0]) / axis.variances[1];
+        self.axes.iter().map(square).sum::<f64>() < self.axes.len() as f64 + 4.0
+    }
+
     /// The coordinates y of a block of rows.
     fn coordinates(&self, cells: &[f64]) -> Vec<f64> {
         let (d, mut centred) = (self.centre.len(), cells.to_vec());

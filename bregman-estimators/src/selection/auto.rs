@@ -28,8 +28,8 @@ const FIRST_PASSES: usize = 4;
 impl<M: Model + Clone> Estimator<M> {
     /// Chooses the L2 penalty for discrete rows at the cost of a few fits, and fits the model.
     ///
-    /// The search starts at a penalty equal to the number of columns, and moves by factors of 4
-    /// while the pseudolikelihood of a held-out third of the rows improves. On a small table more
+    /// The search starts at a penalty equal to the number of varying columns, and moves by factors
+    /// of 4 while the pseudolikelihood of a held-out third of the rows improves. On a small table more
     /// thirds confirm the best. A parabola through the best three scores gives the penalty, which is
     /// raised by a fifth for the whole of the rows and rounded to two digits. Rows too few to show a
     /// difference leave it near the start. The fit is exactly that of [`fit`](Self::fit) with it.
@@ -54,7 +54,7 @@ impl<M: Model + Clone> Estimator<M> {
     pub fn auto_l2(&self, model: M, data: &Samples) -> Result<Selected<M>, Error> {
         let mut search = Search {
             monitor: &self.solver.monitor,
-            first: data.columns() as f64,
+            first: varying_columns(data).max(1) as f64,
             least_gain: None,
             folds: Vec::new(),
         };
@@ -99,6 +99,21 @@ impl<M: Model + Clone> Estimator<M> {
     }
 }
 
+/// A constant column has no couplings, so it must not change the choice.
+fn varying_columns(data: &Samples) -> usize {
+    let (d, states) = (data.columns(), data.rows().states());
+    let varies = |&k: &usize| {
+        states[k..]
+            .iter()
+            .step_by(d)
+            .any(|&state| state != states[k])
+    };
+    match states.is_empty() {
+        true => d,
+        false => (0..d).filter(varies).count(),
+    }
+}
+
 fn folds_wanted(rows: f64, columns: usize) -> usize {
     let cells = rows * columns as f64 / FOLDS as f64;
     ((ENOUGH_CELLS / cells).ceil() as usize).clamp(1, FOLDS)
@@ -128,7 +143,7 @@ impl<M: Model + Clone> Search<'_, M> {
         let Ok(splits) = Splits::new(estimator, data, FOLDS) else {
             return Ok(0.0);
         };
-        let wanted = folds_wanted(data.total_weight(), data.columns());
+        let wanted = folds_wanted(data.total_weight(), varying_columns(data));
         let pairs = splits.pairs();
         let mut folds = pairs.filter_map(|pair| Fold::new(model, pair).ok());
         self.folds.extend(folds.next());

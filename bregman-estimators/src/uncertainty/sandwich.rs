@@ -212,7 +212,6 @@ impl<M: Model + Clone> Estimator<M> {
     /// Refuses the fits and the weights to which the sandwich does not apply.
     pub(super) fn check_for_errors(&self, fit: &Fit<M>, data: &Samples) -> Result<(), Error> {
         Uncertainty::memory(fit.model().parameters().len())?;
-        check::domain("data", &fit.model().domain(), data.domain())?;
         data.check_counts()?;
         if self.l1 > 0.0 {
             Err(NoErrors::Sparse.into())
@@ -222,7 +221,7 @@ impl<M: Model + Clone> Estimator<M> {
             let stop = fit.report().stop;
             Err(NoErrors::NotConverged { stop }.into())
         } else {
-            Ok(())
+            Ok(check::domain("data", &fit.model().domain(), data.domain())?)
         }
     }
 }

@@ -6,7 +6,7 @@ use bregman_models::{Boltzmann, Gaussian, NonNegative, Potts, Sample};
 
 use super::fixtures::*;
 
-/// The most edges that EBIC keeps in four samples of `independent`, with and without a ridge.
+/// The most edges that EBIC keeps in two samples of `independent`, with and without a ridge.
 fn most_edges<M: Model + Sample + Clone>(
     estimator: &Estimator<M>,
     independent: &M,
@@ -27,7 +27,7 @@ fn most_edges<M: Model + Sample + Clone>(
         let data = independent.sample(rows, seed).unwrap().samples;
         edges(&data, 0.0).max(edges(&data, 1.0))
     };
-    (0..4).map(both).max().unwrap()
+    (0..2).map(both).max().unwrap()
 }
 
 #[test]

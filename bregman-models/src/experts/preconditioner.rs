@@ -86,11 +86,7 @@ fn product(a: &[f64], b: &[f64], inner: usize) -> Vec<f64> {
 impl Fisher {
     pub fn new(model: &Experts, rows: &Samples, ridge: Ridge, loss: Loss<'_>) -> Option<Self> {
         let (n, k) = (model.columns() + 1, model.count());
-        if model.term == Term::Isotropic
-            || k == 0
-            || model.parameters().len()
-                <= std::env::var("DENSE").map_or(MOST_DENSE, |s| s.parse().unwrap())
-        {
+        if model.term == Term::Isotropic || k == 0 || model.parameters().len() <= MOST_DENSE {
             return None;
         }
         let (size, stiffness, weight) = match loss {

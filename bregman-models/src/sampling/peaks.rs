@@ -42,19 +42,23 @@ impl Peaks {
         monitor: &Monitor,
     ) -> Result<Self, Error> {
         let (d, mut found) = (target.columns(), Vec::<Peak>::new());
-        let mut is_complete = false;
+        let (mut is_complete, groups) = (false, groups.max(2));
         for round in 0..MOST_ROUNDS {
             let mut starts = std::mem::take(&mut known);
             starts.resize(starts.len().next_multiple_of(GROUP * d), 0.0);
             for index in 0..groups {
                 let rng = stream(seed, "peaks", (round * groups + index) as u64);
-                let normals = StandardNormal.sample_iter(rng).take(GROUP * d);
-                let cells = Vec::from_iter(normals.map(|x: f64| SPREADS[index / 2 % 4] * x));
-                starts.extend(if index % 2 == 0 {
-                    cells
-                } else {
-                    target.positions(&cells)
-                });
+                let normals = StandardNormal.sample_iter(rng).take(GROUP * d).enumerate();
+                let spread = |(at, x): (usize, f64)| SPREADS[at / d % SPREADS.len()] * x;
+                let mut cells = Vec::from_iter(normals.map(spread));
+                if index % 2 == 1 {
+                    cells = target.positions(&cells);
+                }
+                // A row of modes is followed outward from those that were found last.
+                for (row, peak) in cells.chunks_mut(d * SPREADS.len()).zip(found.iter().rev()) {
+                    (row.chunks_mut(d)).for_each(|row| add_scaled(row, 1.0, &peak.position));
+                }
+                starts.extend(cells);
             }
             let climbed = starts.par_chunks(GROUP * d).map(|starts| {
                 monitor.report("finding modes", round, None)?;

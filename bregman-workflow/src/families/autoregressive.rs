@@ -7,7 +7,7 @@ use bregman_io::{Run, ensure};
 use bregman_models::Autoregressive;
 use serde_json::{Map, Value};
 
-use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
+use super::family::{Abilities, Family, Usual};
 use super::potts::{FIELD_L2, arrays, of_sequences};
 use super::states::States;
 use crate::Result;
@@ -33,7 +33,7 @@ fn site_levels(model: &Autoregressive) -> Vec<usize> {
 }
 
 impl Family for Autoregressive {
-    type Support = States;
+    type Support = States<true>;
 
     const ABILITIES: Abilities = Abilities {
         cells: Cells::Discrete,
@@ -109,9 +109,5 @@ impl Family for Autoregressive {
 
     fn network(&self, _: &Variables) -> Network {
         Network::default()
-    }
-
-    fn row_score(&self) -> RowScore<Self> {
-        log_likelihood()
     }
 }

@@ -8,7 +8,7 @@ use bregman_models::{
     Annealing, Draws, Enumeration, Gibbs, LogNormalizer, Normalize, Sample, Tempered, typical_rows,
 };
 
-use super::chains::{Chains, is_exact};
+use super::chains::Chains;
 use super::family::{Evaluation, RowScore, Support, log_likelihood};
 use crate::Result;
 use crate::methods::{MethodName, Setup};
@@ -16,14 +16,17 @@ use crate::methods::{MethodName, Setup};
 /// Past this many parameters, the least annealing that is worth doing takes about a minute.
 const MOST_ANNEALED: f64 = 1.5e6;
 
-pub struct States;
+/// `NORMALISED` is whether the family has exact draws and likelihoods at any size.
+pub struct States<const NORMALISED: bool = false>;
 
 fn is_listed(model: &impl Discrete) -> bool {
     states::count(&model.domain(), Enumeration::MAX_STATES).is_some()
 }
 
-fn needs_chains(model: &impl Discrete) -> bool {
-    !is_listed(model) && !is_exact(model)
+impl<const NORMALISED: bool> States<NORMALISED> {
+    fn needs_chains(model: &impl Discrete) -> bool {
+        !NORMALISED && !is_listed(model)
+    }
 }
 
 fn by_listing_or_chains(model: &impl Discrete, rows: usize, chains: Chains) -> Result<Draws> {
@@ -40,7 +43,10 @@ fn by_listing_or_chains(model: &impl Discrete, rows: usize, chains: Chains) -> R
     Ok(gibbs.sample(model, rows, run.seed)?)
 }
 
-impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
+impl<M, const NORMALISED: bool> Support<M> for States<NORMALISED>
+where
+    M: Discrete + Sample + Normalize + Clone + 'static,
+{
     const WORKING_VECTORS: f64 = 4.0;
 
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
@@ -48,9 +54,8 @@ impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
     }
 
     fn loss(model: &M, rows: &Samples, evaluation: &Evaluation) -> Result<(f64, &'static str)> {
-        let closed = model.closed_log_normalizer(&mut vec![0.0; model.parameters().len()]);
-        if let Some(log_normalizer) = closed {
-            let loss = log_normalizer - rows.mean(&evaluation.log_densities)?;
+        if let Some(log_normalizer) = evaluation.log_normalizer.filter(|_| NORMALISED) {
+            let loss = log_normalizer.value - rows.mean(&evaluation.log_densities)?;
             return Ok((loss, "negative log-likelihood"));
         }
         let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, rows)?;
@@ -61,7 +66,7 @@ impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
     fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {
         if temperature != 1.0 {
             by_listing_or_chains(&Tempered::new(model.clone(), temperature)?, rows, chains)
-        } else if needs_chains(model) {
+        } else if Self::needs_chains(model) {
             by_listing_or_chains(model, rows, chains)
         } else {
             Ok(model.sample(rows, chains.run.seed)?)
@@ -74,7 +79,7 @@ impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
             starts,
             run,
         } = chains;
-        if !needs_chains(model) {
+        if !Self::needs_chains(model) {
             return Ok(Some(model.log_normalizer(run.seed)?));
         }
         if model.parameters().len() as f64 > MOST_ANNEALED && effort == 1.0 {
@@ -94,7 +99,7 @@ impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
 
     fn mismatch(model: &M, rows: &Samples, run: &Run) -> Result<Option<Mismatch>> {
         // A model that is normalised at any size cannot hide mass from its fit.
-        if !is_listed(model) && is_exact(model) {
+        if NORMALISED {
             return Ok(None);
         }
         let screening = Screening::new()
@@ -104,15 +109,15 @@ impl<M: Discrete + Sample + Normalize + Clone + 'static> Support<M> for States {
     }
 
     fn typical_rows(model: &M, rows: &Samples) -> Result<Option<Samples>> {
-        Ok(needs_chains(model)
+        Ok(Self::needs_chains(model)
             .then(|| typical_rows(rows))
             .transpose()?)
     }
 
     fn row_score(model: &M) -> RowScore<M> {
-        match Enumeration::new(model) {
-            Ok(_) => log_likelihood(),
-            Err(_) => ("log pseudolikelihood", |model, rows| {
+        match Self::needs_chains(model) {
+            false => log_likelihood(),
+            true => ("log pseudolikelihood", |model, rows| {
                 Ok(held_out::pseudolikelihood(model, rows)?)
             }),
         }
