@@ -44,7 +44,7 @@ fn draws_of_an_alignment_are_exact_and_keep_its_base_pairs() {
     let scratch = Scratch::with("a.fa", HAIRPIN);
     scratch.run(&format!("fit a.fa {FIT}")).succeeds();
     let shown = scratch.run("show m.npz").succeeds();
-    shown.prints("autoregressive model of RNA sequences");
+    shown.prints("autoregressive model of rna sequences");
     let drawn = scratch.run("sample m.npz -n 2000 -o s.fa --json");
     assert_eq!(drawn.succeeds().json()["exact"], true);
     let paired = |fasta: &str| {

@@ -37,7 +37,9 @@ fn two_camps() -> String {
 #[test]
 fn a_default_fit_that_is_unlike_its_data_goes_on_to_maximum_likelihood() {
     let scratch = Scratch::with("d.csv.gz", COMMON_INPUT);
-    let fit = scratch.run("fit d.csv.gz -o m.npz --json").succeeds();
+    let fit = scratch
+        .run("fit d.csv.gz --l2 1 -o m.npz --json")
+        .succeeds();
     let fit = fit.says("goes on to maximum likelihood").json();
     assert!(fit["options"]["method"] == "likelihood" && fit["mismatch"].is_null());
     assert!(

@@ -22,7 +22,7 @@ fn the_scores_are_those_of_fit_and_eval() {
         &scratch,
         "train.csv --test test.csv --noise independent -o c.csv",
     );
-    assert_eq!((rows.len(), scratch.text("c.csv").lines().count()), (7, 8));
+    assert_eq!((rows.len(), scratch.text("c.csv").lines().count()), (8, 9));
     assert!(rows.is_sorted_by(|a, b| a["score"].as_f64() >= b["score"].as_f64()));
     let row = rows
         .iter()
@@ -55,8 +55,8 @@ fn every_family_has_its_methods() {
     });
     scratch.write("levels.csv", format!("a,b,c,d\n{levels}"));
     for (options, count) in [
-        ("levels.csv", 7),
-        ("reals.csv", 6),
+        ("levels.csv", 8),
+        ("reals.csv", 7),
         ("reals.csv --model nonnegative --test reals.csv", 4),
     ] {
         let rows = methods(&scratch, &format!("{options} --noise independent --nu 2"));

@@ -168,7 +168,7 @@ fn no_option_is_ignored_in_silence() {
 fn the_file_records_which_rows_and_columns_were_used() {
     let scratch = inputs();
     scratch
-        .run("fit x.csv --weights a --drop b -o out")
+        .run("fit x.csv --weights a --drop b --missing drop -o out")
         .succeeds();
     let options = &scratch.meta("out")["options"];
     let found = serde_json::json!([options["weights"], options["drop"], options["missing"]]);
@@ -178,7 +178,7 @@ fn the_file_records_which_rows_and_columns_were_used() {
 /// Commands on the table `data`, and the column of `out` that holds their answer.
 const ON_REALS: [(&str, usize); 6] = [
     ("fit data --l1 cv --edges out", 4),
-    ("fit data --l2 cv --bootstrap 4 --edges out", 7),
+    ("fit data --l2 cv --bootstrap 4 --edges out", 6),
     ("fit data --model nonnegative --errors --edges out", 5),
     ("compare data --methods score-matching -o out", 1),
     ("ratio data other --centres 5 --at z.csv -o out", 1),
@@ -283,7 +283,7 @@ fn a_level_that_only_unused_rows_have_is_no_level() {
         let [clean, extra] = ["clean", "extra"].map(|data| {
             let line = line.replace("DATA", data);
             scratch
-                .run(&format!("{line} --weights n -o {output}"))
+                .run(&format!("{line} --weights n --missing drop -o {output}"))
                 .succeeds();
             scratch.bytes(output)
         });

@@ -81,8 +81,8 @@ fn the_methods_rank_the_base_pairs_first() {
         "ratio-matching",
         "probability-flow",
         "perturbation",
-        "nce --noise independent",
-        "density-matching --noise independent",
+        "nce",
+        "density-matching",
     ];
     for method in methods {
         scratch

@@ -268,7 +268,7 @@ fn options_that_do_not_suit_are_refused() {
     scratch.write("reals.csv", chain_of_reals(50, 3));
     for (options, phrase) in [
         ("survey.csv --l1 -1", "0 or more, ebic or cv"),
-        ("survey.csv --l2 ebic", "0 or more, or cv"),
+        ("survey.csv --l2 ebic", "0 or more, auto or cv"),
         ("survey.csv --l1 cv --l2 cv", "only one penalty"),
         ("survey.csv --l1 1 --errors", "use --bootstrap"),
         ("survey.csv --l1 cv --gamma 1", "--gamma needs"),

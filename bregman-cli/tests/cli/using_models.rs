@@ -59,7 +59,8 @@ fn eval_matches_columns_by_name_or_else_by_position() {
         "rain,level\nno,2\nyes,\n",
     ] {
         scratch.write("test.csv", table);
-        let report = scratch.run("eval m.npz test.csv --json").succeeds().json();
+        let line = "eval m.npz test.csv --json --missing drop";
+        let report = scratch.run(line).succeeds().json();
         assert_abs_diff_eq!(
             report["log_likelihood"].as_f64().unwrap(),
             0.1f64.ln(),

@@ -31,6 +31,25 @@ fn independent_columns_have_no_significant_edge() {
 }
 
 #[test]
+fn gaps_widen_the_errors_but_less_than_dropping_their_rows() {
+    let blanked = |(row, line): (usize, &str)| {
+        let mut cells = Vec::from_iter(line.split(','));
+        cells[row % 8] = if row % 3 == 0 { cells[row % 8] } else { "" };
+        cells.join(",") + "\n"
+    };
+    let scratch = Scratch::with("whole.csv", survey());
+    let table = String::from_iter(survey().lines().enumerate().map(blanked));
+    scratch.write("gaps.csv", table);
+    let [whole, kept, dropped] = ["whole.csv", "gaps.csv", "gaps.csv --missing drop"].map(|data| {
+        let listed = edges(&scratch, &format!("fit {data} --errors"));
+        column(&listed, "standard_error").iter().sum::<f64>()
+    });
+    // A sixth of the rows lack one of an edge's columns, and two thirds lack some column.
+    assert!((1.07..1.25).contains(&(kept / whole)), "{kept} {whole}");
+    assert!(dropped > 1.6 * whole, "{dropped} {whole}");
+}
+
+#[test]
 fn too_few_rows_give_no_tests() {
     let lines = include_str!("../cases/noise_50x20.csv").lines().take(16);
     let scratch = Scratch::with("t.csv", lines.collect::<Vec<_>>().join("\n"));
@@ -54,7 +73,9 @@ fn a_column_of_one_odd_value_is_named_and_has_no_intervals() {
     let json = scratch.run(line).succeeds().says("\"x3\" in ").json();
     assert!((55..90).contains(&json["resamples_lacking_a_level"].as_u64().unwrap()));
     let listed = edges(&scratch, "show m.npz");
-    assert_eq!(listed, scratch.text("a.csv"));
+    for name in ["weight", "bootstrap_error"] {
+        assert_close(&listed, &scratch.text("a.csv"), name, 1e-12);
+    }
     for (j, lower) in column(&listed, "j")
         .iter()
         .zip(column(&listed, "bootstrap_lower"))

@@ -28,7 +28,7 @@ fn both_follow_their_rows_when_others_are_dropped() {
         .map(|[a, w, b, c]| format!("{a},{w},{b},{c}\n"))
         .collect();
     for table in [text.into_bytes(), npy_f64(&[5, 4], rows.as_flattened())] {
-        let found = read(table, "--sampling-weights 2 --cluster 4").unwrap();
+        let found = read(table, "--sampling-weights 2 --cluster 4 --missing drop").unwrap();
         assert_eq!(found.samples.rows().states(), [0, 1, 1, 0, 1, 1]);
         assert_eq!(units(&found.samples), [vec![0, 2], vec![1]]);
         // Kish's effective number of rows is 4² / 6, shared as 1 : 1 : 2.
