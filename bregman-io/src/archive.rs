@@ -1,4 +1,4 @@
-//! Result files: a NumPy `.npz` of `f64` arrays with a member `meta.json`.
+//! Result files: a NumPy `.npz` of arrays with a member `meta.json`.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -15,7 +15,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use crate::input::npy::{self, all_finite};
 use crate::input::{BYTES_PER_BYTE, Input};
 use crate::limits::Memory;
-use crate::output::{Sink, write_npy};
+use crate::output::{Sink, write_npy, write_npy_bytes};
 use crate::wording::{printable, quoted};
 use crate::{Error, Result, Within, bad_input, ensure};
 
@@ -38,14 +38,28 @@ impl From<ZipError> for Error {
 
 /// The arrays of a result that is about to be written.
 #[derive(Debug, Default, PartialEq)]
-pub struct Arrays<'a>(Vec<(String, Vec<usize>, Cow<'a, [f64]>)>);
+pub struct Arrays<'a>(Vec<(String, Vec<usize>, Values<'a>)>);
+
+#[derive(Debug, PartialEq)]
+enum Values<'a> {
+    Numbers(Cow<'a, [f64]>),
+    States(&'a [u8]),
+}
 
 impl<'a> Arrays<'a> {
     /// Adds an array in C order, owned or borrowed. An empty shape is a scalar.
     pub fn add(&mut self, name: &str, shape: &[usize], values: impl Into<Cow<'a, [f64]>>) {
         let values = values.into();
         assert_eq!(shape.iter().product::<usize>(), values.len(), "{name}");
-        self.0.push((name.to_owned(), shape.to_vec(), values));
+        self.0
+            .push((name.to_owned(), shape.to_vec(), Values::Numbers(values)));
+    }
+
+    /// Adds rows of states, which take a byte each.
+    pub fn add_states(&mut self, name: &str, columns: usize, states: &'a [u8]) {
+        let shape = vec![states.len() / columns, columns];
+        self.0
+            .push((name.to_owned(), shape, Values::States(states)));
     }
 
     /// Writes the file. `meta` is an object, and gains the members that every result has.
@@ -64,14 +78,19 @@ impl<'a> Arrays<'a> {
         }
 
         for (name, _, values) in &self.0 {
-            ensure!(all_finite(values), "the array {name} is not finite");
+            if let Values::Numbers(values) = values {
+                ensure!(all_finite(values), "the array {name} is not finite");
+            }
         }
         let mut zip = ZipWriter::new_stream(sink);
         let stored = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
         for (name, shape, values) in &self.0 {
-            let large = size_of_val(&**values) >= 1 << 31;
+            let large = shape.iter().product::<usize>() >= 1 << 28;
             zip.start_file(format!("{name}.npy"), stored.large_file(large))?;
-            write_npy(&mut zip, shape, values)?;
+            match values {
+                Values::Numbers(values) => write_npy(&mut zip, shape, values)?,
+                Values::States(states) => write_npy_bytes(&mut zip, shape, states)?,
+            }
         }
         zip.start_file(META, stored)?;
         zip.write_all(&serde_json::to_vec_pretty(&object)?)?;

@@ -15,7 +15,7 @@ pub enum Format {
     Npz,
     /// FASTA, A2M or A3M.
     Fasta,
-    /// An alignment in a format that is neither read nor written.
+    /// An alignment in a format that is read but not written.
     OtherAlignment,
     /// A drawing.
     Svg,
@@ -34,7 +34,7 @@ impl Format {
             "npy" => Self::Npy,
             "npz" | "zip" => Self::Npz,
             "fasta" | "fa" | "fas" | "faa" | "afa" | "a2m" | "a3m" => Self::Fasta,
-            "sto" => Self::OtherAlignment,
+            "sto" | "stk" | "sth" | "stockholm" | "aln" => Self::OtherAlignment,
             "svg" => Self::Svg,
             "xlsx" | "xlsm" | "xls" | "ods" | "doc" | "docx" | "html" | "json" | "xml"
             | "parquet" | "feather" | "arrow" | "h5" | "hdf5" | "pkl" | "pickle" | "mat"

@@ -35,7 +35,10 @@ pub fn read_table(
     data.into_discrete_samples()
 }
 
-/// Reads a FASTA, A2M or A3M alignment as categorical rows of weight 1, in which a gap is state 0.
+/// Reads an alignment as categorical rows of weight 1, in which a gap is state 0.
+///
+/// It may be FASTA, A2M, A3M, Stockholm, Clustal or one sequence a line. As in the command,
+/// fragments and gappy columns are left out, and unknown letters are filled in.
 ///
 /// With a `focus`, which is a sequence's name or its position from 1, only the columns where that
 /// sequence has a residue are kept.

@@ -2,7 +2,7 @@
 
 use bregman_core::{Domain, Samples, Workload};
 use bregman_estimators::Imputation;
-use bregman_io::alignment::{self, Alignment, Sites};
+use bregman_io::alignment::{self, Alignment, Sequences, Sites, Unseen};
 use bregman_io::input::Input;
 use bregman_io::table::{self, Columns, Dataset, Entry, Missing, Table, TableOptions};
 use bregman_io::{Kind, Run, Schema, ensure, message};
@@ -211,6 +211,8 @@ pub struct Observations {
     pub lines: Vec<usize>,
     /// Empty unless the rows have names, as sequences do.
     pub names: Vec<String>,
+    /// What the model cannot see of each sequence. Empty for a table.
+    pub unseen: Vec<Option<Unseen>>,
     pub gaps: Option<Gaps>,
 }
 
@@ -221,6 +223,7 @@ impl Observations {
             samples,
             lines,
             names,
+            unseen: Vec::new(),
             gaps: None,
         }
     }
@@ -251,13 +254,14 @@ impl Observations {
             );
         }
         if let Some(sites) = sites.as_ref().filter(|_| alignment::is_alignment(&input)) {
-            let alignment = Alignment::read_at(input, sites, options, run)?;
-            let records = alignment.records.into_iter();
+            let sequences = Sequences::read(input, sites, options, run)?;
+            let records = sequences.records.into_iter();
             let (lines, names) = records.map(|record| (record.line, record.name)).unzip();
             return Ok(Self {
-                samples: alignment.samples,
+                samples: sequences.samples,
                 lines,
                 names,
+                unseen: sequences.unseen,
                 gaps: None,
             });
         }

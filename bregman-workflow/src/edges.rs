@@ -90,13 +90,7 @@ impl Network {
 
     /// The `count` strongest edges, in order.
     pub fn strongest(&self, count: usize) -> Vec<Edge> {
-        let mut edges = self.edges.clone();
-        if count < edges.len() {
-            edges.select_nth_unstable_by(count, Edge::stronger_first);
-            edges.truncate(count);
-        }
-        edges.par_sort_unstable_by(Edge::stronger_first);
-        edges
+        strongest(self.edges.clone(), count)
     }
 
     pub fn add(&mut self, name: &'static str, heading: Option<&'static str>, values: Vec<f64>) {
@@ -125,6 +119,16 @@ impl Network {
     fn position(&self, edge: &Edge) -> usize {
         pairs::index(self.variables, edge.i, edge.j)
     }
+}
+
+/// The `count` strongest of some edges, in order.
+pub fn strongest(mut edges: Vec<Edge>, count: usize) -> Vec<Edge> {
+    if count < edges.len() {
+        edges.select_nth_unstable_by(count, Edge::stronger_first);
+        edges.truncate(count);
+    }
+    edges.par_sort_unstable_by(Edge::stronger_first);
+    edges
 }
 
 /// The entries of a square matrix for the pairs i < j, in row order.

@@ -65,16 +65,13 @@ impl Plan {
             !nodewise_by(Penalty::Ebic) || method == MethodName::Pseudolikelihood,
             nodewise " with " l1="ebic" " needs the deviance of pseudolikelihood; use " l1="cv"
         );
-        let mut reading = Map::new();
+        let mut reading = Map::from_iter(spec.table.selection());
         if data.variables.sites.is_some() {
-            let (name, value) = match (spec.alignment.identity(), spec.alignment.weights_file()) {
-                (Some(identity), _) => ("identity", identity.into()),
-                (None, Some(_)) => ("sequence_weights", "supplied".into()),
-                (None, None) => ("sequence_weights", "none".into()),
-            };
-            reading.insert(name.into(), value);
+            reading.extend(spec.alignment.selection());
+            reading.extend(
+                (spec.table.missing.is_none()).then(|| ("missing".into(), "impute".into())),
+            );
         }
-        reading.extend(spec.table.selection());
         reading.extend(data.gaps.map(|_| ("missing".into(), "impute".into())));
         let asks_more = choices.is_sparse()
             || choices.errors

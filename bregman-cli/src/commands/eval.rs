@@ -19,7 +19,7 @@ Example:
 pub struct Args {
     /// A model saved by `bregman fit`
     model: PathBuf,
-    /// A table with the model's columns, in any order, or sequences aligned to it; - is standard input
+    /// A table with the model's columns, in any order, sequences aligned to it, or full-length variants of its focus; - is standard input
     data: PathBuf,
     /// Write each row's log-density
     #[arg(short, long, value_name = "CSV")]

@@ -20,8 +20,8 @@ Examples:
   bregman fit survey.csv --method nce --noise mixture:8 --drop id
   bregman fit family.a3m --focus 1 --edges contacts.csv --plot contacts.svg")]
 pub struct Args {
-    /// A table (delimited text or .npy) or an alignment (FASTA, A2M or A3M), plain or gzipped; - is
-    /// standard input
+    /// A table (delimited text or .npy) or an alignment (FASTA, A2M, A3M, Stockholm, Clustal or one
+    /// sequence a line), plain or gzipped; - is standard input
     data: PathBuf,
     /// Save the model, as a NumPy .npz
     #[arg(short, long, value_name = "MODEL.npz")]
@@ -68,6 +68,9 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         weights.is_none() || is_alignment(&input),
         save_weights " applies to alignments, and the data is a table"
     );
+    if !is_alignment(&input) {
+        views.refuse_for_table()?;
+    }
     let job = Job::new(input, &spec, run)?;
     let outcome = job.fit(run)?;
     outputs.write(&weights, |sink| job.write_weights(sink))?;

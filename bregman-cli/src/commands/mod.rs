@@ -6,6 +6,7 @@ mod cp;
 mod eval;
 mod features;
 mod fit;
+mod mutate;
 mod ratio;
 mod sample;
 mod show;
@@ -71,6 +72,7 @@ enum Command {
     Show(show::Args),
     Eval(eval::Args),
     Sample(sample::Args),
+    Mutate(mutate::Args),
     Check(check::Args),
     Compare(compare::Args),
     Ratio(ratio::Args),
@@ -118,6 +120,7 @@ fn run(command: Command, global: &GlobalOptions, terminal: &Arc<Terminal>) -> Re
         Command::Eval(args) => eval::run(args, terminal, run),
         Command::Ratio(args) => ratio::run(args, terminal, run),
         Command::Sample(args) => sample::run(args, terminal, run),
+        Command::Mutate(args) => mutate::run(args, terminal, run),
         Command::Check(args) => check::run(args, terminal, run),
         Command::Compare(args) => compare::run(args, terminal, run),
         Command::Features(args) => features::run(args, terminal, run),

@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
-use bregman_io::{Message, Run, require};
-use bregman_workflow::{Outcome, Result};
+use bregman_io::options::Options;
+use bregman_io::{Message, Run, bad_usage};
+use bregman_workflow::{ContactFormat, ContactOptions, Outcome, Result};
 
+use crate::flags::Flags;
 use crate::outputs::{Content, Destination, Outputs};
 use crate::terminal::{Status, Terminal};
 
@@ -18,6 +20,17 @@ pub struct ViewArgs {
     /// Draw the network, or a heat map if it has more than 80 variables
     #[arg(long, value_name = "SVG")]
     plot: Option<PathBuf>,
+    #[command(flatten)]
+    contacts: Flags<ContactOptions>,
+    /// Write the score of every pair, as plmc -c does
+    #[arg(long, value_name = "FILE", help_heading = "Contacts")]
+    plmc: Option<PathBuf>,
+    /// Write the matrix of scores, as CCMpred does
+    #[arg(long, value_name = "FILE", help_heading = "Contacts")]
+    ccmpred: Option<PathBuf>,
+    /// Write the contacts in CASP's RR format
+    #[arg(long, value_name = "FILE", help_heading = "Contacts")]
+    casp_rr: Option<PathBuf>,
 }
 
 impl ViewArgs {
@@ -25,6 +38,24 @@ impl ViewArgs {
         Ok(Views {
             edges: outputs.add("--edges", &self.edges, Content::Table)?,
             plot: outputs.add("--plot", &self.plot, Content::Picture)?,
+            contacts: self.contacts.0.clone(),
+            formats: [
+                (
+                    "plmc",
+                    ContactFormat::Plmc,
+                    outputs.add("--plmc", &self.plmc, Content::Text)?,
+                ),
+                (
+                    "ccmpred",
+                    ContactFormat::Ccmpred,
+                    outputs.add("--ccmpred", &self.ccmpred, Content::Text)?,
+                ),
+                (
+                    "casp_rr",
+                    ContactFormat::CaspRr,
+                    outputs.add("--casp-rr", &self.casp_rr, Content::Text)?,
+                ),
+            ],
         })
     }
 }
@@ -34,18 +65,37 @@ impl ViewArgs {
 pub struct Views {
     edges: Option<Destination>,
     plot: Option<Destination>,
+    contacts: ContactOptions,
+    formats: [(&'static str, ContactFormat, Option<Destination>); 3],
 }
 
 impl Views {
+    /// The options given that only the contacts of an alignment take.
+    fn of_contacts(&self) -> impl Iterator<Item = &'static str> {
+        let formats = self.formats.iter().filter(|(.., output)| output.is_some());
+        (formats.map(|format| format.0)).chain(self.contacts.given())
+    }
+
     /// Refuses these outputs, if any is asked for, of a result that has no edges.
     pub fn refuse_for(&self, result: impl Display) -> Result<()> {
-        for (option, output) in [("edges", &self.edges), ("plot", &self.plot)] {
-            require!(
-                output.is_none(),
-                (Message::option(option)) " needs a network, which the {result} model is not"
-            );
+        let outputs = [("edges", &self.edges), ("plot", &self.plot)].into_iter();
+        let given = outputs.filter_map(|(option, output)| output.as_ref().map(|_| option));
+        match given.chain(self.of_contacts()).next().map(Message::option) {
+            Some(option) => {
+                Err(bad_usage!((option) " needs a network, which the {result} model is not").into())
+            }
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// Refuses those that need an alignment.
+    pub fn refuse_for_table(&self) -> Result<()> {
+        match self.of_contacts().next().map(Message::option) {
+            Some(option) => {
+                Err(bad_usage!((option) " applies to alignments, and the data is a table").into())
+            }
+            None => Ok(()),
+        }
     }
 
     /// Completes the outputs, then gives the fit's warnings and its summary.
@@ -59,7 +109,10 @@ impl Views {
         if !outcome.family().is_network() {
             self.refuse_for(outcome.family())?;
         }
-        let listing = outcome.listing(run)?;
+        let listing = outcome.listing_with(&self.contacts, run)?;
+        for (_, format, output) in &self.formats {
+            outputs.write(output, |sink| listing.write_contacts(*format, sink))?;
+        }
         outputs.write(&self.edges, |sink| listing.write_edges(sink))?;
         outputs.write(&self.plot, |sink| sink.write_all(listing.plot().as_bytes()))?;
         outputs.commit()?;

@@ -24,6 +24,8 @@ pub enum Content {
     Picture,
     /// Rows of data, as a table, an array or sequences.
     Rows,
+    /// The text format of another program.
+    Text,
 }
 
 impl Content {
@@ -39,10 +41,13 @@ impl Content {
                 "CSV, TSV, NumPy or FASTA",
                 ".csv, .tsv, .npy or .fasta",
             ),
+            Self::Text => (&[Text], "plain text", ".txt"),
         };
         let name = path.display();
+        // CCMpred calls its matrices so, though they are not MATLAB's.
+        let is_matrix = self == Self::Text && path.extension().is_some_and(|it| it == "mat");
         require!(
-            Format::of_name(path).is_none_or(|format| formats.contains(&format)),
+            is_matrix || Format::of_name(path).is_none_or(|format| formats.contains(&format)),
             "{flag} writes {what} only; give it a name that ends in {endings}, not {name}"
         );
         Ok(())

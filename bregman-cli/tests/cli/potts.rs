@@ -156,7 +156,7 @@ fn weights_can_be_set_saved_and_supplied() {
         ">a\nACGUA\n>b\nACGUC\n>x\nANGUC\n>c\nUCAGC\n>d\nUCAGC\n",
     );
     let objective = |options: &str| {
-        let run = scratch.run(&format!("fit a.fa --json {options}"));
+        let run = scratch.run(&format!("fit a.fa --json --missing drop {options}"));
         run.succeeds().json()["objective"].as_f64().unwrap()
     };
     let usual = objective("--save-weights w.txt");
@@ -178,7 +178,7 @@ fn weights_can_be_set_saved_and_supplied() {
     for (content, phrase) in refusals {
         scratch.write("bad.txt", content);
         scratch
-            .run("fit a.fa --sequence-weights bad.txt")
+            .run("fit a.fa --missing drop --sequence-weights bad.txt")
             .refuses(phrase);
     }
     scratch

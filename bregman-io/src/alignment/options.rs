@@ -1,6 +1,9 @@
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::alphabet::Alphabet;
+use super::inserts::Inserted;
 use crate::options::{Options, Syntax};
 use crate::table::TableOptions;
 use crate::{Message, Result, bad_usage, message};
@@ -11,8 +14,16 @@ crate::options! {
         /// Model only the columns where this sequence has a residue, and number them by it; a name,
         /// or a position from 1
         focus: Option<String> = Syntax::text("SEQUENCE"),
-        /// What the letters are [default: chosen from the data]
-        alphabet: Option<Alphabet> = Alphabet::syntax("NAME"),
+        /// protein, rna, dna, or the letters themselves, with a . among them if a gap is a state
+        /// [default: chosen from the data]
+        alphabet: Option<Alphabet> = Syntax::new("NAME|LETTERS", Alphabet::parse),
+        /// Which letters lie between the columns [default: by the RF line, else by letter case]
+        inserts: Option<Inserted> = Inserted::syntax("WHICH").rare(),
+        /// Leave out a sequence with residues at less than this share of the sites; 0 keeps all
+        /// [default: 0.7]
+        min_coverage: Option<f64> = Syntax::new("SHARE", any_share),
+        /// Leave out a column in which more than this share are gaps; 1 keeps all [default: 0.5]
+        max_gaps: Option<f64> = Syntax::new("SHARE", any_share),
         /// A sequence weighs one over the number that match it in this share of the columns
         /// [default: 0.8]
         identity: Option<f64> = Syntax::new("SHARE", share),
@@ -30,6 +41,28 @@ impl AlignmentOptions {
     /// The identity at which sequences share their weight, unless weights are given.
     pub fn identity(&self) -> Option<f64> {
         (self.sequence_weights.is_none()).then(|| self.identity.unwrap_or(0.8))
+    }
+
+    /// The least share of the sites at which a sequence has residues.
+    pub fn min_coverage(&self) -> f64 {
+        self.min_coverage.unwrap_or(0.7)
+    }
+
+    /// The greatest share of gaps in a column that is modelled.
+    pub fn max_gaps(&self) -> f64 {
+        self.max_gaps.unwrap_or(0.5)
+    }
+
+    /// The options that choose and weigh the sequences, as a result file records them.
+    pub fn selection(&self) -> [(String, Value); 3] {
+        let weights = match (self.identity(), self.weights_file()) {
+            (Some(identity), _) => ("identity", identity.into()),
+            (None, Some(_)) => ("sequence_weights", "supplied".into()),
+            (None, None) => ("sequence_weights", "none".into()),
+        };
+        let coverage = ("min_coverage", self.min_coverage().into());
+        [weights, coverage, ("max_gaps", self.max_gaps().into())]
+            .map(|(name, value)| (name.into(), value))
     }
 
     /// Refuses the options that a table would ignore.
@@ -67,4 +100,9 @@ fn refuse(given: impl IntoIterator<Item = &'static str>, scope: impl Into<Messag
 fn share(text: &str) -> Result<f64, String> {
     let share = text.parse().ok().filter(|&x| x > 0.0 && x <= 1.0);
     share.ok_or_else(|| "expected a share above 0 and at most 1, such as 0.8".into())
+}
+
+fn any_share(text: &str) -> Result<f64, String> {
+    let share = text.parse().ok().filter(|x| (0.0..=1.0).contains(x));
+    share.ok_or_else(|| "expected a share from 0 to 1, such as 0.5".into())
 }

@@ -1,17 +1,12 @@
-//! The records of a FASTA file, as they stand.
+//! The records of an alignment, as they stand in its file.
 
 use std::fmt;
-use std::io::Read;
+use std::ops::Range;
 
-use crate::input::Lines;
 use crate::limits::{COLUMNS, Memory};
 use crate::wording::quoted;
-use crate::{Result, bail, ensure};
+use crate::{Result, ensure};
 
-/// What HH-suite writes among the sequences of an A3M file.
-const ANNOTATIONS: [&str; 6] = [
-    "ss_dssp", "sa_dssp", "aa_dssp", "ss_pred", "ss_conf", "aa_pred",
-];
 /// Enough for any identifier, while a damaged file cannot fill memory with names.
 const NAME_BYTES: usize = 256;
 const JOB: &str = "reading the alignment";
@@ -19,11 +14,11 @@ const JOB: &str = "reading the alignment";
 /// Where a sequence came from.
 #[derive(Debug, Clone)]
 pub struct Record {
-    /// The first word of its header.
+    /// The first word of its header, or its number if it has none.
     pub name: String,
     /// Its place among the sequences, from 0.
     pub index: usize,
-    /// The line of its header.
+    /// The line on which it starts.
     pub line: usize,
 }
 
@@ -34,85 +29,85 @@ impl fmt::Display for Record {
     }
 }
 
-/// At least one record.
+/// The sequences of a file, and what it says of their columns.
 #[derive(Default)]
 pub struct Records {
-    /// Each with the start of its letters.
-    records: Vec<(Record, usize)>,
+    records: Vec<Record>,
     letters: Vec<u8>,
-    /// The number of records that were skipped for not being sequences.
-    pub annotations: usize,
+    /// A record's index with some of its letters. Once finished, there is one for each record.
+    pieces: Vec<(usize, Range<usize>)>,
+    /// Stockholm's `RF` line, which marks the match columns. Empty if there is none.
+    pub reference: Vec<u8>,
+    /// The number of match columns in each chain of a complex. Empty for one chain.
+    pub chains: Vec<usize>,
+    /// The names of the first few records that were skipped for not being sequences.
+    pub annotations: Vec<String>,
+    pub skipped: usize,
 }
 
-/// Whether a trimmed line holds no part of a record.
-pub fn is_comment(line: &str) -> bool {
-    line.is_empty() || line.starts_with(['#', ';'])
-}
-
-/// Whether a line starts an alignment in a format that is not read.
-pub fn is_foreign(line: &str) -> bool {
-    line.starts_with("# STOCKHOLM") || line.starts_with("CLUSTAL ")
+/// As much of a name as is kept.
+pub fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(NAME_BYTES)]
 }
 
 impl Records {
-    pub fn read(text: impl Read, memory: &Memory) -> Result<Self> {
-        let (mut lines, mut file) = (Lines::new(text), Self::default());
-        let mut skipping = false;
-        while lines.advance()? {
-            // MMseqs2 ends each alignment with a zero byte.
-            if lines.bytes() == b"\0" {
-                continue;
-            }
-            let (line, number) = (lines.text()?.trim(), lines.number());
-            ensure!(
-                !is_foreign(line),
-                "Stockholm and Clustal files are not read; convert it to FASTA, A2M or A3M"
-            );
-            if let Some(header) = line.strip_prefix('>') {
-                let name = header.split_whitespace().next().unwrap_or("");
-                skipping = ANNOTATIONS.contains(&name);
-                if skipping {
-                    file.annotations += 1;
-                } else {
-                    file.start(
-                        &name[..name.floor_char_boundary(NAME_BYTES)],
-                        number,
-                        memory,
-                    )?;
-                }
-            } else if !(skipping || is_comment(line)) {
-                file.extend(line, number, memory)?;
-            }
-        }
-        ensure!(!file.records.is_empty(), "it has no sequences");
-        Ok(file)
-    }
-
-    fn start(&mut self, name: &str, line: usize, memory: &Memory) -> Result<()> {
+    /// Adds a record with no letters yet, and gives its index.
+    pub fn start(&mut self, name: &str, line: usize, memory: &Memory) -> Result<usize> {
         memory.grow(&mut self.records, 1, JOB)?;
-        let (name, index) = (name.to_owned(), self.records.len());
-        self.records
-            .push((Record { name, index, line }, self.letters.len()));
+        let (name, index) = (shortened(name).to_owned(), self.records.len());
+        self.records.push(Record { name, index, line });
+        self.extend(index, "", line, memory)?;
+        Ok(index)
+    }
+
+    /// Adds the letters of a line to a record.
+    pub fn extend(&mut self, index: usize, text: &str, line: usize, memory: &Memory) -> Result<()> {
+        memory.grow(&mut self.letters, text.len(), JOB)?;
+        let start = self.letters.len();
+        if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+            self.letters.extend_from_slice(text.as_bytes());
+        } else {
+            for symbol in text.chars().filter(|symbol| !symbol.is_whitespace()) {
+                ensure!(
+                    symbol.is_ascii_graphic(),
+                    "{} has {symbol:?} on line {line}, which is no letter or gap",
+                    self.records[index]
+                );
+                self.letters.push(symbol as u8);
+            }
+        }
+        match self.pieces.last_mut() {
+            Some((last, piece)) if *last == index => piece.end = self.letters.len(),
+            _ => {
+                memory.grow(&mut self.pieces, 1, JOB)?;
+                self.pieces.push((index, start..self.letters.len()));
+            }
+        }
         Ok(())
     }
 
-    fn extend(&mut self, line: &str, number: usize, memory: &Memory) -> Result<()> {
-        let Some((record, _)) = self.records.last() else {
-            bail!("line {number} comes before any header; a FASTA record starts with >NAME");
-        };
-        memory.grow(&mut self.letters, line.len(), JOB)?;
-        if line.bytes().all(|byte| byte.is_ascii_graphic()) {
-            self.letters.extend_from_slice(line.as_bytes());
-            return Ok(());
+    /// Joins the pieces of interleaved records, and drops a stop sign that ends every record.
+    pub fn finish(mut self, memory: &Memory) -> Result<Self> {
+        if self.pieces.len() > self.len() {
+            self.pieces
+                .sort_unstable_by_key(|(index, piece)| (*index, piece.start));
+            let mut joined = Vec::new();
+            memory.grow(&mut joined, self.letters.len(), JOB)?;
+            for (_, piece) in &mut self.pieces {
+                joined.extend_from_slice(&self.letters[piece.clone()]);
+                *piece = joined.len() - piece.len()..joined.len();
+            }
+            self.pieces.dedup_by(|next, first| {
+                let continues = next.0 == first.0;
+                first.1.end = if continues { next.1.end } else { first.1.end };
+                continues
+            });
+            self.letters = joined;
         }
-        for symbol in line.chars().filter(|symbol| !symbol.is_whitespace()) {
-            ensure!(
-                symbol.is_ascii_graphic(),
-                "{record} has {symbol:?} on line {number}, which is no letter or gap"
-            );
-            self.letters.push(symbol as u8);
+        if self.reference.is_empty() && self.iter().all(|(_, letters)| letters.ends_with(b"*")) {
+            self.pieces.iter_mut().for_each(|(_, piece)| piece.end -= 1);
         }
-        Ok(())
+        Ok(self)
     }
 
     pub fn len(&self) -> usize {
@@ -121,18 +116,11 @@ impl Records {
 
     /// A bound on what is allocated as the records become rows, and their columns get names.
     pub fn coding_bytes(&self) -> f64 {
-        let longest = self
-            .iter()
-            .map(|(_, letters)| letters.len())
-            .max()
-            .unwrap_or(0);
-        let names: usize = self
-            .records
-            .iter()
-            .map(|(record, _)| record.name.len())
-            .sum();
-        (self.letters.len() + names + 200 * self.len() + 64 * longest + 3000 * longest.min(COLUMNS))
-            as f64
+        let longest = self.iter().map(|(_, letters)| letters.len()).max();
+        let longest = longest.unwrap_or(0);
+        let names: usize = self.records.iter().map(|record| record.name.len()).sum();
+        let rows = 2 * self.letters.len() + names + 200 * self.len();
+        (rows + 128 * longest + 3000 * longest.min(COLUMNS)) as f64
     }
 
     /// The letters of all the records.
@@ -140,16 +128,9 @@ impl Records {
         &self.letters
     }
 
-    /// Each record with its letters, less the stop sign that may end every one of them.
+    /// Each record with its letters.
     pub fn iter(&self) -> impl Iterator<Item = (&Record, &[u8])> {
-        let whole = |index: usize| {
-            let end = (self.records.get(index + 1)).map_or(self.letters.len(), |next| next.1);
-            &self.letters[self.records[index].1..end]
-        };
-        let stop = usize::from((0..self.len()).all(|index| whole(index).ends_with(b"*")));
-        self.records.iter().map(move |(record, _)| {
-            let letters = whole(record.index);
-            (record, &letters[..letters.len() - stop])
-        })
+        let letters = |(_, piece): &(usize, Range<usize>)| &self.letters[piece.clone()];
+        self.records.iter().zip(self.pieces.iter().map(letters))
     }
 }

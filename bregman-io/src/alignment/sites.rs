@@ -3,54 +3,120 @@
 use serde::{Deserialize, Serialize};
 
 use super::alphabet::Alphabet;
-use super::inserts::Inserts;
-use super::records::{Record, Records};
+use super::focus::{Residues, chain_of};
+use super::syntax::MOST_CHAINS;
 use crate::limits::COLUMNS;
-use crate::wording::{count, quoted, some_names, some_of};
-use crate::{Result, Schema, bail, ensure};
+use crate::{Result, Schema, ensure};
 
 /// What a model file keeps of its alignment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sites {
     pub alphabet: Alphabet,
     /// The number of the alignment's match columns.
-    width: usize,
+    pub(super) width: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     focus: Option<Focus>,
+    /// The match column of each site from 1, if there is no focus and some were left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    columns: Option<Vec<usize>>,
+    /// The number of match columns in each chain of a complex.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) chains: Vec<usize>,
 }
 
 /// The sequence whose residues are the sites.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Focus {
     name: String,
-    /// For each site: its letter, its match column from 1, and its residue number.
-    sequence: String,
-    columns: Vec<usize>,
-    positions: Vec<usize>,
+    #[serde(flatten)]
+    modelled: Residues,
+    /// With those that are not modelled. The first release did not save it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    whole: Option<Residues>,
+}
+
+/// A residue of the focus sequence or, if there is none, a match column.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Residue {
+    /// `None` without a focus.
+    pub letter: Option<u8>,
+    /// The letter of its chain, in a complex.
+    pub chain: Option<char>,
+    /// Its number in that chain.
+    pub position: usize,
+    /// Its match column from 0, unless it is inserted.
+    pub column: Option<usize>,
+    /// Its site, if it is modelled.
+    pub site: Option<usize>,
+}
+
+impl Residue {
+    /// Such as `M1`, `B:M1` in a complex, or `1` without a focus.
+    pub fn name(&self) -> String {
+        let chain = self.chain.into_iter().flat_map(|chain| [chain, ':']);
+        let prefix = String::from_iter(chain.chain(self.letter.map(char::from)));
+        format!("{prefix}{}", self.position)
+    }
 }
 
 impl Sites {
+    /// The sites in these match columns from 1, which rise, and where any focus has residues.
     pub(super) fn new(
-        records: &Records,
-        inserts: &Inserts,
         alphabet: Alphabet,
-        focus: Option<&str>,
-    ) -> Result<Self> {
-        let focus = focus.map(|wanted| Focus::new(find(records, wanted)?, inserts));
-        Ok(Self {
+        (width, chains): (usize, &[usize]),
+        focus: Option<(String, Residues)>,
+        columns: Vec<usize>,
+    ) -> Self {
+        let focus = focus.map(|(name, whole)| Focus {
+            name,
+            modelled: whole.within(&columns),
+            whole: Some(whole),
+        });
+        Self {
             alphabet,
-            width: inserts.width(),
-            focus: focus.transpose()?,
-        })
+            width,
+            columns: (focus.is_none() && columns.len() < width).then_some(columns),
+            focus,
+            chains: chains.to_vec(),
+        }
     }
 
-    fn len(&self) -> usize {
-        (self.focus.as_ref()).map_or(self.width, |focus| focus.columns.len())
+    fn columns(&self) -> Option<&Vec<usize>> {
+        let focused = self.focus.as_ref().map(|focus| &focus.modelled.columns);
+        focused.or(self.columns.as_ref())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.columns().map_or(self.width, Vec::len)
+    }
+
+    /// A site's match column, from 1.
+    fn column(&self, site: usize) -> usize {
+        self.columns().map_or(site + 1, |columns| columns[site])
+    }
+
+    /// A site's chain, from 0.
+    pub(super) fn chain(&self, site: usize) -> usize {
+        chain_of(&self.chains, self.column(site))
+    }
+
+    /// A match column's number in its chain.
+    fn in_chain(&self, column: usize) -> usize {
+        let earlier = &self.chains[..chain_of(&self.chains, column)];
+        column - earlier.iter().sum::<usize>()
     }
 
     /// A site's number: its residue's in the focus sequence, or else its column's.
     pub fn position(&self, site: usize) -> usize {
-        (self.focus.as_ref()).map_or(site + 1, |focus| focus.positions[site])
+        match &self.focus {
+            Some(focus) => focus.modelled.positions[site],
+            None => self.in_chain(self.column(site)),
+        }
+    }
+
+    /// How far apart two sites are along their chain, or `None` if they are in different ones.
+    pub fn separation(&self, i: usize, j: usize) -> Option<usize> {
+        (self.chain(i) == self.chain(j)).then(|| self.position(i).abs_diff(self.position(j)))
     }
 
     /// The name of the focus sequence, if there is one.
@@ -58,32 +124,43 @@ impl Sites {
         self.focus.as_ref().map(|focus| focus.name.as_str())
     }
 
-    /// The column of each site, in sequences that have the model's sites or all the match columns.
-    pub(super) fn columns(&self, width: usize) -> Result<Vec<usize>> {
-        match &self.focus {
-            _ if width == self.len() => Ok((0..width).collect()),
-            Some(focus) if width == self.width => Ok(focus.columns.iter().map(|c| c - 1).collect()),
-            _ => bail!(
-                "its sequences have {}, but the model has {}{}",
-                count(width, "column"),
-                count(self.len(), "site"),
-                match self.width > self.len() {
-                    true => format!(" from an alignment of {}", self.width),
-                    false => String::new(),
-                }
-            ),
-        }
+    /// Whether [`Self::residues`] is known to lack none of the focus.
+    pub(super) fn is_whole(&self) -> bool {
+        (self.focus.as_ref()).is_some_and(|focus| focus.whole.is_some())
     }
 
-    /// Names such as `M1` with a focus, and otherwise the columns' numbers.
-    pub fn variables(&self) -> Schema {
-        let name = |site: usize| {
-            let letter = (self.focus.as_ref()).map_or("", |focus| &focus.sequence[site..=site]);
-            format!("{letter}{}", self.position(site))
+    /// Every residue of the focus, or every match column, whether or not it is modelled.
+    pub fn residues(&self) -> Vec<Residue> {
+        let all = (self.focus.as_ref()).map(|it| it.whole.as_ref().unwrap_or(&it.modelled));
+        let mut chain = 0;
+        let residue = |at: usize| {
+            let column = all.map_or(at + 1, |all| all.columns[at]);
+            chain = chain.max(chain_of(&self.chains, column));
+            let site = |columns: &Vec<usize>| columns.binary_search(&column).ok();
+            Residue {
+                letter: all.map(|all| all.sequence.as_bytes()[at]),
+                chain: (!self.chains.is_empty()).then(|| char::from(b'A' + chain as u8)),
+                position: all.map_or_else(|| self.in_chain(column), |all| all.positions[at]),
+                column: column.checked_sub(1),
+                site: self.columns().map_or(Some(at), site),
+            }
         };
+        let count = all.map_or(self.width, |all| all.columns.len());
+        (0..count).map(residue).collect()
+    }
+
+    /// The residue of each site.
+    pub fn modelled(&self) -> Vec<Residue> {
+        let mut residues = self.residues();
+        residues.retain(|residue| residue.site.is_some());
+        residues
+    }
+
+    /// The sites' [names](Residue::name) and letters.
+    pub fn variables(&self) -> Schema {
         let letters = self.alphabet.letters().chars().map(String::from).collect();
         Schema {
-            names: (0..self.len()).map(name).collect(),
+            names: self.modelled().iter().map(Residue::name).collect(),
             named: true,
             levels: vec![letters; self.len()],
         }
@@ -91,87 +168,29 @@ impl Sites {
 
     /// Refuses a saved description that contradicts itself or the model's variables.
     pub fn check(&self, schema: &Schema) -> Result<()> {
-        let sound = |focus: &Focus| {
-            focus.sequence.is_ascii()
-                && [focus.sequence.len(), focus.positions.len()] == [self.len(); 2]
-                && (focus.columns.iter()).all(|column| (1..=self.width).contains(column))
+        let in_order = |columns: &Vec<usize>| {
+            columns.is_sorted_by(|a, b| a < b)
+                && (columns.iter()).all(|column| (1..=self.width).contains(column))
         };
+        let sound = |focus: &Focus| {
+            let agrees = |whole: &Residues| {
+                whole.is_sound()
+                    && whole.columns.iter().all(|&column| column <= self.width)
+                    && whole.within(&focus.modelled.columns) == focus.modelled
+            };
+            focus.modelled.is_sound() && focus.whole.as_ref().is_none_or(agrees)
+        };
+        let chained = (self.chains.iter()).try_fold(0usize, |sum, &next| sum.checked_add(next));
         ensure!(
             self.width <= COLUMNS
+                && self.chains.len() <= MOST_CHAINS
+                && (self.chains.is_empty() || chained == Some(self.width))
+                && self.columns().is_none_or(in_order)
                 && self.focus.as_ref().is_none_or(sound)
+                && self.len() == schema.len()
                 && self.variables() == *schema,
             "meta.json describes an alignment that does not match its variables"
         );
         Ok(())
     }
-}
-
-impl Focus {
-    fn new((record, letters): (&Record, &[u8]), inserts: &Inserts) -> Result<Self> {
-        // A name such as DYR_ECOLI/8-166 says where the numbering starts. Inserts count too.
-        let range = record
-            .name
-            .rsplit_once('/')
-            .and_then(|(_, range)| range.split_once('-'));
-        let mut next = range
-            .and_then(|(start, _)| start.parse::<u32>().ok())
-            .unwrap_or(1) as usize;
-        let mut number = |letter: &u8| {
-            next += usize::from(letter.is_ascii_alphabetic());
-            letter.is_ascii_alphabetic().then(|| next - 1)
-        };
-        let numbers: Vec<Option<usize>> = letters.iter().map(&mut number).collect();
-        let (mut sequence, mut columns, mut positions) = (String::new(), Vec::new(), Vec::new());
-        for (column, at) in inserts.matches(letters).enumerate() {
-            if let Some(position) = numbers[at] {
-                sequence.push(letters[at].to_ascii_uppercase().into());
-                columns.push(column + 1);
-                positions.push(position);
-            }
-        }
-        ensure!(!columns.is_empty(), focus ": {record} has only gaps");
-        Ok(Self {
-            name: record.name.clone(),
-            sequence,
-            columns,
-            positions,
-        })
-    }
-}
-
-/// A record by its name, its name less the residue range, a part of it between bars, or its place.
-fn find<'a>(records: &'a Records, wanted: &str) -> Result<(&'a Record, &'a [u8])> {
-    let wanted = wanted
-        .trim_start_matches('>')
-        .split_whitespace()
-        .next()
-        .unwrap_or("");
-    let stem = |name: &'a str| name.rsplit_once('/').map_or(name, |(stem, _)| stem);
-    let tests: [&dyn Fn(&'a Record) -> bool; 3] = [
-        &|record| record.name == wanted,
-        &|record| {
-            stem(&record.name)
-                .split('|')
-                .chain([stem(&record.name)])
-                .any(|part| part == wanted)
-        },
-        &|record| wanted.parse() == Ok(record.index + 1),
-    ];
-    for test in tests {
-        let found: Vec<_> = records.iter().filter(|(record, _)| test(record)).collect();
-        if let Some(&first) = found.first() {
-            // ColabFold repeats the query, which is no ambiguity.
-            ensure!(
-                found
-                    .iter()
-                    .all(|other| (&other.0.name, other.1) == (&first.0.name, first.1)),
-                focus ": " (quoted(wanted)) " fits "
-                (some_of(found.iter().map(|(record, _)| record.to_string())))
-                "; give a full name or a position"
-            );
-            return Ok(first);
-        }
-    }
-    let names = some_names(records.iter().map(|(record, _)| &record.name));
-    bail!(focus ": no sequence is called " (quoted(wanted)) "; there are {names}")
 }

@@ -7,8 +7,18 @@ pub fn write_npy_header(sink: &mut dyn Write, shape: &[usize]) -> io::Result<()>
     } else {
         '<'
     };
+    write_header(sink, &format!("{order}f8"), shape)
+}
+
+/// Writes a whole `.npy` array of bytes.
+pub fn write_npy_bytes(sink: &mut dyn Write, shape: &[usize], values: &[u8]) -> io::Result<()> {
+    write_header(sink, "|u1", shape)?;
+    sink.write_all(values)
+}
+
+fn write_header(sink: &mut dyn Write, kind: &str, shape: &[usize]) -> io::Result<()> {
     let axes: String = shape.iter().map(|axis| format!("{axis},")).collect();
-    let text = format!("{{'descr': '{order}f8', 'fortran_order': False, 'shape': ({axes}), }}");
+    let text = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({axes}), }}");
     let length = (10 + text.len() + 1).next_multiple_of(64) - 10;
     sink.write_all(b"\x93NUMPY\x01\x00")?;
     sink.write_all(&(length as u16).to_le_bytes())?;

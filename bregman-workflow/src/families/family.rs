@@ -191,6 +191,8 @@ pub trait Fitted: Any + Send + Sync {
     fn network(&self, variables: &Variables) -> Network;
     fn plot(&self, figure: Figure<'_>, network: &Network, variables: &Variables) -> String;
     fn score(&self) -> Option<&dyn Score>;
+    /// The log-density of each row, not normalised.
+    fn unnormalized(&self, rows: &Samples) -> Result<Vec<f64>>;
     /// The densities of the rows, with their mean loss and its name.
     fn evaluate(&self, rows: &Samples, chains: Chains)
     -> Result<(Evaluation, (f64, &'static str))>;
@@ -220,6 +222,10 @@ impl<M: Family> Fitted for M {
 
     fn score(&self) -> Option<&dyn Score> {
         Family::score(self)
+    }
+
+    fn unnormalized(&self, rows: &Samples) -> Result<Vec<f64>> {
+        Ok(self.log_densities(rows)?)
     }
 
     fn evaluate(

@@ -46,8 +46,19 @@ pub fn run(
     let variables = &model.meta.variables;
     let mut data =
         Observations::read(input, (variables, &model.fitted.domain()), reading, run)?.samples;
-    // The model is of the weighted sequences.
-    if let Some(identity) = model.meta.options.get("identity").and_then(Value::as_f64) {
+    // The model is of the weighted sequences, without the fragments.
+    let option = |name| model.meta.options.get(name).and_then(Value::as_f64);
+    if let Some((sites, least)) = variables.sites.as_ref().zip(option("min_coverage")) {
+        let all = data.len();
+        data = sites.covered(&data, least)?;
+        if data.len() < all {
+            let fragments = count(all - data.len(), "sequence");
+            run.notice(format!(
+                "left out {fragments} below the fit's coverage of {least}"
+            ));
+        }
+    }
+    if let Some(identity) = option("identity") {
         let weights = sequence_weights(&data, identity)?;
         data = data.with_effective_counts(weights)?;
     }

@@ -1,9 +1,10 @@
 //! Scoring a model on other rows.
 
+use bregman_io::alignment::Unseen;
 use bregman_io::input::Input;
 use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::table::TableOptions;
-use bregman_io::wording::{count, labelled_lines, number};
+use bregman_io::wording::{count, labelled_lines, number, quoted};
 use bregman_io::{Run, message};
 use serde_json::{Value, json};
 
@@ -32,6 +33,7 @@ pub fn run(
     model.warn_of_mismatch(run);
     let like = (&model.meta.variables, &model.fitted.domain());
     let rows = Observations::read(input, like, reading, run)?;
+    warn_of_unseen(&rows, run);
     // Rows of the training data come first, so that ln Z does not change with the rows scored.
     let starts = model.typical_rows.as_ref().unwrap_or(&rows.samples);
     let (evaluation, (loss, loss_name)) = model
@@ -53,19 +55,57 @@ pub fn run(
     })
 }
 
+/// Whether a sequence's own score is given, and the note beside it.
+fn treatment(unseen: Unseen) -> (bool, &'static str) {
+    match unseen {
+        Unseen::Letter => (false, "an unknown letter at a site"),
+        Unseen::Mutation => (false, "a mutation outside the model's sites"),
+        Unseen::Difference => (
+            true,
+            "a difference from the focus outside the model's sites",
+        ),
+    }
+}
+
+fn warn_of_unseen(rows: &Observations, run: &Run) {
+    for kind in [Unseen::Letter, Unseen::Mutation, Unseen::Difference] {
+        let mut found = (0..rows.unseen.len()).filter(|&row| rows.unseen[row] == Some(kind));
+        let Some(first) = found.next() else { continue };
+        let (is_scored, note) = treatment(kind);
+        run.warn(format!(
+            "{note} in {}, {}; the first is {} on line {}",
+            count(1 + found.count(), "sequence"),
+            match is_scored {
+                true => "where only the sites are scored",
+                false => "whose log-density is left empty",
+            },
+            quoted(&rows.names[first]),
+            rows.lines[first],
+        ));
+    }
+}
+
 impl Scores {
-    /// Writes each row's log-density.
+    /// Writes each row's log-density, with a note of anything that the model cannot see.
     pub fn write(&self, sink: &mut Sink) -> Result<()> {
         let (column, shift) = match self.evaluation.log_normalizer {
             Some(normalizer) => ("log_density", normalizer.value),
             None => ("unnormalized_log_density", 0.0),
         };
         let name = self.rows.names.first().map(|_| "name");
-        let mut csv = CsvWriter::new(sink, ["line", column].into_iter().chain(name))?;
+        let note = self.rows.unseen.iter().flatten().next().map(|_| "note");
+        let header = ["line", column].into_iter().chain(name).chain(note);
+        let mut csv = CsvWriter::new(sink, header)?;
         for (row, density) in self.evaluation.log_densities.iter().enumerate() {
-            csv.integer(self.rows.lines[row]).number(density - shift);
+            let unseen = self.rows.unseen.get(row).copied().flatten();
+            let (is_scored, remark) = unseen.map_or((true, ""), treatment);
+            csv.integer(self.rows.lines[row]);
+            csv.number(if is_scored { density - shift } else { f64::NAN });
             if let Some(name) = self.rows.names.get(row) {
                 csv.text(name);
+            }
+            if note.is_some() {
+                csv.text(remark);
             }
             csv.end_row()?;
         }

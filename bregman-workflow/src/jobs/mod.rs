@@ -5,5 +5,7 @@ pub mod compare;
 pub mod cp;
 pub mod eval;
 pub mod features;
+mod likeness;
+pub mod mutate;
 pub mod ratio;
 pub mod sample;

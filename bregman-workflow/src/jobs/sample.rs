@@ -7,6 +7,7 @@ use bregman_io::{Run, alignment, message, options};
 use bregman_models::Draws;
 use serde_json::{Value, json};
 
+use super::likeness::{self, Likeness};
 use crate::data::Variables;
 use crate::families::ChainOptions;
 use crate::outcome::Meta;
@@ -26,6 +27,7 @@ options! {
 pub struct Drawn<'a> {
     draws: Draws,
     temperature: f64,
+    likeness: Option<Likeness>,
     meta: &'a Meta,
 }
 
@@ -39,11 +41,27 @@ pub fn run<'a>(
     model.warn_of_mismatch(run);
     let temperature = options.temperature.unwrap_or(1.0);
     let chains = chains.chains(model.typical_rows.as_ref(), run);
-    let draws = model.fitted.draw(rows, temperature, chains)?;
+    let (draws, likeness) = match &model.sequences {
+        None => (model.fitted.draw(rows, temperature, chains)?, None),
+        Some(family) => {
+            let enough = rows.max(likeness::FEWEST_DRAWS);
+            likeness::check_memory(family, enough, run)?;
+            let mut draws = model.fitted.draw(enough, temperature, chains)?;
+            let mut likeness = Likeness::new(family, &draws.samples, run)?;
+            draws.samples = likeness::thinned(&draws.samples, rows)?;
+            likeness.find_nearest(family, &draws.samples)?;
+            // Draws at another temperature are meant to differ.
+            if temperature == 1.0 {
+                likeness.judge(model.meta.model, run);
+            }
+            (draws, Some(likeness))
+        }
+    };
     warn_unless_reliable(&draws, run);
     Ok(Drawn {
         draws,
         temperature,
+        likeness,
         meta: &model.meta,
     })
 }
@@ -81,7 +99,7 @@ impl Drawn<'_> {
         let (rows, Variables { schema, sites }) = (&self.draws.samples, &self.meta.variables);
         let is_table = matches!(sink.format(), Some(Format::Csv | Format::Tsv | Format::Npy));
         Ok(match sites.as_ref().filter(|_| !is_table) {
-            Some(sites) => alignment::write_fasta(sink, rows, sites.alphabet),
+            Some(sites) => alignment::write_fasta(sink, rows, &sites.alphabet),
             None => write_table(sink, rows, schema),
         }?)
     }
@@ -90,7 +108,11 @@ impl Drawn<'_> {
 impl Summary for Drawn<'_> {
     fn text(&self) -> String {
         let how = how_drawn(&self.draws);
-        format!("drew {} {how}", count(self.draws.samples.len(), "row"))
+        let drew = format!("drew {} {how}", count(self.draws.samples.len(), "row"));
+        match &self.likeness {
+            Some(likeness) => format!("{drew}\n{}", likeness.text()),
+            None => drew,
+        }
     }
 
     fn object(&self) -> Value {
@@ -104,10 +126,13 @@ impl Summary for Drawn<'_> {
             "temperature": self.temperature,
             "mismatch": self.meta.report.mismatch,
             "acceptance_rate": self.draws.acceptance,
+            "family": self.likeness,
         })
     }
 
     fn is_sound(&self) -> bool {
-        self.draws.is_reliable() && self.meta.report.mismatch.is_none()
+        self.draws.is_reliable()
+            && self.meta.report.mismatch.is_none()
+            && self.likeness.as_ref().is_none_or(|it| !it.poor)
     }
 }

@@ -4,20 +4,28 @@ use bregman_io::Run;
 use bregman_io::output::{CsvWriter, Sink};
 use serde_json::Value;
 
+use super::contacts::{ContactOptions, Neighbours};
 use super::{Outcome, summary};
 use crate::Result;
-use crate::edges::{Edge, Network};
+use crate::edges::{Edge, Network, strongest};
 use crate::plot::{Figure, Link};
 use crate::report::Summary;
 
 pub struct Listing<'a> {
-    outcome: &'a Outcome,
-    network: Network,
+    pub(super) outcome: &'a Outcome,
+    /// Without an alignment's neighbours.
+    pub(super) network: Network,
+    pub(super) neighbours: Neighbours,
 }
 
 impl Outcome {
     #[doc(hidden)]
     pub fn listing(&self, run: &Run) -> Result<Listing<'_>> {
+        self.listing_with(&ContactOptions::default(), run)
+    }
+
+    #[doc(hidden)]
+    pub fn listing_with(&self, options: &ContactOptions, run: &Run) -> Result<Listing<'_>> {
         if self.meta.model.is_network() {
             // The weights, two lists of edges, and their annotations.
             let annotated = self.errors.is_some() || self.stability.is_some();
@@ -34,6 +42,7 @@ impl Outcome {
         }
         Ok(Listing {
             outcome: self,
+            neighbours: Neighbours::set_apart(&mut network, &self.meta, options)?,
             network,
         })
     }
@@ -47,7 +56,10 @@ impl Listing<'_> {
         let mut header = vec!["i", "j", "source", "target", "weight"];
         header.extend(network.columns.iter().map(|column| column.name));
         let mut csv = CsvWriter::of_fit(sink, header, self.outcome.converged())?;
-        for edge in &network.strongest(usize::MAX) {
+        for edge in &strongest(
+            [&network.edges, self.neighbours.tabled()].concat(),
+            usize::MAX,
+        ) {
             csv.integer(variables.position(edge.i))
                 .integer(variables.position(edge.j));
             csv.escaped(&names[edge.i])
@@ -94,7 +106,12 @@ impl Summary for Listing<'_> {
     }
 
     fn object(&self) -> Value {
-        summary::object(self.outcome, &self.network)
+        let mut object = summary::object(self.outcome, &self.network);
+        if let Some(separation) = self.neighbours.separation {
+            object["min_separation"] = separation.into();
+            object["edges"] = (self.network.edges.len() + self.neighbours.tabled().len()).into();
+        }
+        object
     }
 
     fn is_sound(&self) -> bool {

@@ -1,10 +1,11 @@
 //! A finished fit: how it is saved, opened and shown.
 
+pub(crate) mod contacts;
 mod errors;
 mod listing;
+mod rows;
 mod stability;
 mod summary;
-mod typical;
 
 use std::any::Any;
 use std::io::Write;
@@ -42,6 +43,8 @@ pub struct Outcome {
     pub(crate) meta: Meta,
     pub(crate) fitted: Box<dyn Fitted>,
     pub(crate) typical_rows: Option<Samples>,
+    /// The distinct sequences of an alignment's fit, with their weights.
+    pub(crate) sequences: Option<Samples>,
     pub(crate) errors: Option<EdgeErrors>,
     pub(crate) stability: Option<Stability>,
 }
@@ -91,7 +94,8 @@ impl Outcome {
         }
         let variables = meta.variables.schema.len();
         Ok(Self {
-            typical_rows: typical::load(&mut archive, fitted.domain())?,
+            typical_rows: rows::load_typical(&mut archive, fitted.domain())?,
+            sequences: rows::load_sequences(&mut archive, fitted.domain())?,
             errors: EdgeErrors::load(&mut archive, variables)?,
             stability: Stability::load(&mut archive, variables)?,
             meta,
@@ -108,8 +112,11 @@ impl Outcome {
         if let Some(value) = self.meta.report.log_normalizer() {
             arrays.add(LOG_NORMALIZER, &[], vec![value]);
         }
-        if let Some(rows) = &self.typical_rows {
-            typical::add_to(rows, &mut arrays);
+        if let Some(typical) = &self.typical_rows {
+            rows::add_typical(typical, &mut arrays);
+        }
+        if let Some(sequences) = &self.sequences {
+            rows::add_sequences(sequences, &mut arrays);
         }
         if let Some(errors) = &self.errors {
             errors.add_to(&mut arrays);

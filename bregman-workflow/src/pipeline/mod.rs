@@ -15,7 +15,7 @@ use bregman_models::sequence_weights;
 
 use crate::data::Data;
 use crate::families::{Family, Support, Visitor};
-use crate::outcome::{Meta, Outcome};
+use crate::outcome::{Meta, Outcome, contacts};
 use crate::plan::Plan;
 use crate::report::FitReport;
 use crate::spec::Spec;
@@ -142,6 +142,8 @@ impl Visitor for Fitting<'_> {
 
         check::screen(fit.model(), (plan, data), &complete, &mut report, run)?;
 
+        contacts::report_depth(plan.model, data, &mut report);
+
         let meta = Meta {
             model: plan.model,
             variables: variables.clone(),
@@ -153,6 +155,7 @@ impl Visitor for Fitting<'_> {
             meta,
             fitted: Box::new(fit.model().clone()),
             typical_rows: M::Support::typical_rows(fit.model(), &complete)?,
+            sequences: (variables.sites.as_ref()).map(|_| data.samples.merged()),
             errors,
             stability,
         })

@@ -49,11 +49,8 @@ pub fn draw(figure: &Figure<'_>) -> String {
         .enumerate()
         .filter(|(_, weight)| **weight != 0.0)
     {
-        // The faintest shade is for any weight but zero, so that a sparse network shows whole.
-        let depth = (weight.abs() / full).min(1.0) * f64::from(SHADES);
-        let shade = depth.ceil().copysign(*weight) as i32;
         let _ = write!(
-            paths.entry(shade).or_default(),
+            paths.entry(shade(*weight, full)).or_default(),
             "M{} {}h1",
             at % side,
             at / side
@@ -111,7 +108,7 @@ fn strongest_of_blocks(figure: &Figure<'_>, block: usize, side: usize) -> Vec<f6
 
 /// The weight that gets the deepest shade, and whether some are larger. A few outliers would
 /// otherwise leave all the rest white.
-fn full_strength(cells: &[f64]) -> (f64, bool) {
+pub(super) fn full_strength(cells: &[f64]) -> (f64, bool) {
     let mut sizes: Vec<f64> = cells.iter().map(|x| x.abs()).filter(|&x| x > 0.0).collect();
     sizes.sort_by(|a, b| b.total_cmp(a));
     match sizes.get(sizes.len() / 200) {
@@ -120,17 +117,23 @@ fn full_strength(cells: &[f64]) -> (f64, bool) {
     }
 }
 
-fn colour(shade: i32) -> Colour {
+/// The faintest shade is for any weight but zero, so that a sparse network shows whole.
+pub(super) fn shade(weight: f64, full: f64) -> i32 {
+    let depth = (weight.abs() / full).min(1.0) * f64::from(SHADES);
+    depth.ceil().copysign(weight) as i32
+}
+
+pub(super) fn colour(shade: i32) -> Colour {
     Colour::of_sign(shade.into()).tint(f64::from(shade.abs()) / f64::from(SHADES))
 }
 
-fn frame(canvas: &mut Canvas, [x, y]: [f64; 2], [width, height]: [f64; 2]) {
+pub(super) fn frame(canvas: &mut Canvas, [x, y]: [f64; 2], [width, height]: [f64; 2]) {
     canvas.element(format_args!(
         r##"<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="none" stroke="#888"/>"##
     ));
 }
 
-fn colour_bar(canvas: &mut Canvas, x: f64, full: f64, signed: bool, clipped: bool) {
+pub(super) fn colour_bar(canvas: &mut Canvas, x: f64, full: f64, signed: bool, clipped: bool) {
     let shades = (if signed { -SHADES } else { 0 }..=SHADES).rev();
     let mut y = TOP;
     for shade in shades {

@@ -6,10 +6,12 @@ mod figure;
 mod geometry;
 mod heat_map;
 mod layout;
+mod mutations;
 mod network;
 
 pub(crate) use check::draw as check;
 pub use figure::{Figure, Link};
+pub(crate) use mutations::Scan;
 
 /// Past this many variables a drawn network is a tangle.
 const MOST_NODES: usize = 80;

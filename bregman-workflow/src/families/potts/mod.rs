@@ -4,7 +4,6 @@ pub(super) mod arrays;
 
 use bregman_core::kernel::pairs;
 use bregman_core::{Footprint, Samples, Workload};
-use bregman_io::alignment::GAP;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::wording::quoted;
 use bregman_io::{Kind, Run, ensure};
@@ -109,7 +108,8 @@ impl Family for Potts {
 
     fn network(&self, variables: &Variables) -> Network {
         let n = self.sites();
-        let scores = self.coupling_scores(variables.sites.as_ref().map(|_| GAP));
+        let scores =
+            self.coupling_scores(variables.sites.as_ref().and_then(|it| it.alphabet.gap()));
         let coupled = pairs::all(n).filter(|&(i, j)| scores.norms[i * n + j] > 0.0);
         let edges = coupled.map(|(i, j)| Edge::scored(i, j, scores.corrected[i * n + j]));
         let mut network = Network::new(n, edges.collect());
