@@ -38,10 +38,6 @@ impl Cells {
             Self::NonNegative => "real columns that are never negative",
         }
     }
-
-    pub fn is_discrete(self) -> bool {
-        Self::DISCRETE.contains(&self)
-    }
 }
 
 /// A model's variables: the columns of a table, or the sites of an alignment.

@@ -4,7 +4,7 @@ use bregman_io::{Run, require};
 use serde_json::{Map, Value};
 
 use crate::Result;
-use crate::data::{Data, Variables};
+use crate::data::Data;
 use crate::families::{Family, ModelName, Support, Usual, Visitor, implied_method};
 use crate::methods::{MethodName, Setup, noise};
 use crate::settings::{Choices, Defaults, Penalty};
@@ -26,7 +26,7 @@ pub struct Plan {
     reading: Map<String, Value>,
 }
 
-struct AskUsual<'a>(&'a Spec, &'a Variables);
+struct AskUsual<'a>(&'a Spec, &'a Data);
 
 impl Visitor for AskUsual<'_> {
     type Output = Usual;
@@ -39,15 +39,13 @@ impl Visitor for AskUsual<'_> {
 impl Plan {
     /// Fills in what `spec` leaves open, and refuses options that do not go together.
     pub fn resolve(spec: &Spec, model: ModelName, data: &Data) -> Result<Self> {
-        let usual = model.accept(AskUsual(spec, &data.variables));
+        let usual = model.accept(AskUsual(spec, data));
         let method = spec.estimation.method.unwrap_or(usual.method);
         spec.check_method(method)?;
         let suitable = Self::methods_for(model);
         let names = Vec::from_iter(suitable.iter().map(MethodName::to_string)).join(" or ");
-        let reason = match model.only_method() {
-            Some(_) => "whose likelihood is exact".into(),
-            None => format!("as it needs {}", method.abilities().cells[0].description()),
-        };
+        let needs = || format!("as it needs {}", method.abilities().cells[0].description());
+        let reason = model.excludes(method).map_or_else(needs, String::from);
         require!(
             suitable.contains(&method),
             "{method} does not suit the {model} model, {reason}; use " method="{names}"
@@ -107,9 +105,9 @@ impl Plan {
 
     /// The methods that can fit a family.
     pub fn methods_for(model: ModelName) -> Vec<MethodName> {
-        let suits = |method: &MethodName| match model.only_method() {
-            Some(only) => *method == only,
-            None => method.abilities().cells.contains(&model.abilities().cells),
+        let suits = |&method: &MethodName| {
+            let cells = method.abilities().cells;
+            cells.contains(&model.abilities().cells) && model.excludes(method).is_none()
         };
         MethodName::ALL.iter().copied().filter(suits).collect()
     }
@@ -155,10 +153,8 @@ impl Plan {
 
     /// The method's estimator, without its penalty on couplings or its solver.
     pub fn estimator<M: Family>(&self, setup: &mut Setup) -> Result<Estimator<M>> {
-        let usual = self
-            .is_usual
-            .then(|| M::usual_estimator(setup))
-            .transpose()?;
+        let usual = (self.is_usual).then(|| M::usual_estimator(self.method, setup));
+        let usual = usual.transpose()?;
         let estimator = match usual.flatten() {
             Some(usual) => usual,
             None => M::Support::estimator(self.method, setup)?,

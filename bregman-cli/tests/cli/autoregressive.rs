@@ -64,8 +64,12 @@ fn draws_of_an_alignment_are_exact_and_keep_its_base_pairs() {
 fn the_saved_files_open_with_their_likelihoods() {
     // Computed from the files' arrays with NumPy.
     for (file, data, expected) in [
-        ("autoregressive-v1.npz", survey(), -1.0),
-        ("autoregressive-alignment-v1.npz", HAIRPIN.into(), -2.0),
+        ("autoregressive-v1.npz", survey(), -4.9430681187),
+        (
+            "autoregressive-alignment-v1.npz",
+            HAIRPIN.into(),
+            -13.6811944124,
+        ),
     ] {
         let scratch = Scratch::with("m.npz", fixture(file));
         scratch.write("data", data);

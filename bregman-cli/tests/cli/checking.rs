@@ -27,10 +27,11 @@ fn two_camps() -> String {
         state = state
             .wrapping_mul(6364136223846793005)
             .wrapping_add(1442695040888963407);
-        (state >> 33) % 10 == 0
+        (state >> 33).is_multiple_of(10)
     };
     let mut cell = |high: bool| u8::from(high != noisy()).to_string();
-    let row = |row: usize| Vec::from_iter((0..30).map(|_| cell(row % 4 == 0))).join(",") + "\n";
+    let row =
+        |row: usize| Vec::from_iter((0..30).map(|_| cell(row.is_multiple_of(4)))).join(",") + "\n";
     (0..600).map(row).collect()
 }
 
@@ -177,7 +178,8 @@ fn chains_that_cannot_be_trusted_end_with_status_3() {
 
 #[test]
 fn compare_does_not_rank_a_model_that_is_unlike_its_data() {
-    let scratch = Scratch::with("d.csv.gz", COMMON_INPUT);
+    // Copies of the rows lead cross-validation to a weak penalty.
+    let scratch = Scratch::with("d.csv.gz", COMMON_INPUT.repeat(8));
     let line = "compare d.csv.gz --methods pseudolikelihood,likelihood --json";
     let methods = &scratch.run(line).succeeds().json()["methods"];
     assert_eq!(methods[0]["method"], "likelihood");

@@ -56,7 +56,7 @@ fn every_family_has_its_methods() {
     scratch.write("levels.csv", format!("a,b,c,d\n{levels}"));
     for (options, count) in [
         ("levels.csv", 8),
-        ("reals.csv", 7),
+        ("reals.csv", 6),
         ("reals.csv --model nonnegative --test reals.csv", 4),
     ] {
         let rows = methods(&scratch, &format!("{options} --noise independent --nu 2"));

@@ -122,10 +122,10 @@ fn edges_are_listed_strongest_first() {
 
 #[test]
 fn a_constant_column_is_named_and_kept() {
-    let expected = parameters(clean(), "").0;
+    let expected = parameters(clean(), "--l2 1").0;
     let (found, run) = parameters(
         format!("a,b,c,d,flat\n{}", body().replace('\n', ",1\n")),
-        "",
+        "--l2 1",
     );
     assert_eq!(run.json()["levels"][4], serde_json::json!(["0", "1"]));
     run.says("flat is constant").prints("flat is constant");

@@ -109,7 +109,7 @@ fn what_cannot_be_fitted_is_named() {
         ),
         ("data --model kernel --width 1e60", 1, "width"),
         (
-            "data --model kernel --max-memory 1MB",
+            "data --model kernel --max-memory 2MB",
             1,
             "fitting 2 variables",
         ),

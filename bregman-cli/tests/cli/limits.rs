@@ -100,14 +100,29 @@ fn reading_under_a_cap_ends_in_a_message() {
 }
 
 #[test]
+fn a_fit_takes_fewer_threads_if_that_lets_it_run() {
+    let cell = |at: usize| f64::from((at * at / 7).is_multiple_of(3));
+    let values = Vec::from_iter((0..4000).map(cell));
+    let scratch = Scratch::with("x.npy", npy_f64(&[40, 100], &values));
+    let line = "fit x.npy --l2 10 --bootstrap 40 --threads 8 --no-check --edges";
+    scratch.run(&format!("{line} all.csv")).succeeds();
+    let run = scratch.run(&format!("{line} few.csv --max-memory 12MB"));
+    run.succeeds().says("since more would not fit in memory");
+    assert_eq!(scratch.text("few.csv"), scratch.text("all.csv"));
+}
+
+#[test]
 fn using_a_model_is_held_to_the_limit_too() {
     let values = Vec::from_iter((0..30_000).map(|at| f64::from(at * at).sin()));
     let scratch = Scratch::with("x.npy", npy_f64(&[300, 100], &values));
     scratch.run("fit x.npy -o m.npz").succeeds();
     for (line, job) in [
-        ("show m.npz --max-memory 120kB", "loading the file"),
-        ("show m.npz --max-memory 300kB", "listing the edges"),
-        ("eval m.npz x.npy --max-memory 500kB", "evaluating 300 rows"),
+        ("show m.npz --max-memory 1120kB", "loading the file"),
+        ("show m.npz --max-memory 1300kB", "listing the edges"),
+        (
+            "eval m.npz x.npy --max-memory 1500kB",
+            "evaluating 300 rows",
+        ),
     ] {
         scratch.run(line).refuses(job);
     }

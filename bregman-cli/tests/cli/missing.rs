@@ -113,11 +113,12 @@ fn a_comparison_fits_and_scores_incomplete_rows() {
             _ => "score-matching",
         };
         let compare = |files: &str| {
-            let line = format!("compare {files} --model {model} --methods {methods}");
-            scratch.run(&line).succeeds()
+            let line = format!("compare {files} --model {model} --methods {methods} --json");
+            let json = scratch.run(&line).succeeds().json();
+            ["fitted_rows", "held_out_rows"].map(|rows| json[rows].as_f64().unwrap())
         };
-        compare("gaps").prints("160");
-        compare("complete --test gaps").prints("200");
+        assert_eq!(compare("gaps").iter().sum::<f64>(), 200.0);
+        assert_eq!(compare("complete --test gaps"), [150.0, 200.0]);
     }
 }
 

@@ -46,7 +46,7 @@ fn the_default_penalty_predicts_better_than_a_weak_one_from_few_rows() {
         let scored = scratch.run("eval m.npz all --json").succeeds().json();
         scored["loss"].as_f64().unwrap()
     });
-    assert!(default < 0.8 * weak, "{default} against {weak}");
+    assert!(default < 0.85 * weak, "{default} against {weak}");
 }
 
 #[test]

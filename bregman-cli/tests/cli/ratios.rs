@@ -131,7 +131,7 @@ fn bad_input_is_refused_and_nothing_is_written() {
         ("top bottom --at other", 1, "\"y\""),
         ("top single", 1, "rows of the denominator is 1"),
         ("text bottom", 1, "line 3, column 2"),
-        ("top bottom --max-memory 1MB", 1, "fitting the ratio"),
+        ("top bottom --max-memory 2MB", 1, "fitting the ratio"),
         ("top bottom --generator hinge", 2, "expected logistic"),
         ("top bottom --centres 0 --no-quadratic", 2, "nothing to fit"),
         ("- -", 2, "only one file"),

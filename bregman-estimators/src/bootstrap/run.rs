@@ -122,8 +122,11 @@ impl Bootstrap {
 
     /// The most bytes that a run needs for this many statistics, if one refit needs `refit_bytes`.
     pub fn memory(&self, statistics: usize, refit_bytes: f64) -> f64 {
-        let each = Tally::bytes_each(self.level.clamp(0.0, 1.0)) + size_of::<Variation>();
-        statistics as f64 * each as f64 + wave().min(self.resamples) as f64 * refit_bytes
+        let tally = Tally::bytes_each(self.level.clamp(0.0, 1.0), self.resamples);
+        let each = tally + size_of::<Variation>() + wave() * size_of::<f64>();
+        // A thread that waits for its helpers can start another resample.
+        let running = (wave() - 1).min(self.resamples);
+        statistics as f64 * each as f64 + running as f64 * refit_bytes
     }
 
     /// Summarises the statistics that `refit` computes from each resample and a seed of its own.

@@ -86,8 +86,9 @@ impl Tally {
     }
 
     /// The most bytes that one statistic takes.
-    pub fn bytes_each(level: f64) -> usize {
-        size_of::<Running>() + 2 * size_of::<f64>() * capacity(0.5 * (1.0 - level), BATCH)
+    pub fn bytes_each(level: f64, resamples: usize) -> usize {
+        let kept = capacity(0.5 * (1.0 - level), resamples.clamp(1, BATCH));
+        size_of::<Running>() + 2 * size_of::<f64>() * kept
     }
 
     pub fn statistics(&self) -> usize {

@@ -78,7 +78,7 @@ impl Screening {
         for stage in 0..STAGES {
             let (scale, seed) = (1 << stage, self.seed ^ u64::from(stage) << 56);
             let (chains, runs, rows) = sizes(scale);
-            if stage >= 2 && 4 * rows > sweeper.sweeps_in(MOST_SECONDS) {
+            if stage >= 2 && 4 * rows * scale > sweeper.sweeps_in(MOST_SECONDS) {
                 break;
             }
             let search = Search {
@@ -98,7 +98,7 @@ impl Screening {
             let rows = rows.next_multiple_of(count);
             let draws = Samples::new(
                 model.domain(),
-                sweeper.draw(&population.ends, rows, 1, seed)?,
+                sweeper.draw(&population.ends, rows, scale, seed)?,
             )?;
             let draws = draws.with_weights(population.shares().repeat(rows / count))?;
             let (values, errors) = pooled(&grouped(&margins, &draws, count, GROUPS)?);
@@ -121,5 +121,5 @@ impl Screening {
 
 /// The chains of a stage's search, its annealing runs, and the rows that it draws.
 fn sizes(scale: usize) -> (usize, usize, usize) {
-    (32 * scale, 96 * scale, 2048 * scale * scale)
+    (32 * scale, 96 * scale, 2048 * scale)
 }

@@ -7,7 +7,9 @@ use bregman_core::{
 
 use super::method::Method;
 use crate::Error;
-use crate::objectives::{AnyDiscrete, ClosedLikelihood, PlainSites, Simulation, Spread, memory};
+use crate::objectives::{
+    AnyDiscrete, ClosedLikelihood, GaussNewton, PlainSites, Simulation, Spread, memory,
+};
 
 const METHOD: &str = "maximum likelihood";
 const QUICKLY_LISTED: usize = 1 << 16;
@@ -92,10 +94,10 @@ impl<M: Model + Clone + 'static> Method<M> for Likelihood {
         if let Some(fast) = footprint.likelihood_objective {
             return fast;
         }
-        let (domain, plain) = (
-            &footprint.workload.domain,
-            memory::by_differences(footprint, 1),
-        );
+        let (domain, rows) = (&footprint.workload.domain, footprint.workload.rows as f64);
+        let preconditioner = (footprint.preconditioner).or(GaussNewton::memory(footprint, rows));
+        let preconditioner = preconditioner.unwrap_or(0.0) + footprint.vectors(2.0) + 24.0 * rows;
+        let plain = memory::by_blocks(footprint, footprint.block, preconditioner);
         if !domain.is_discrete() {
             return plain;
         }

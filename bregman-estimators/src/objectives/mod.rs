@@ -22,6 +22,7 @@ mod without_constant;
 
 pub(crate) use any_discrete::AnyDiscrete;
 pub(crate) use closed_likelihood::ClosedLikelihood;
+pub(crate) use gauss_newton::GaussNewton;
 pub(crate) use influence::Influence;
 pub(crate) use noise_contrast::NoiseContrast;
 pub(crate) use noise_rows::{Listed, NoiseRows};

@@ -35,6 +35,18 @@ impl Axis {
         let level = bend * self.mean.powi(2) + 0.5 * (above / below).ln();
         [self.mean * (above + below), bend, level]
     }
+
+    /// The same as `slope`·y + `offset`, from the means, and `bend`·(y − `centre`)² + `level`.
+    ///
+    /// The centre is near the narrower Gaussian, which so keeps its place if one part is shrunk.
+    fn parts(&self, floor: f64) -> ([f64; 2], [f64; 3]) {
+        let [above, below] = self.variances.map(|variance| variance.max(floor).recip());
+        let (bend, sum) = (0.5 * (below - above), above + below);
+        let slope = 4.0 * self.mean * above * below / sum;
+        let centre = self.mean * (above - below) / sum;
+        let level = 0.5 * (above / below).ln();
+        ([slope, -0.5 * slope * centre], [bend, centre, level])
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -156,18 +168,17 @@ impl Gaussians {
 
     /// The terms of the log ratio at each row, with variances raised to `floor`.
     pub fn terms(&self, rows: Rows<'_>, floor: f64) -> Vec<Terms> {
-        let coefficients = Vec::from_iter(self.axes.iter().map(|axis| axis.coefficients(floor)));
+        let parts = Vec::from_iter(self.axes.iter().map(|axis| axis.parts(floor)));
         let mut terms = vec![[0.0; TERMS]; rows.len()];
         let blocks = rows.reals().par_chunks(BLOCK_ROWS * self.centre.len());
         blocks
             .zip(terms.par_chunks_mut(BLOCK_ROWS))
             .for_each(|(cells, terms)| {
                 for (row, terms) in self.coordinates(cells).chunks(self.axes.len()).zip(terms) {
-                    for ((y, axis), [slope, bend, level]) in
-                        row.iter().zip(&self.axes).zip(&coefficients)
-                    {
-                        terms[0] += slope * y;
-                        terms[axis.term] += bend * y * y + level;
+                    for ((y, axis), parts) in row.iter().zip(&self.axes).zip(&parts) {
+                        let ([slope, offset], [bend, centre, level]) = parts;
+                        terms[0] += slope * y + offset;
+                        terms[axis.term] += bend * (y - centre).powi(2) + level;
                     }
                 }
             });
@@ -179,9 +190,10 @@ impl Gaussians {
     pub fn separations(&self) -> Terms {
         let mut separations = [0.0; TERMS];
         for axis in &self.axes {
-            let [slope, bend, _] = axis.coefficients(0.0);
+            let ([slope, _], [bend, centre, _]) = axis.parts(0.0);
+            let squares = axis.variances[0] - axis.variances[1] - 4.0 * axis.mean * centre;
             separations[0] += 2.0 * slope * axis.mean;
-            separations[axis.term] += bend * (axis.variances[0] - axis.variances[1]);
+            separations[axis.term] += bend * squares;
         }
         separations
     }

@@ -18,8 +18,9 @@ const ENOUGH_CELLS: f64 = 3000.0;
 const RATIO: f64 = 4.0;
 /// The most steps of that ratio from the first penalty, either way.
 const FURTHEST: i32 = 8;
-/// The summed held-out loss that a squared step from the first penalty must save.
-const RELUCTANCE: f64 = 0.25;
+/// The summed held-out loss that a squared step from the first penalty must save: toward weaker
+/// penalties, where a choice made by chance does harm, and toward stronger ones.
+const RELUCTANCE: [f64; 2] = [2.0, 0.25];
 /// A fold is solved until a step gains less than this share of the penalty's own term.
 const ROUGHNESS: f64 = 0.03;
 /// The passes that show how large that term is.
@@ -191,7 +192,7 @@ impl<M: Model + Clone> Search<'_, M> {
             Some(known) => known,
             None => self.folds[0].start(penalty)?,
         };
-        let mut score = RELUCTANCE * f64::from(step * step);
+        let mut score = RELUCTANCE[usize::from(step > 0)] * f64::from(step * step);
         for fold in &mut self.folds {
             score += fold.loss(step, penalty, least_gain)?;
         }

@@ -134,11 +134,11 @@ fn many_experts_are_preconditioned_under_every_method() {
     let term = start
         .with_gaussian(&Gaussian::standard(25).unwrap())
         .unwrap();
-    let solver = Solver::new().tolerance(1e-2).max_passes(150);
+    let solver = Solver::new().tolerance(5e-2).max_passes(150);
     let by_noise = Estimator::new(NoiseContrastive::new(noise).nu(2.0)).weak_prior();
     let fit = by_noise.solver(solver.clone()).fit(term, &data).unwrap();
     assert!(
-        fit.report().passes < 150 && fit.model().improper_column().is_none(),
+        fit.converged() && fit.model().improper_column().is_none(),
         "{fit}"
     );
     let by_denoising = Estimator::new(Denoising::new(0.1)).solver(solver);

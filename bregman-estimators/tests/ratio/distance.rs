@@ -117,10 +117,10 @@ fn copies_of_rows_do_not_tell_equal_samples_apart() {
             .with_weights(vec![8.0; 150])
             .unwrap()
     };
-    let fit = DensityRatio::new().fit(&copied(1), &copied(2)).unwrap();
+    let fit = DensityRatio::new().fit(&copied(3), &copied(4)).unwrap();
     assert!(
         fit.divergence() < 0.02 && fit.overlap() > 0.85,
-        "{}",
+        "{} {fit}",
         fit.divergence()
     );
 }

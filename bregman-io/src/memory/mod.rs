@@ -32,6 +32,10 @@ impl Default for Memory {
 }
 
 impl Memory {
+    /// What every job is allowed besides, for the buffers of its files.
+    #[doc(hidden)]
+    pub const BUFFERS: f64 = 1e6;
+
     /// A budget of this many bytes, or else of what is available.
     pub fn new(stated: Option<u64>) -> Self {
         Self {
@@ -46,7 +50,7 @@ impl Memory {
     /// Sizes are `f64` so that a product of dimensions cannot overflow.
     #[doc(hidden)]
     pub fn check(&self, bytes: f64, job: impl Into<Message>) -> Result<()> {
-        self.check_growth(0.0, bytes, job)
+        self.check_growth(0.0, bytes + Self::BUFFERS, job)
     }
 
     /// The most threads, up to those of the present pool, on which `job` fits. If they are fewer,
@@ -57,7 +61,8 @@ impl Memory {
         bytes: impl Fn(usize) -> f64,
         job: impl Into<Message>,
     ) -> Result<usize> {
-        let pool = rayon::current_num_threads();
+        let (pool, bare) = (rayon::current_num_threads(), bytes);
+        let bytes = |threads| bare(threads) + Self::BUFFERS;
         let limit = self.limit(bytes(pool));
         let fits = |&working: &usize| {
             let idle = if working == pool { 0 } else { pool };
@@ -76,8 +81,8 @@ impl Memory {
             // One thread needs the least, so that is the size to name if it is too much.
             None => {
                 let job = job.into();
-                self.check(bytes(1), job.clone())?;
-                self.check(bytes(pool), job).map(|()| pool)
+                self.check(bare(1), job.clone())?;
+                self.check(bare(pool), job).map(|()| pool)
             }
         }
     }

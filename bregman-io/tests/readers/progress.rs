@@ -75,11 +75,13 @@ fn a_job_gets_the_most_threads_that_fit() {
         .num_threads(4)
         .build()
         .unwrap();
-    let threads = |budget| {
+    let threads = |budget: u64| {
+        let budget = budget + Memory::BUFFERS as u64;
         let bytes = |threads: usize| 1000.0 + 100.0 * threads as f64;
         let found = pool.install(|| Memory::new(Some(budget)).threads_for(bytes, "a job"));
         found.map_err(|error| error.kind())
     };
     assert_eq!([1400, 1399, 1100].map(threads), [Ok(4), Ok(3), Ok(1)]);
-    assert_eq!(threads(1099), Err(ErrorKind::Memory { needed: 1100.0 }));
+    let needed = 1100.0 + Memory::BUFFERS;
+    assert_eq!(threads(1099), Err(ErrorKind::Memory { needed }));
 }

@@ -11,10 +11,13 @@ use crate::error::Error;
 use crate::khatri_rao::{KhatriRao, balanced_split, offsets};
 use crate::linalg::{add_product, combine, gram, hadamard, multiply_into, product, ridge_inverse};
 
-pub(super) const MAX_SHARDS: usize = 8;
-
 /// Entries of the tensor that stay in cache between the two products that read them.
 const BLOCK: usize = 1 << 15;
+
+/// The most parts that a pass over this many entries is cut into.
+pub(super) fn shards(entries: usize) -> usize {
+    (entries / (4 * BLOCK)).clamp(1, 8)
+}
 
 /// The parameters are the factors in the side-by-side layout of [`KhatriRao`].
 pub(super) struct GeneralLoss<'a> {
@@ -74,9 +77,7 @@ impl<'a> GeneralLoss<'a> {
         let (matrix, right_rows) = (self.tensor.unfolded(split), right.to_vec());
         let (rows, columns) = matrix.shape();
         let height = (BLOCK / columns).max(32).min(rows);
-        let shards = (rows * columns / (4 * BLOCK))
-            .clamp(1, MAX_SHARDS)
-            .min(rows.div_ceil(height));
+        let shards = shards(rows * columns).min(rows.div_ceil(height));
         let shard = |number: usize| {
             let mut out = Mat::zeros(rank, factors.ncols());
             let (mut block, mut across) = (vec![0.0; rank * height], vec![0.0; rank * columns]);

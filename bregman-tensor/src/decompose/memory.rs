@@ -1,12 +1,17 @@
 //! Upper estimates of working memory, counted in `f64` so that absurd sizes cannot overflow.
 
-use super::general_loss::MAX_SHARDS;
+use super::general_loss::shards;
 use super::search::ROUND;
 use super::subspace::SPARE;
 use crate::khatri_rao::balanced_split;
 
 /// The copies of the parameters that one run of the solver holds.
 const COPIES: f64 = 12.0;
+
+/// The starts in progress at once. A thread that waits for its helpers can begin another.
+fn running() -> f64 {
+    ROUND.min(2 * rayon::current_num_threads() - 1) as f64
+}
 
 pub(super) fn general(shape: &[usize], rank: usize) -> f64 {
     if shape.is_empty() {
@@ -23,9 +28,11 @@ pub(super) fn general(shape: &[usize], rank: usize) -> f64 {
     let fitted = (rank as f64).min(entries / longest);
     let width = fitted + SPARE as f64;
     let compression = 2.0 * entries * (width / shape[shape.len() - 1].max(1) as f64).min(1.0);
-    let passes = (MAX_SHARDS + 1) as f64 * fitted * (size(&shape[balanced_split(shape)..]) + rows);
+    let passes = (shards(entries as usize) + 1) as f64
+        * fitted
+        * (size(&shape[balanced_split(shape)..]) + rows);
     let solver = COPIES * rows * width + (order * order + 4.0 * order) * fitted * fitted;
-    8.0 * (model + compression + passes + ROUND as f64 * solver)
+    8.0 * (ROUND as f64 * model + compression + passes + running() * solver)
 }
 
 pub(super) fn symmetric(tensors: usize, dim: usize, order: usize, rank: usize) -> f64 {
@@ -46,5 +53,5 @@ pub(super) fn symmetric(tensors: usize, dim: usize, order: usize, rank: usize) -
     let run = 2.0 * width.powi(leading + 1)
         + fitted * (2.0 * columns + (COPIES + tensors) * dim + 20.0 * fitted);
     let spectral = if order == 2 { 8.0 * dim * dim } else { 0.0 };
-    8.0 * (model + tensors * dim * columns + compression + spectral + ROUND as f64 * run)
+    8.0 * (model + tensors * dim * columns + compression + spectral + running() * run)
 }

@@ -11,7 +11,7 @@ use super::family::{Abilities, Family, Usual};
 use super::potts::{FIELD_L2, arrays, of_sequences};
 use super::states::States;
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -43,9 +43,11 @@ impl Family for Autoregressive {
         options: &[],
     };
 
-    const ONLY_METHOD: Option<MethodName> = Some(MethodName::Likelihood);
+    fn excludes(method: MethodName) -> Option<&'static str> {
+        (method != MethodName::Likelihood).then_some("whose likelihood is exact")
+    }
 
-    fn usual(_: &Settings, variables: &Variables) -> Usual {
+    fn usual(_: &Settings, Data { variables, .. }: &Data) -> Usual {
         let others = (variables.schema.len() - 1) as f64;
         let (l2, field_l2) = match variables.sites {
             Some(_) => (Penalty::Fixed(L2_PER_SITE * others), FIELD_L2),

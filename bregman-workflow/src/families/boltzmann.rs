@@ -10,7 +10,7 @@ use super::family::{Abilities, Family, TestEdges, Usual, test_edges};
 use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -29,7 +29,7 @@ impl Family for Boltzmann {
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
     const TEST_EDGES: Option<TestEdges<Self>> = Some(test_edges);
 
-    fn usual(_: &Settings, _: &Variables) -> Usual {
+    fn usual(_: &Settings, _: &Data) -> Usual {
         Usual {
             method: MethodName::Pseudolikelihood,
             l2: Penalty::Auto,

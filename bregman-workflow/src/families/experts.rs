@@ -13,7 +13,7 @@ use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
 use super::reals::{self, Reals};
 use super::{boosting, quadratic};
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
 use crate::methods::{MethodName, Setup};
 use crate::report::FitReport;
@@ -39,7 +39,7 @@ impl Family for Experts {
         options: &["experts", "expert", "gaussian_term", "boost", "sigma"],
     };
 
-    fn usual(settings: &Settings, variables: &Variables) -> Usual {
+    fn usual(settings: &Settings, Data { variables, .. }: &Data) -> Usual {
         let is_exact = settings
             .experts
             .is_none_or(|count| count == variables.schema.len())
@@ -75,7 +75,7 @@ impl Family for Experts {
         })
     }
 
-    fn usual_estimator(setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
+    fn usual_estimator(_: MethodName, setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
         let (choices, d) = (setup.choices, setup.rows.columns());
         if choices.experts == d && !choices.gaussian_term {
             return Ok(None);

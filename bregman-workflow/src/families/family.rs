@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use super::chains::Chains;
 use super::imputer::Imputer;
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
 use crate::methods::{MethodName, Setup};
 use crate::plot::Figure;
@@ -74,10 +74,12 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
     /// How its edges are tested, if it takes the option `errors`.
     const TEST_EDGES: Option<TestEdges<Self>> = None;
 
-    /// Its one method, if the others that take its cells would only be slower and less exact.
-    const ONLY_METHOD: Option<MethodName> = None;
+    /// Why a method that takes its cells does not suit it, if it does not.
+    fn excludes(_method: MethodName) -> Option<&'static str> {
+        None
+    }
 
-    fn usual(settings: &Settings, variables: &Variables) -> Usual;
+    fn usual(settings: &Settings, data: &Data) -> Usual;
 
     /// The memory that its model takes, as the libraries give it before there is a model.
     fn footprint(choices: &Choices, workload: &Workload) -> Footprint;
@@ -92,7 +94,7 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
 
     /// The estimator when no option speaks of the method, if it differs from the one that stating
     /// the usual method gives.
-    fn usual_estimator(_setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
+    fn usual_estimator(_: MethodName, _: &mut Setup) -> Result<Option<Estimator<Self>>> {
         Ok(None)
     }
 
@@ -145,8 +147,17 @@ pub trait Support<M> {
     /// The mean of a loss over `rows`, and its name. `evaluation` has all but those two.
     fn loss(model: &M, rows: &Samples, evaluation: &Evaluation) -> Result<(f64, &'static str)>;
 
-    /// The vectors of parameters that evaluating or sampling a model takes.
-    const WORKING_VECTORS: f64;
+    /// The peak bytes of that loss.
+    fn loss_memory(footprint: &Footprint) -> f64;
+
+    /// The peak bytes of drawing `rows` rows, with them. With none it is that of ln Z.
+    fn draw_memory(
+        model: &M,
+        size: &Footprint,
+        rows: usize,
+        temperature: f64,
+        chains: Chains,
+    ) -> f64;
 
     fn row_score(model: &M) -> RowScore<M>;
 
@@ -159,6 +170,11 @@ pub trait Support<M> {
     /// How the model is grossly unlike `rows`, if a cheap test shows that it is.
     fn mismatch(_model: &M, _rows: &Samples, _run: &Run) -> Result<Option<Mismatch>> {
         Ok(None)
+    }
+
+    /// The peak bytes of that test.
+    fn mismatch_memory(_footprint: &Footprint) -> f64 {
+        0.0
     }
 
     /// What the chains of the saved model will need in place of its data, if anything.
@@ -195,6 +211,8 @@ pub trait Fitted: Any + Send + Sync {
     fn evaluate(&self, rows: &Samples, chains: Chains)
     -> Result<(Evaluation, (f64, &'static str))>;
     fn draw(&self, rows: usize, temperature: f64, chains: Chains) -> Result<Draws>;
+    /// The peak bytes of that, with the model and the rows at which its chains start.
+    fn draw_memory(&self, rows: usize, temperature: f64, chains: Chains) -> f64;
 }
 
 impl<M: Family> Fitted for M {
@@ -227,15 +245,13 @@ impl<M: Family> Fitted for M {
         rows: &Samples,
         chains: Chains,
     ) -> Result<(Evaluation, (f64, &'static str))> {
-        let run = chains.run;
-        // States are copied, in the search for equal rows.
-        let row = match rows.domain().is_discrete() {
-            true => 2 * rows.columns() + 100,
-            false => 8 * rows.columns() + 40,
-        };
+        let size = Footprint::of(self, rows);
         let (many, variables) = (count(rows.len(), "row"), count(rows.columns(), "variable"));
-        let bytes = working_bytes(self) + rows.len() as f64 * row as f64;
-        (run.memory).check(bytes, format!("evaluating {many} of {variables}"))?;
+        let normalizer = M::Support::draw_memory(self, &size, 0, 1.0, chains);
+        // Each row has its line's number.
+        let held = size.model + size.workload.bytes() + 8.0 * rows.len() as f64;
+        let bytes = held + size.log_densities() + normalizer.max(M::Support::loss_memory(&size));
+        (chains.run.memory).check(bytes, format!("evaluating {many} of {variables}"))?;
         let evaluation = Evaluation {
             log_densities: self.log_densities(rows)?,
             log_normalizer: M::Support::normalizer(self, chains)?,
@@ -245,20 +261,18 @@ impl<M: Family> Fitted for M {
     }
 
     fn draw(&self, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {
-        let run = chains.run;
-        let cell = if M::ABILITIES.cells.is_discrete() {
-            1.0
-        } else {
-            8.0
-        };
-        // Each row has a weight, and chains are joined into one copy.
-        let row = 2.0 * cell * Model::domain(self).columns() as f64 + 8.0;
-        let bytes = working_bytes(self) + rows as f64 * row;
-        (run.memory).check(bytes, format!("drawing {}", count(rows, "row")))?;
+        let bytes = Fitted::draw_memory(self, rows, temperature, chains);
+        (chains.run.memory).check(bytes, format!("drawing {}", count(rows, "row")))?;
         M::Support::draw(self, rows, temperature, chains)
     }
-}
 
-fn working_bytes<M: Family>(model: &M) -> f64 {
-    8.0 * M::Support::WORKING_VECTORS * model.parameters().len() as f64
+    fn draw_memory(&self, rows: usize, temperature: f64, chains: Chains) -> f64 {
+        let workload = Workload::new(Model::domain(self), rows, rayon::current_num_threads());
+        let size = (self.fast_paths().footprint_for(&workload))
+            .unwrap_or_else(|| Footprint::new(&workload, self.parameters().len() as f64));
+        let starts = chains.starts.map_or(0.0, |rows| Workload::of(rows).bytes());
+        // A tempered model is a copy.
+        let models = (size.model + size.cache) * if temperature == 1.0 { 1.0 } else { 2.0 };
+        models + starts + M::Support::draw_memory(self, &size, rows, temperature, chains)
+    }
 }

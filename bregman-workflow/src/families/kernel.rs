@@ -12,10 +12,14 @@ use super::family::{Abilities, Family, RowScore, Usual, log_likelihood};
 use super::quadratic;
 use super::reals::{self, Reals};
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
 use crate::methods::{MethodName, Setup};
 use crate::settings::{Choices, Penalty, Settings};
+
+/// With fewer rows than this for each parameter of the Gaussian term, NCE all but separates the
+/// rows from the noise, and does not converge.
+const ROWS_PER_PARAMETER: f64 = 3.0;
 
 impl Family for Kernels {
     type Support = Reals;
@@ -28,10 +32,19 @@ impl Family for Kernels {
         options: &["centres", "width", "sigma"],
     };
 
-    fn usual(settings: &Settings, _: &Variables) -> Usual {
+    fn excludes(method: MethodName) -> Option<&'static str> {
+        (method == MethodName::Likelihood).then_some("whose normaliser has no closed form")
+    }
+
+    fn usual(settings: &Settings, data: &Data) -> Usual {
+        let d = data.samples.columns() as f64;
+        // Scores cannot see how much mass lies on either side of a gap.
+        let method = match data.samples.total_weight() < ROWS_PER_PARAMETER * 0.5 * d * (d + 3.0) {
+            true => MethodName::ScoreMatching,
+            false => MethodName::Nce,
+        };
         Usual {
-            // Scores cannot see how much mass lies on either side of a gap.
-            method: reals::implied_method(settings).unwrap_or(MethodName::Nce),
+            method: reals::implied_method(settings).unwrap_or(method),
             l2: Penalty::CrossValidated,
             field_l2: 0.0,
         }
@@ -49,8 +62,9 @@ impl Family for Kernels {
             .try_fold(start, Self::with_width)?)
     }
 
-    fn usual_estimator(setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
-        reals::against_wide_mixture(setup).map(Some)
+    fn usual_estimator(method: MethodName, setup: &mut Setup) -> Result<Option<Estimator<Self>>> {
+        let by_noise = (method == MethodName::Nce).then(|| reals::against_wide_mixture(setup));
+        by_noise.transpose()
     }
 
     fn row_score(&self) -> RowScore<Self> {

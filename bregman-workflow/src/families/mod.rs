@@ -48,8 +48,8 @@ macro_rules! families {
                 match self { $(Self::$variant => <$model as Family>::IMPUTER.is_some(),)+ }
             }
 
-            pub(crate) fn only_method(self) -> Option<MethodName> {
-                match self { $(Self::$variant => <$model as Family>::ONLY_METHOD,)+ }
+            pub(crate) fn excludes(self, method: MethodName) -> Option<&'static str> {
+                match self { $(Self::$variant => <$model as Family>::excludes(method),)+ }
             }
 
             pub(crate) fn accept<V: Visitor>(self, visitor: V) -> V::Output {

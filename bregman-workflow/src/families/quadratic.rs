@@ -11,7 +11,7 @@ use super::family::{Abilities, Family, RowScore, TestEdges, Usual, log_likelihoo
 use super::imputer::Imputer;
 use super::reals::{self, Reals};
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::Network;
 use crate::methods::MethodName;
 use crate::settings::{Choices, Penalty, Settings};
@@ -36,7 +36,7 @@ impl Family for Gaussian {
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
     const TEST_EDGES: Option<TestEdges<Self>> = Some(test_edges);
 
-    fn usual(_: &Settings, _: &Variables) -> Usual {
+    fn usual(_: &Settings, _: &Data) -> Usual {
         USUAL
     }
 
@@ -94,7 +94,7 @@ impl Family for NonNegative {
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
     const TEST_EDGES: Option<TestEdges<Self>> = Some(test_edges);
 
-    fn usual(_: &Settings, _: &Variables) -> Usual {
+    fn usual(_: &Settings, _: &Data) -> Usual {
         USUAL
     }
 

@@ -1,7 +1,7 @@
 //! What the families on real numbers share.
 
-use bregman_core::{Differentiable, Model, Noise, Samples, Scaling};
-use bregman_estimators::{Estimator, NoiseContrastive, ScoreMatching, held_out};
+use bregman_core::{Differentiable, Footprint, Model, Noise, Samples, Scaling};
+use bregman_estimators::{Estimator, NoiseContrastive, ScoreMatching, Solver, held_out};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
 use bregman_models::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered};
@@ -17,14 +17,10 @@ use crate::settings::Settings;
 pub struct Reals;
 
 fn hamiltonian(chains: Chains) -> Hamiltonian {
-    let _ = chains; // STUB
-    Hamiltonian::new()
+    (Hamiltonian::new().effort(chains.effort)).monitor(chains.run.monitor())
 }
 
 impl<M: Differentiable + Sample + Normalize + Clone + 'static> Support<M> for Reals {
-    /// The moments of the rows, the precision, and their factors.
-    const WORKING_VECTORS: f64 = 24.0;
-
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
         method.on_reals(setup)
     }
@@ -46,6 +42,27 @@ impl<M: Differentiable + Sample + Normalize + Clone + 'static> Support<M> for Re
             "some row is so far from the model that its density overflows; check the data's units"
         );
         Ok((loss, name))
+    }
+
+    fn loss_memory(footprint: &Footprint) -> f64 {
+        let estimator = Estimator::<M>::new(ScoreMatching::new());
+        estimator
+            .solver(Solver::new().max_passes(1))
+            .memory(footprint)
+    }
+
+    fn draw_memory(
+        model: &M,
+        size: &Footprint,
+        rows: usize,
+        temperature: f64,
+        chains: Chains,
+    ) -> f64 {
+        let own = match temperature == 1.0 && is_exact(model) {
+            true => size.workload.with_rows(rows).bytes(),
+            false => hamiltonian(chains).memory(model.domain().columns(), rows),
+        };
+        own + size.inspection + size.workload.threads as f64 * size.derivative_block
     }
 
     fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {

@@ -1,7 +1,7 @@
 //! What the families on discrete states share.
 
 use bregman_core::shared::states;
-use bregman_core::{Discrete, Samples, SiteLoss};
+use bregman_core::{Discrete, Footprint, Samples, SiteLoss, Usage};
 use bregman_estimators::{Estimator, Mismatch, Screening, held_out};
 use bregman_io::{Run, message};
 use bregman_models::{
@@ -47,8 +47,6 @@ impl<M, const NORMALISED: bool> Support<M> for States<NORMALISED>
 where
     M: Discrete + Sample + Normalize + Clone + 'static,
 {
-    const WORKING_VECTORS: f64 = 4.0;
-
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
         method.on_states(setup)
     }
@@ -61,6 +59,27 @@ where
         let mut objective = Estimator::new(SiteLoss::Pseudolikelihood).objective(model, rows)?;
         let loss = objective.evaluate(model.parameters(), &mut vec![0.0; objective.dimension()]);
         Ok((loss, "negative log pseudolikelihood"))
+    }
+
+    fn loss_memory(footprint: &Footprint) -> f64 {
+        let objective = footprint.site_objective.filter(|_| !NORMALISED);
+        objective.map_or(0.0, Usage::peak) + footprint.vectors(2.0)
+    }
+
+    fn draw_memory(
+        model: &M,
+        size: &Footprint,
+        rows: usize,
+        temperature: f64,
+        chains: Chains,
+    ) -> f64 {
+        let drawn =
+            size.workload.with_rows(rows).bytes() + size.workload.busy_threads() * size.block;
+        match states::count(&model.domain(), Enumeration::MAX_STATES) {
+            _ if NORMALISED && temperature == 1.0 => drawn,
+            Some(states) => 16.0 * states as f64 + drawn,
+            None => Gibbs::new().effort(chains.effort).memory(size, rows),
+        }
     }
 
     fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {
@@ -106,6 +125,10 @@ where
             .seed(run.seed)
             .monitor(run.silent_monitor());
         Ok(screening.mismatch(model, rows)?)
+    }
+
+    fn mismatch_memory(footprint: &Footprint) -> f64 {
+        f64::from(!NORMALISED) * Screening::new().memory(footprint)
     }
 
     fn typical_rows(model: &M, rows: &Samples) -> Result<Option<Samples>> {

@@ -53,14 +53,15 @@ pub fn run(
     }
     let rows = options.draws.unwrap_or(30_000);
     let workload = Workload::of(&data);
-    let bytes = FitCheck::memory(&workload, rows) + workload.with_rows(rows).bytes();
+    let chains = chains.chains(Some(&data), run);
+    let held = workload.bytes() + workload.with_rows(rows).bytes();
+    let bytes = (model.fitted.draw_memory(rows, 1.0, chains))
+        .max(model.fitted.draw_memory(0, 1.0, chains) + held + FitCheck::memory(&workload, rows));
     (run.memory).check(
         bytes,
         format!("checking {}", count(data.columns(), "variable")),
     )?;
-    let draws = model
-        .fitted
-        .draw(rows, 1.0, chains.chains(Some(&data), run))?;
+    let draws = model.fitted.draw(rows, 1.0, chains)?;
     warn_unless_reliable(&draws, run);
     let check = FitCheck::new(&data, &draws.samples, run.seed)?;
     Ok(Checked {

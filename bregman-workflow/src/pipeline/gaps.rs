@@ -46,7 +46,7 @@ impl<'a, M: Family> Gaps<'a, M> {
             return Ok(rows);
         }
         // Noise must be close to the data, so these gaps come from a quick dense fit.
-        let method = M::usual(&Settings::default(), &data.variables).method;
+        let method = M::usual(&Settings::default(), data).method;
         let mut setup = Setup {
             abilities: method.abilities(),
             ..plan.setup(&rows, data.variables.names(), self.run)

@@ -12,11 +12,21 @@ use crate::methods::noise;
 use crate::plan::Plan;
 use crate::{Error, Result};
 
+/// What the tests of edges keep of each independent unit, which may be one row.
+const UNIT_BYTES: f64 = 40.0;
+
 impl Plan {
     /// Refuses a fit that would not stay within the memory budget.
     pub fn check_memory(&self, data: &Data, run: &Run) -> Result<()> {
         let bytes = self.peak(data, rayon::current_num_threads(), run)?;
         Ok(run.memory.check(bytes, self.job(data))?)
+    }
+
+    /// The most threads on which the fit stays within it.
+    pub fn threads(&self, data: &Data, run: &Run) -> Result<usize> {
+        self.peak(data, 1, run)?;
+        let peak = |threads| self.peak(data, threads, run).unwrap_or(f64::INFINITY);
+        Ok(run.memory.threads_for(peak, self.job(data))?)
     }
 
     /// The peak bytes of all that the plan asks for on this many threads, with the data.
@@ -67,17 +77,25 @@ impl Visitor for AskPeak<'_> {
             }
         };
         let columns = data.samples.columns();
-        if data.gaps.is_some() {
-            peak += plan.imputation().memory_for(&size);
-        }
+        let imputing = data
+            .gaps
+            .map_or(0.0, |_| plan.imputation().memory_for(&size));
+        let fitting = peak + imputing;
+        peak = fitting;
         if let Some(resamples) = choices.bootstrap {
-            let statistics = columns * columns / 2;
-            peak =
-                size.model + Bootstrap::new(resamples).memory(statistics, peak + workload.bytes());
+            // The bootstrap counts on every thread of the present pool.
+            let [ours, pool] = [threads, rayon::current_num_threads()].map(|n| 2 * n - 1);
+            let share = ours.min(resamples) as f64 / pool.min(resamples).max(1) as f64;
+            let refit = share * (fitting + workload.bytes());
+            peak = size.model + Bootstrap::new(resamples).memory(columns * columns / 2, refit);
         }
         if choices.errors {
-            let bytes = Uncertainty::memory(size.parameters as usize).map_err(Error::from);
-            peak = peak.max(bytes.within(Message::option("errors"))?);
+            let matrices = Uncertainty::memory(size.parameters as usize).map_err(Error::from);
+            let units = workload.merging().peak() + UNIT_BYTES * workload.rows as f64;
+            peak = peak.max(fitting + units + matrices.within(Message::option("errors"))?);
+        }
+        if plan.is_checked {
+            peak = peak.max(size.model + imputing + M::Support::mismatch_memory(&size));
         }
         if plan.method.draws_noise() {
             let noise = noise::memory(choices, &workload);

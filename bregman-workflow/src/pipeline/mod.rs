@@ -10,6 +10,7 @@ use bregman_core::Samples;
 use bregman_io::alignment::Alignment;
 use bregman_io::input::Input;
 use bregman_io::output::Sink;
+use bregman_io::wording::count;
 use bregman_io::{ErrorKind, Run};
 use bregman_models::sequence_weights;
 
@@ -30,6 +31,8 @@ pub struct Job {
     plan: Plan,
     data: Data,
     alignment: Option<Alignment>,
+    /// The most threads that the memory allows.
+    threads: usize,
 }
 
 impl Job {
@@ -40,7 +43,7 @@ impl Job {
     pub fn new(input: Input, spec: &Spec, run: &Run) -> Result<Self> {
         let (model, mut data, mut alignment) = spec.read(input, run)?;
         let plan = Plan::resolve(spec, model, &data)?;
-        plan.check_memory(&data, run)?;
+        let threads = plan.threads(&data, run)?;
         if plan.choices.errors || plan.choices.bootstrap.is_some() {
             check_weights(&data.samples)?;
         }
@@ -50,6 +53,7 @@ impl Job {
             plan,
             data,
             alignment,
+            threads,
         })
     }
 
@@ -60,7 +64,16 @@ impl Job {
     /// [`Outcome::converged`].
     pub fn fit(&self, run: &Run) -> Result<Outcome> {
         let fit = |plan: &Plan| plan.model.accept(Fitting(plan, &self.data, run));
-        unless_cancelled(check::mended(&self.plan, &self.data, run, fit), run)
+        let all = || unless_cancelled(check::mended(&self.plan, &self.data, run, fit), run);
+        if self.threads >= rayon::current_num_threads() {
+            return all();
+        }
+        let threads = count(self.threads, "thread");
+        run.notice(format!(
+            "using {threads}, since more would not fit in memory"
+        ));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads);
+        pool.build().map_err(std::io::Error::other)?.install(all)
     }
 
     /// Writes the weight of each record of an alignment.

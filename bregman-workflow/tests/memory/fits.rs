@@ -9,7 +9,7 @@ use crate::meter::{Meter, options};
 use crate::tables::{File, SHAPES, Shape, alignment, table_for};
 
 /// Enough passes to build the preconditioner twice.
-const BRIEFLY: &str = "l2=1 max_passes=7";
+const BRIEFLY: &str = "l2=1 max_passes=7 no_check=yes";
 
 pub fn spec(model: ModelName, method: Option<MethodName>, settings: &str) -> Spec {
     let mut spec = Spec::default();
@@ -63,10 +63,15 @@ fn every_family_by_default() {
     let mut meter = Meter::new(1);
     for &model in ModelName::ALL {
         let file = table_for(model, Shape::Wide, None);
+        // An estimate allows for the solver's whole history, which a tight tolerance fills.
+        let settings = match model {
+            ModelName::Kernel => "max_passes=40 centres=10 folds=2",
+            _ => "max_passes=40 tol=1e-12",
+        };
         assert!(check(
             &mut meter,
             &file,
-            &spec(model, None, "max_passes=40"),
+            &spec(model, None, settings),
             "by default"
         ));
     }

@@ -89,6 +89,8 @@ pub fn table_for(model: ModelName, shape: Shape, gap: Option<usize>) -> File {
         (Shape::Tall, None) => [12_000, 4],
         (Shape::Tall, Some(2)) => [12_000, 18],
         (Shape::Tall, Some(_)) => [12_000, 8],
+        // The kernel model's dense Hessian would take seconds at the width of the others.
+        (Shape::Wide, None) if model == ModelName::Kernel => [300, 24],
         (Shape::Wide, None) => [300, 60],
         (Shape::Wide, Some(2)) => [200, 140],
         (Shape::Wide, Some(_)) => [200, 36],

@@ -15,7 +15,7 @@ use super::family::{Abilities, Family, Usual};
 use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
-use crate::data::{Cells, Variables};
+use crate::data::{Cells, Data, Variables};
 use crate::edges::{Edge, Network};
 use crate::methods::MethodName;
 use crate::plot::Figure;
@@ -56,7 +56,7 @@ impl Family for Potts {
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
 
-    fn usual(_: &Settings, variables: &Variables) -> Usual {
+    fn usual(_: &Settings, Data { variables, .. }: &Data) -> Usual {
         let (l2, field_l2) = match variables.sites {
             Some(_) => (
                 Penalty::Fixed(L2_PER_SITE * (variables.schema.len() - 1) as f64),
