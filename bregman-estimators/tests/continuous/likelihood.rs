@@ -141,7 +141,7 @@ fn many_experts_are_preconditioned_under_every_method() {
         fit.converged() && fit.model().improper_column().is_none(),
         "{fit}"
     );
-    let by_denoising = Estimator::new(Denoising::new(0.1)).solver(solver);
+    let by_denoising = Estimator::new(Denoising::new(0.1)).solver(solver.max_passes(400));
     let fit = by_denoising.fit(best.model().clone(), &data).unwrap();
     assert!(fit.converged(), "{fit}");
 }

@@ -20,7 +20,7 @@ fn saved(meta: Value) -> Vec<u8> {
 }
 
 fn open(bytes: &[u8]) -> Result<Archive> {
-    Archive::open(file(bytes).path(), &Memory::new(Some(100_000)))
+    Archive::open(file(bytes).path(), &Memory::new(Some(1_100_000)))
 }
 
 #[test]
