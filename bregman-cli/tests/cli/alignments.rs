@@ -115,13 +115,14 @@ fn bad_records_are_named_and_counted() {
     fit(plain().replace("MRV", "M\u{2013}V"), "")
         .refuses("record 2 (\"s2\", line 3) has '–' on line 4");
 
-    let unknown = plain() + ">odd\nMKXALE\n>other\nB?VALE\n";
+    let unknown = plain() + ">odd\nMKXALE\n>other\nMKVA?E\n";
     let (found, run) = parameters(&unknown, "--missing drop");
     assert_eq!(found, parameters(plain(), "").0);
     run.says("dropped 2 of 8 sequences")
         .says("record 7 (\"odd\", line 13) has \"X\" in column 3");
     fit(&unknown, "--missing error").refuses("2 of 8 sequences with letters outside");
-    fit(">a\nMXEL\n>b\nXKEL\n", "--missing drop").refuses("no sequence is usable: 2 of 2 sequences");
+    fit(">a\nMXEL\n>b\nXKEL\n", "--missing drop")
+        .refuses("no sequence is usable: 2 of 2 sequences");
     fit(">a\n>b\n", "").refuses("its 2 records have no letters");
     let bare = Scratch::with("a.fasta", "MKV\n>b\nMRV\n");
     bare.run("fit a.fasta")
@@ -157,11 +158,7 @@ fn a_job_past_a_limit_is_refused_with_its_size() {
 #[test]
 fn degenerate_alignments_give_finite_models() {
     let one_column = ">a\nM\n>b\nK\n";
-    for text in [
-        ">a\nMKE\n",
-        ">a\nMKE\n>b\nMKE\n",
-        one_column,
-    ] {
+    for text in [">a\nMKE\n", ">a\nMKE\n>b\nMKE\n", one_column] {
         let scratch = Scratch::with("a.fa", text);
         scratch
             .run("fit a.fa -o m.npz --edges e.csv --plot p.svg")

@@ -100,7 +100,12 @@ fn draws_are_measured_against_the_family() {
     assert!(family["two_site"]["r"].as_f64().unwrap() > 0.8);
     assert!(family["draws"] == 1000 && family["poor"] == false);
     let nearest = |draw: &str| {
-        let apart = |row: &str| row.bytes().zip(draw.bytes()).filter(|(a, b)| a != b).count();
+        let apart = |row: &str| {
+            row.bytes()
+                .zip(draw.bytes())
+                .filter(|(a, b)| a != b)
+                .count()
+        };
         HAIRPIN.lines().skip(1).step_by(2).map(apart).min().unwrap()
     };
     let drawn = scratch.text("s.fa");

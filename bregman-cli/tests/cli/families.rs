@@ -81,7 +81,10 @@ fn stockholm_clustal_and_bare_lines_give_the_fit_of_fasta() {
         (whole.replace("//", ""), "lacks the line //"),
         (whole.repeat(2), "give one family at a time"),
         (whole.replacen("s3\t", "s3 x ", 1), "line 23 is not a name"),
-        (whole.replacen("s3\t", "s33\t", 1), "record 4 (\"s3\", line 7)"),
+        (
+            whole.replacen("s3\t", "s33\t", 1),
+            "record 4 (\"s3\", line 7)",
+        ),
         (stockholm(left + "#=GC RF xx\n"), "RF line has 2 columns"),
         ("a MKV\nb MRV\n".into(), "line 1 has several words"),
     ] {
@@ -115,7 +118,9 @@ fn a_reverse_strand_counts_down_and_a_range_that_does_not_fit_is_named() {
 
 #[test]
 fn an_unknown_letter_takes_that_of_the_nearest_sequence() {
-    let run = fit("few_x.fa", "").succeeds().says("filled 5 missing cells");
+    let run = fit("few_x.fa", "")
+        .succeeds()
+        .says("filled 5 missing cells");
     assert_eq!(shape(&run), json!([20, 10]));
     assert_eq!(fit("few_x.fa", "--missing drop").json()["rows"], 15);
     fit("few_x.fa", "--missing error").refuses("record 4 (\"v3\", line 7) has \"X\" in column 4");

@@ -42,11 +42,14 @@ impl Alphabet {
             return Ok(known);
         }
         let is_new = |(at, letter): (usize, char)| {
-            letter.is_ascii_graphic() && letter != '>' && letters.find(letter) == Some(at)
+            letter.is_ascii_graphic() && !">#;".contains(letter) && letters.find(letter) == Some(at)
         };
         match letters.len() > 1 && letters.char_indices().all(is_new) {
             true => Ok(Self::Letters(letters)),
-            false => Err("expected protein, rna, dna, or distinct letters such as .ACGU".into()),
+            false => Err(
+                "expected protein, rna, dna, or distinct letters such as .ACGU, without > # or ;"
+                    .into(),
+            ),
         }
     }
 

@@ -111,11 +111,10 @@ impl Grid {
     /// The columns by which to judge coverage.
     ///
     /// Gappy columns would make every row seem a fragment, while fragments make good columns seem
-    /// gappy. So a column is judged here by the rows that span it, unless few have a residue there.
-    pub fn core_columns(&self, max_gaps: f64) -> Vec<bool> {
-        let least = 1.0 - max_gaps;
-        let passes = |(present, spanning)| {
-            reaches(present, least, spanning) && reaches(present, least / 2.0, self.records.len())
+    /// gappy. So these have residues in half of the rows that span them, and in a quarter of all.
+    pub fn core_columns(&self) -> Vec<bool> {
+        let passes = |(present, spanning): (usize, usize)| {
+            2 * present >= spanning && 4 * present >= self.records.len()
         };
         self.occupancy().into_iter().map(passes).collect()
     }

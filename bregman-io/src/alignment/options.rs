@@ -22,7 +22,7 @@ crate::options! {
         /// Leave out a sequence with residues at less than this share of the sites; 0 keeps all
         /// [default: 0.7]
         min_coverage: Option<f64> = Syntax::new("SHARE", any_share),
-        /// Leave out a column in which more than this share are gaps; 1 keeps all [default: 0.5]
+        /// Leave out a column in which more than this share are gaps; 1 keeps all [default: 0.9]
         max_gaps: Option<f64> = Syntax::new("SHARE", any_share),
         /// A sequence weighs one over the number that match it in this share of the columns
         /// [default: 0.8]
@@ -50,7 +50,7 @@ impl AlignmentOptions {
 
     /// The greatest share of gaps in a column that is modelled.
     pub fn max_gaps(&self) -> f64 {
-        self.max_gaps.unwrap_or(0.5)
+        self.max_gaps.unwrap_or(0.9)
     }
 
     /// The options that choose and weigh the sequences, as a result file records them.

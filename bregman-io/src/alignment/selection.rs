@@ -52,11 +52,7 @@ pub fn select(
     }
 
     let mut groups = vec![Vec::new(); chains.len().max(1)];
-    for (at, is_core) in grid
-        .core_columns(options.max_gaps())
-        .into_iter()
-        .enumerate()
-    {
+    for (at, is_core) in grid.core_columns().into_iter().enumerate() {
         groups[chain_of(chains, columns[at])].extend(is_core.then_some(at));
     }
     let (least, residues) = (options.min_coverage(), alphabet.residues());

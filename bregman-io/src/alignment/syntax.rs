@@ -59,9 +59,8 @@ pub fn is_alignment(input: &Input) -> bool {
     let is_sequence = |line: &str| line.bytes().all(|c| c.is_ascii_uppercase() || c == b'-');
     match lines.next() {
         Some((Syntax::Bare, first)) => {
-            first.len() >= SHORTEST_BARE
-                && is_sequence(first)
-                && (lines.next()).is_none_or(|(_, next)| is_sequence(next))
+            let next = lines.next().map_or("", |(_, next)| next);
+            is_sequence(first) && is_sequence(next) && first.len() + next.len() >= 2 * SHORTEST_BARE
         }
         found => found.is_some(),
     }

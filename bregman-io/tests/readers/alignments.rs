@@ -32,12 +32,20 @@ fn damaged(original: &str, seed: u64) -> Vec<u8> {
     bytes
 }
 
-fn focused(bytes: &[u8], focus: bool, missing: Option<Missing>, run: &Run) -> bregman_io::Result<Alignment> {
+fn focused(
+    bytes: &[u8],
+    focus: bool,
+    missing: Option<Missing>,
+    run: &Run,
+) -> bregman_io::Result<Alignment> {
     let options = AlignmentOptions {
         focus: focus.then(|| "1".into()),
         ..AlignmentOptions::default()
     };
-    let reading = TableOptions { missing, ..TableOptions::default() };
+    let reading = TableOptions {
+        missing,
+        ..TableOptions::default()
+    };
     Alignment::read(input(bytes)?, &options, &reading, run)
 }
 
@@ -56,7 +64,9 @@ fn a_focus_chooses_and_names_the_columns() {
 fn damaged_alignments_give_an_error_or_rows_of_their_own_letters() {
     let (run, a3m) = (Run::default(), A2M.replace('.', ""));
     for original in [PLAIN, A2M, &a3m, STOCKHOLM, CLUSTAL, COMPLEX, BARE] {
-        let sound = focused(original.as_bytes(), true, None, &run).unwrap().sites;
+        let sound = focused(original.as_bytes(), true, None, &run)
+            .unwrap()
+            .sites;
         let mut outcomes = [0; 2];
         for seed in 0..600 {
             let bytes = damaged(original, seed);
@@ -95,7 +105,10 @@ fn damaged_tables_of_mutants_give_an_error_or_changes_of_the_focus() {
         outcomes[usize::from(read.is_ok())] += 1;
         let changes = read.into_iter().flatten().filter_map(|it| it.changes);
         for (site, state) in changes.flatten() {
-            assert!((1..21).contains(&state) && state != wild[site], "seed {seed}");
+            assert!(
+                (1..21).contains(&state) && state != wild[site],
+                "seed {seed}"
+            );
         }
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");

@@ -43,9 +43,12 @@ pub struct Likeness {
     pub poor: bool,
 }
 
-pub fn check_memory(family: &Samples, draws: usize, run: &Run) -> Result<()> {
+/// Refuses a comparison that would not fit beside the bytes that are `held`.
+pub fn check_memory(family: &Samples, draws: usize, held: f64, run: &Run) -> Result<()> {
     let workload = Workload::of(family);
-    let bytes = FitCheck::memory(&workload, draws.min(MOST_DRAWS))
+    let bytes = held
+        + workload.bytes()
+        + FitCheck::memory(&workload, draws.min(MOST_DRAWS))
         + 2.0 * workload.with_rows(draws).bytes();
     let sites = count(family.columns(), "site");
     Ok((run.memory).check(

@@ -45,7 +45,8 @@ pub fn run<'a>(
         None => (model.fitted.draw(rows, temperature, chains)?, None),
         Some(family) => {
             let enough = rows.max(likeness::FEWEST_DRAWS);
-            likeness::check_memory(family, enough, run)?;
+            let held = model.fitted.draw_memory(0, temperature, chains);
+            likeness::check_memory(family, enough, held, run)?;
             let mut draws = model.fitted.draw(enough, temperature, chains)?;
             let mut likeness = Likeness::new(family, &draws.samples, run)?;
             draws.samples = likeness::thinned(&draws.samples, rows)?;

@@ -74,15 +74,19 @@ impl Neighbours {
             require!(!is_stated, min_separation " needs the network of an alignment");
             return Ok(Self::default());
         };
-        let least = options.min_separation.unwrap_or(match sites.alphabet {
+        let usual = match sites.alphabet {
             Alphabet::Protein => 6,
             // The tightest hairpin has a loop of three.
             Alphabet::Rna | Alphabet::Dna => 4,
             Alphabet::Letters(_) => 1,
-        });
-        let is_near =
-            |edge: &mut Edge| (sites.separation(edge.i, edge.j)).is_some_and(|apart| apart < least);
-        let edges = Vec::from_iter(network.edges.extract_if(.., is_near));
+        };
+        let is_near = |edge: &Edge, least| {
+            (sites.separation(edge.i, edge.j)).is_some_and(|apart| apart < least)
+        };
+        // A short motif has nothing but neighbours.
+        let is_motif = network.edges.iter().all(|edge| is_near(edge, usual));
+        let least = (options.min_separation).unwrap_or(if is_motif { 1 } else { usual });
+        let edges = Vec::from_iter(network.edges.extract_if(.., |edge| is_near(edge, least)));
         if !edges.is_empty() {
             let line = format!("pairs at least {least} apart along a chain");
             network.lines.push(("listed".into(), line));
