@@ -226,7 +226,9 @@ fn fragments_and_gappy_columns_go_before_the_weights_and_keep_the_numbers() {
     fit_text(">a\nMK--\n>b\n--VL\n", "").refuses("--min-coverage 0 keeps them");
 
     let scratch = Scratch::with("a.fa", &text);
-    scratch.run("fit a.fa -o m.npz --max-gaps 0.8").succeeds();
+    scratch
+        .run("fit a.fa --model autoregressive -o m.npz --max-gaps 0.8")
+        .succeeds();
     let checked = scratch.run("check m.npz a.fa --draws 100 --json");
     assert_eq!(shape(&checked), json!([8, 10]));
 }

@@ -122,7 +122,7 @@ fn it_needs_a_focus_and_marks_a_fit_that_failed() {
 #[test]
 fn a_mutant_of_a_complex_names_its_chain() {
     let scratch = cases(&["colabfold_complex.a3m"]);
-    let fit = "fit colabfold_complex.a3m --focus 1 -o m.npz";
+    let fit = "fit colabfold_complex.a3m --focus 1 --model autoregressive -o m.npz";
     scratch.run(fit).succeeds();
     scratch.write("v.fa", ">wt\nFWDKESRSPH\n>both\nAWDKETRSPH\n");
     let scores = scratch.run("eval m.npz v.fa -o -").stdout;
@@ -163,7 +163,7 @@ fn eval_takes_full_length_variants_and_notes_what_it_cannot_see() {
 #[test]
 fn records_with_the_dots_of_the_training_file_are_scored() {
     let scratch = cases(&["dotted_family.a2m", "dotted_mutants.a2m"]);
-    let fit = "fit dotted_family.a2m --focus wt -o m.npz";
+    let fit = "fit dotted_family.a2m --focus wt --model autoregressive -o m.npz";
     scratch.run(fit).succeeds();
     let scores = scratch.run("eval m.npz dotted_mutants.a2m -o -").stdout;
     let [wild, mutant] = [0, 1].map(|row| number(rows(&scores)[row][1]));
@@ -183,7 +183,7 @@ fn saved_files_give_effects_with_or_without_their_sequences() {
     let run = mutate(&scratch, "B:C2G\nA:U3A\n").succeeds();
     let found = rows(&run.stdout);
     // Computed from the file's arrays with NumPy.
-    assert_abs_diff_eq!(number(found[0][1]), 0.0, epsilon = 1e-9);
-    assert_abs_diff_eq!(number(found[0][2]), 0.0, epsilon = 1e-9);
+    assert_abs_diff_eq!(number(found[0][1]), -1.724904037479, epsilon = 1e-9);
+    assert_abs_diff_eq!(number(found[0][2]), -0.057158413840, epsilon = 1e-9);
     assert_eq!(found[1][1], "");
 }
