@@ -220,7 +220,8 @@ fn fragments_and_gappy_columns_go_before_the_weights_and_keep_the_numbers() {
         // The fragments do not cost the columns that they lack.
         ("--max-gaps 0.33", 8, 10),
     ] {
-        assert_eq!(shape(&fit_text(&text, options)), json!([rows, sites]));
+        let run = fit_text(&text, &format!("{options} --tol 0.01"));
+        assert_eq!(shape(&run), json!([rows, sites]));
     }
     fit_text(">a\n---\n>b\n---\n", "").refuses("no column is usable");
     fit_text(">a\nMK--\n>b\n--VL\n", "").refuses("--min-coverage 0 keeps them");

@@ -50,7 +50,7 @@ pub fn report_depth(model: ModelName, data: &Data, report: &mut FitReport) {
     if depth < LEAST_DEPTH && model.is_network() {
         report.warnings.push(format!(
             "{} effective sequences per site are too few for contacts to mean much; they need \
-             at least {LEAST_DEPTH}, and better 5",
+             at least {LEAST_DEPTH}, and better 10",
             number(depth)
         ));
     }
