@@ -14,7 +14,8 @@ fn sources() -> Scratch {
 fn early_stopping_keeps_the_true_experts_in_the_datas_units() {
     let scratch = sources();
     let line = format!("{FIT} --experts 6 --boost 1 --refit --early-stop -o m.npz --json");
-    assert_eq!(scratch.run(&line).succeeds().json()["stages"], 3);
+    let report = scratch.run(&line).succeeds().json();
+    assert_eq!([&report["stages"], &report["rows"]], [3, 2400]);
     let filters = scratch.array("m.npz", "filters");
     let mut sizes = Vec::from_iter(
         filters

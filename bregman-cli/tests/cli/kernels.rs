@@ -1,7 +1,7 @@
 use bregman_core::Noise;
 use bregman_noise::Gaussian;
 
-use crate::support::{Scratch, fixture};
+use crate::support::{Scratch, fixture, npy_f64};
 
 /// x is an even mixture of N(±1.5, 0.7²) in thousands, and y is standard normal.
 fn humps(rows: usize, seed: u64) -> String {
@@ -37,6 +37,29 @@ fn it_beats_a_gaussian_on_two_humps_and_draws_them() {
     // The mixture puts 7% of its rows in the gap, and a Gaussian 24%.
     let in_gap = drawn.iter().filter(|x| x.abs() < 500.0).count();
     assert!((40..130).contains(&in_gap), "{in_gap}");
+}
+
+#[test]
+fn rows_too_few_for_the_columns_get_score_matching() {
+    let law = Gaussian::independent(vec![0.0; 6], &[1.0; 6]).unwrap();
+    for (rows, method) in [(80, "score-matching"), (81, "nce")] {
+        let samples = law.sample(rows, 0).unwrap();
+        let scratch = Scratch::with("x.npy", npy_f64(&[rows, 6], samples.rows().reals()));
+        let fit = scratch.run("fit x.npy --model kernel --centres 5 --json");
+        assert_eq!(fit.succeeds().json()["options"]["method"], method);
+    }
+}
+
+#[test]
+fn effort_narrows_the_error_of_the_normaliser() {
+    let scratch = Scratch::with("train", humps(200, 0));
+    let fit = "fit train --model kernel --centres 10 --l2 0.1 -o k.npz";
+    scratch.run(fit).succeeds();
+    let [little, much] = [0.2, 3.0].map(|effort| {
+        let run = scratch.run(&format!("eval k.npz train --json --effort {effort}"));
+        run.succeeds().json()["log_likelihood_error"].as_f64()
+    });
+    assert!(much.unwrap() < 0.6 * little.unwrap(), "{much:?} {little:?}");
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn inconsistent_files_are_refused() {
     show_with("log_normalizer.npy", Some(npy_f64(&[], &[0.0]))).refuses("disagrees");
     show_with("meta.json", None).refuses("no meta.json");
     show_with("meta.json", Some(b"{".into())).refuses("meta.json is damaged");
-    show_with_meta("/model", json!("oracle")).refuses("oracle");
+    show_with_meta("/model", json!("oracle")).refuses("\"oracle\", which this release does not");
     show_with_meta("/variables/names/1", json!("poor_sleep")).refuses("twice");
     show_with_meta("/variables/names", json!(["a"])).refuses("1 names, but levels for 8");
     show_with_meta("/variables/levels/0", json!(["a", "b", "c"])).refuses("two levels");

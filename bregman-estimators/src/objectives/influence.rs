@@ -3,6 +3,9 @@
 //! A fit leans toward each of its units, and so makes their gradients too small. Dividing a unit's
 //! squared influence by 1 − h, for its leverage h, undoes that (MacKinnon and White, 1985; Bell
 //! and McCaffrey, 2002). Here h is the unit's share of the curvature along its own influence.
+//!
+//! That is exact for least squares. A logistic fit with few rows for its columns also overshoots
+//! (Sur and Candès, 2019), so it gets the jackknife's (1 − h)².
 
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::dot;
@@ -26,14 +29,21 @@ pub(crate) struct Influence {
     functions: Vec<Vec<(usize, f64)>>,
     /// Each function's sums of squared and of fourth powers of influences, in the present sample.
     powers: Vec<[f64; 2]>,
+    /// The power of 1 − h.
+    exponent: i32,
     units: f64,
     variances: Vec<f64>,
     noise: Vec<f64>,
 }
 
 impl Influence {
-    pub fn new(inverse_hessian: Vec<f64>, functions: Vec<Vec<(usize, f64)>>) -> Self {
+    pub fn new(
+        inverse_hessian: Vec<f64>,
+        functions: Vec<Vec<(usize, f64)>>,
+        jackknife: bool,
+    ) -> Self {
         Self {
+            exponent: 1 + i32::from(jackknife),
             inverse_hessian,
             powers: vec![[0.0; 2]; functions.len()],
             units: 0.0,
@@ -84,7 +94,8 @@ impl Influence {
                 continue;
             }
             let leverage = share * curvature(first + unit, direction)? / whole;
-            let factor = share * share / (1.0 - leverage.clamp(0.0, MOST_LEVERAGE));
+            let left = 1.0 - leverage.clamp(0.0, MOST_LEVERAGE);
+            let factor = share * share / left.powi(self.exponent);
             for (function, powers) in self.functions.iter().zip(&mut powers) {
                 let moved: f64 = function.iter().map(|&(k, by)| by * direction[k]).sum();
                 let square = factor * moved * moved;

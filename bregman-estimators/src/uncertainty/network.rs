@@ -126,7 +126,7 @@ impl<M: Network + Clone> Estimator<M> {
             edges.push((estimate, reach * (factor * force).powi(2)));
             functions.push(gradient);
         }
-        let influence = Influence::new(inverse, functions);
+        let influence = Influence::new(inverse, functions, data.domain().is_discrete());
         let spread = Spread::of_influence(size, &self.solver.monitor, influence);
         let (variances, noise) = self.gather(&fit, data, spread)?;
         let measured = |(index, (estimate, pull)): (usize, (f64, f64))| Measured {

@@ -46,6 +46,9 @@ pub struct Outcome {
     pub(crate) stability: Option<Stability>,
 }
 
+// Front ends hand results between threads.
+const _: fn(&Outcome) -> &(dyn Send + Sync) = |outcome| outcome;
+
 struct Loading<'a>(&'a mut Archive, &'a Meta);
 
 impl Visitor for Loading<'_> {
