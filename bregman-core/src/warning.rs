@@ -184,7 +184,7 @@ impl Warning {
                 pairs,
             } => format!(
                 "no row has both column {} and column {}{}, so the data do not determine their \
-                 coupling, which is taken as zero",
+                 coupling, which is taken as zero; if it is not, other edges are wrong too",
                 name(i),
                 name(j),
                 in_all(*pairs)

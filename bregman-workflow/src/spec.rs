@@ -15,8 +15,8 @@ options! {
     pub struct Estimation: "Fitting" {
         /// The model family [default: chosen from the data]
         model: Option<ModelName> = ModelName::syntax("MODEL"),
-        /// The estimator [default: pseudolikelihood for discrete columns, nce for laplace experts,
-        /// else score-matching]
+        /// The estimator [default: the model's own, which for a network is pseudolikelihood or
+        /// score-matching]
         method: Option<MethodName> = MethodName::syntax("METHOD"),
     }
 }

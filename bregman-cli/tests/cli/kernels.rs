@@ -42,12 +42,25 @@ fn it_beats_a_gaussian_on_two_humps_and_draws_them() {
 #[test]
 fn rows_too_few_for_the_columns_get_score_matching() {
     let law = Gaussian::independent(vec![0.0; 6], &[1.0; 6]).unwrap();
-    for (rows, method) in [(80, "score-matching"), (81, "nce")] {
+    for (rows, method) in [(40, "score-matching"), (41, "nce")] {
         let samples = law.sample(rows, 0).unwrap();
         let scratch = Scratch::with("x.npy", npy_f64(&[rows, 6], samples.rows().reals()));
         let fit = scratch.run("fit x.npy --model kernel --centres 5 --json");
         assert_eq!(fit.succeeds().json()["options"]["method"], method);
     }
+}
+
+#[test]
+fn a_model_that_misplaces_the_mass_of_clusters_says_so() {
+    let law = Gaussian::independent(vec![0.0], &[1.0]).unwrap();
+    let mut cells = law.sample(400, 0).unwrap().rows().reals().to_vec();
+    cells[..60].iter_mut().for_each(|x| *x += 20.0);
+    let scratch = Scratch::with("x.npy", npy_f64(&[400, 1], &cells));
+    let line = "fit x.npy --model kernel --centres 30 --json";
+    assert!(scratch.run(line).succeeds().json()["mismatch"].is_null());
+    let by_scores = scratch.run(&format!("{line} --method score-matching -o m.npz"));
+    by_scores.succeeds().says("grossly unlike its data");
+    scratch.run("sample m.npz -n 10 -o s.csv").exits(3);
 }
 
 #[test]

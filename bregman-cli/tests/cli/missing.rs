@@ -92,6 +92,39 @@ fn a_table_with_no_complete_row_is_fitted_by_any_method() {
 }
 
 #[test]
+fn two_columns_that_no_row_has_together_leave_every_edge_untested() {
+    let split = |(row, line): (usize, &str)| {
+        let mut cells = Vec::from_iter(line.split(','));
+        cells[row % 2] = if row == 0 { "a" } else { "" };
+        cells.join(",") + "\n"
+    };
+    let table = String::from_iter(linked(300, 0.0, real).lines().enumerate().map(split));
+    let run = Scratch::with("t", table).run("fit t --errors").succeeds();
+    run.says("10 edges, where some two columns are in no row together");
+}
+
+#[test]
+fn gaps_that_depend_on_other_cells_are_no_mismatch() {
+    // b mostly copies a, and is mostly missing where a is 1, so its cells present have too few ones.
+    let line = |row: usize| {
+        let (a, c) = (row % 2, row / 2 % 2);
+        match (
+            a == 1 && !(row / 4).is_multiple_of(5),
+            a ^ usize::from(row % 11 == 3),
+        ) {
+            (true, _) => format!("{a},,{c}\n"),
+            (false, b) => format!("{a},{b},{c}\n"),
+        }
+    };
+    let scratch = Scratch::with("t", String::from_iter((0..2000).map(line)));
+    let fit = scratch.run("fit t --json").succeeds().json();
+    assert!(fit["mismatch"].is_null() && fit["instead_of"].is_null());
+    scratch
+        .run("compare t --methods pseudolikelihood")
+        .succeeds();
+}
+
+#[test]
 fn a_weight_of_two_is_two_rows() {
     let scratch = Scratch::with("twice.csv", gappy().repeat(2));
     scratch.write("weighted.csv", gappy().replace('\n', ",2\n"));
@@ -110,7 +143,7 @@ fn a_comparison_fits_and_scores_incomplete_rows() {
         scratch.write("complete", linked(150, 0.0, spell));
         let methods = match model {
             "boltzmann" | "potts" => "pseudolikelihood,ratio-matching",
-            _ => "score-matching",
+            _ => "score-matching,perturbation",
         };
         let compare = |files: &str| {
             let line = format!("compare {files} --model {model} --methods {methods} --json");

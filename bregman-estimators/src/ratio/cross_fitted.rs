@@ -7,7 +7,11 @@ use rayon::prelude::*;
 
 use super::folds::{Dealt, Predictions};
 use super::gaussians::{Gaussians, TERMS, Terms};
+use super::margins::Margins;
 use crate::Error;
+
+/// The features that a row has appended.
+pub(super) const APPENDED: usize = TERMS + 1;
 
 /// As features, the terms see no smaller variance. One degenerate axis would drown the others.
 const FEATURE_FLOOR: f64 = 0.02;
@@ -37,17 +41,17 @@ fn pool<'a>(parts: impl Iterator<Item = &'a (f64, Moments)> + Clone, d: usize) -
 }
 
 /// Each sample's mean of `value(term)`, where `terms(fold, rows)` gives the terms.
-fn means(
+fn means<const N: usize>(
     dealt: &Dealt,
-    terms: impl Fn(usize, Rows<'_>) -> Vec<Terms>,
+    terms: impl Fn(usize, Rows<'_>) -> Vec<[f64; N]>,
     value: fn(f64) -> f64,
-) -> [Terms; 2] {
+) -> [[f64; N]; 2] {
     [0, 1].map(|side| {
         let total: f64 = dealt.parts(side).map(Samples::total_weight).sum();
-        let mut means = [0.0; TERMS];
+        let mut means = [0.0; N];
         for (fold, part) in dealt.parts(side).enumerate() {
             for (terms, weight) in terms(fold, part.rows()).iter().zip(part.weights()) {
-                (0..TERMS).for_each(|k| means[k] += weight / total * value(terms[k]));
+                (0..N).for_each(|k| means[k] += weight / total * value(terms[k]));
             }
         }
         means
@@ -122,10 +126,11 @@ impl CrossFitted {
     /// all of them, and cross-validation would confirm it. Only terms that separate the samples
     /// beyond chance are kept, and there may be none.
     pub fn features(&self, dealt: &Dealt) -> Result<Option<(Features, Dealt)>, Error> {
-        let terms = |fold: usize, rows: Rows<'_>| self.folds[fold].terms(rows, FEATURE_FLOOR);
+        let margins = Margins::cross_fitted(dealt);
+        let terms = |fold: usize, rows: Rows<'_>| terms(&self.folds[fold], &margins[fold], rows);
         let centres = means(dealt, terms, |term| term);
         let squares = means(dealt, terms, |term| term * term);
-        let units: Terms = std::array::from_fn(|k| {
+        let units: [f64; APPENDED] = std::array::from_fn(|k| {
             let variance = |side: usize| {
                 (squares[side][k] - centres[side][k].powi(2)).max(0.0) / dealt.rows[side]
             };
@@ -139,9 +144,14 @@ impl CrossFitted {
         if units.iter().all(|unit| unit.is_infinite()) {
             return Ok(None);
         }
-        let appended = dealt.map(|fold, part| append(&self.folds[fold], units, part.rows()))?;
-        let gaussians = self.whole.clone();
-        Ok(Some((Features { gaussians, units }, appended)))
+        let appended =
+            dealt.map(|fold, part| append(part.rows(), terms(fold, part.rows()), units))?;
+        let features = Features {
+            gaussians: self.whole.clone(),
+            margins: margins[self.folds.len()].clone(),
+            units,
+        };
+        Ok(Some((features, appended)))
     }
 }
 
@@ -151,27 +161,38 @@ pub(super) fn log_ratios(gaussians: &Gaussians, shares: Terms, rows: Rows<'_>) -
     gaussians.terms(rows, 0.0).into_iter().map(shrunk).collect()
 }
 
-/// The terms of the Gaussians' log ratio, as features that a classifier weighs.
+/// The terms of the Gaussians' log ratio and that of the margins, as features for a classifier.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Features {
     gaussians: Gaussians,
+    margins: Margins,
     /// Infinite for a term that is left out.
-    units: Terms,
+    units: [f64; APPENDED],
 }
 
 impl Features {
     pub fn append_to(&self, rows: Rows<'_>) -> RowBuffer {
-        append(&self.gaussians, self.units, rows)
+        append(
+            rows,
+            terms(&self.gaussians, &self.margins, rows),
+            self.units,
+        )
     }
 }
 
-fn append(gaussians: &Gaussians, units: Terms, rows: Rows<'_>) -> RowBuffer {
+fn terms(gaussians: &Gaussians, margins: &Margins, rows: Rows<'_>) -> Vec<[f64; APPENDED]> {
+    let own = rows.real_rows().zip(gaussians.terms(rows, FEATURE_FLOOR));
+    own.map(|(row, [a, b, c])| [a, b, c, margins.at(row)])
+        .collect()
+}
+
+fn append(rows: Rows<'_>, terms: Vec<[f64; APPENDED]>, units: [f64; APPENDED]) -> RowBuffer {
     let d = rows.columns();
-    let mut cells = RowBuffer::zeros(&Domain::Real(d + TERMS), rows.len());
-    let given = rows.real_rows().zip(gaussians.terms(rows, FEATURE_FLOOR));
-    for (out, (row, terms)) in cells.reals_mut().chunks_mut(d + TERMS).zip(given) {
+    let mut cells = RowBuffer::zeros(&Domain::Real(d + APPENDED), rows.len());
+    let given = rows.real_rows().zip(terms);
+    for (out, (row, terms)) in cells.reals_mut().chunks_mut(d + APPENDED).zip(given) {
         out[..d].copy_from_slice(row);
-        (0..TERMS).for_each(|k| out[d + k] = terms[k] / units[k]);
+        (0..APPENDED).for_each(|k| out[d + k] = terms[k] / units[k]);
     }
     cells
 }

@@ -91,7 +91,7 @@ fn separation(sides: &Predictions) -> (f64, f64) {
 
 /// Whether a ratio separates its own rows much better than held-out ones. It has then learnt only
 /// a part of the difference between the samples, and the rest is lost in its noise.
-pub(super) fn is_starved(own: &Predictions, held_out: &Predictions) -> bool {
+fn is_starved(own: &Predictions, held_out: &Predictions) -> bool {
     let (own, (held_out, error)) = (separation(own).0, separation(held_out));
     own - held_out > (0.15 * held_out).max(2.0 * error).max(0.05)
 }
@@ -108,14 +108,24 @@ impl Diagnostics {
             is_bound: false,
             denominator_rows: below.weights.iter().sum(),
         };
-        found.is_bound = found.warning().is_some();
         // N rows cannot confirm a ratio beyond about N (McAllester and Stratos, 2020).
         let confirmed = (sides[0].rows.min(below.rows).ln() - 1.0).max(1.0);
-        let reach = if found.is_bound { confirmed } else { f64::MAX };
-        let (value, variance) = divergence(generator, sides, reach);
+        let [kept, whole] = [confirmed, f64::MAX].map(|reach| divergence(generator, sides, reach));
+        let rests_on_more = whole.0 - kept.0 > (0.1 * kept.0).max(2.0 * kept.1.sqrt());
+        found.is_bound = rests_on_more || found.warning().is_some();
+        let (value, variance) = if found.is_bound { kept } else { whole };
         found.divergence = value.max(0.0);
         found.divergence_error = variance.sqrt().min(f64::MAX);
         found
+    }
+
+    /// Takes in the ratio at the rows that it was fitted to.
+    pub fn with_own(mut self, own: &Predictions, held_out: &Predictions) -> Self {
+        self.is_bound |= is_starved(own, held_out);
+        // A held-out row far in a tail can get a ratio that the whole fit would never give it.
+        let weights = LogWeights::new(&own[1].log_ratios, &own[1].weights);
+        self.effective_rows = self.effective_rows.max(weights.effective_size());
+        self
     }
 
     /// The divergence and the overlap of the two Gaussians, once their noise is taken out.

@@ -6,7 +6,7 @@ use bregman_core::generator::Logistic;
 use bregman_core::{Generator, Warning};
 
 use super::cross_fitted::CrossFitted;
-use super::diagnostics::{Diagnostics, is_starved, logistic_loss, overlap};
+use super::diagnostics::{Diagnostics, logistic_loss, overlap};
 use super::fit::Form;
 use super::folds::Dealt;
 use super::search::{Search, Space};
@@ -59,7 +59,7 @@ impl Task<'_> {
         let Diagnostics {
             overlap, is_bound, ..
         } = estimate.diagnostics;
-        let wanted = differ && (apart || is_bound || overlap < FAR_APART);
+        let wanted = apart || (differ && (is_bound || overlap < FAR_APART));
         let rows = self.dealt.rows[0].min(self.dealt.rows[1]);
         let suits = |own: &&CrossFitted| {
             self.may_bridge && rows >= ROWS_PER_COLUMN * (own.whole.axes.len() + 2) as f64
@@ -91,11 +91,8 @@ impl Task<'_> {
             Box::new(chosen.fit),
             features.filter(|_| chosen.setting.uses_appended()),
         );
-        let mut diagnostics = Diagnostics::new(self.generator, &held_out);
-        diagnostics.is_bound |= is_starved(
-            &self.dealt.predict(|_, part| form.at(part.rows())),
-            &held_out,
-        );
+        let own = self.dealt.predict(|_, part| form.at(part.rows()));
+        let diagnostics = Diagnostics::new(self.generator, &held_out).with_own(&own, &held_out);
         let estimate = Estimate {
             form,
             diagnostics,

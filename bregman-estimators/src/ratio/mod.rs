@@ -12,6 +12,7 @@ mod gaussians;
 mod grid;
 mod held_out;
 mod log_ratio;
+mod margins;
 mod options;
 mod search;
 mod telescope;

@@ -5,12 +5,11 @@ use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::{Domain, Generator, Samples, check};
 
 use super::basis::Polynomial;
-use super::cross_fitted::CrossFitted;
+use super::cross_fitted::{APPENDED, CrossFitted};
 use super::encoding::Encoding;
 use super::estimate::Task;
 use super::fit::RatioFit;
 use super::folds::Dealt;
-use super::gaussians::TERMS;
 use super::search::Space;
 use crate::objectives::check_generator;
 use crate::{Error, Solver};
@@ -208,7 +207,7 @@ impl DensityRatio {
     }
 
     fn features(&self, rows: usize, columns: usize) -> usize {
-        let appended = TERMS * usize::from(self.quadratic);
+        let appended = APPENDED * usize::from(self.quadratic);
         self.polynomial(columns).terms(columns) + appended + self.centres.min(rows) + 1
     }
 }

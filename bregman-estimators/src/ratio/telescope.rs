@@ -27,6 +27,8 @@ use crate::{Error, Solver};
 
 /// A sample whose divergence from its Gaussian is below this passes for one.
 const NEARLY_GAUSSIAN: f64 = 0.01;
+/// Fewer rows cannot tell normal tails from logistic ones, which give half the divergence.
+const LEAST_NORMAL_ROWS: f64 = 1000.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Telescope {
@@ -137,6 +139,9 @@ fn against_draws(
 /// Whether no column's skewness and kurtosis put it far from normal. Among many columns kernels
 /// would not notice.
 fn has_normal_columns(dealt: &Dealt, side: usize) -> bool {
+    if dealt.rows[side] < LEAST_NORMAL_ROWS - 0.5 {
+        return false;
+    }
     let total: f64 = dealt.parts(side).map(Samples::total_weight).sum();
     let d = dealt.folds[0][side].columns();
     let rows = || {
@@ -154,7 +159,7 @@ fn has_normal_columns(dealt: &Dealt, side: usize) -> bool {
             moments[2] += square * gap * gap;
         }
     }
-    let bar = NEARLY_GAUSSIAN + 20.0 / dealt.rows[side];
+    let bar = 0.2 * NEARLY_GAUSSIAN + 16.0 / dealt.rows[side];
     moments
         .iter()
         .zip(means)

@@ -107,6 +107,8 @@ pub enum Untested {
     TooFewRows,
     /// Without its penalty the fit has no single minimum.
     Undetermined,
+    /// No row has both of some two columns. Their coupling could show up as any other.
+    NeverTogether,
     /// Without the penalty it is no number between −1 and 1, as a non-negative model allows.
     NoCorrelation,
 }
@@ -118,6 +120,7 @@ impl fmt::Display for Untested {
             Self::EmptyCell => "some combination of two columns' values never occurs",
             Self::TooFewRows => "the independent rows or clusters are too few for the columns",
             Self::Undetermined => "the data do not determine the fit without its penalty",
+            Self::NeverTogether => "some two columns are in no row together",
             Self::NoCorrelation => "the weight without the penalty is not between -1 and 1",
         })
     }

@@ -6,9 +6,9 @@
 //! gaps add, since the estimate has the variance (I − J)⁻¹W. So J is never formed.
 
 use bregman_core::kernel::pairs;
-use bregman_core::{EdgeScale, Imputable, Network, Samples};
+use bregman_core::{EdgeScale, Imputable, Network, Samples, Warning};
 
-use super::edge::{EdgeTests, unbounded};
+use super::edge::{EdgeTests, Untested, unbounded};
 use super::floor::Floors;
 use super::network::{Measured, assemble, varying_columns};
 use crate::{Error, Estimator, Fit, Imputation, Stop};
@@ -35,7 +35,11 @@ impl<M: Network + Imputable + Clone> Estimator<M> {
         data.check_counts()?;
         self.check_for_errors(&plain, &filled)?;
         let varying = varying_columns(fit, &filled);
-        let floors = Floors::new(scale, data, &varying);
+        let mut floors = Floors::new(scale, data, &varying);
+        let apart = |warning: &Warning| matches!(warning, Warning::NeverTogether { .. });
+        if fit.report().warnings.iter().any(apart) {
+            floors.edges.fill(Err(Untested::NeverTogether));
+        }
         let measured = match floors.allow_a_test() {
             true => {
                 (self.for_tests(&filled)).measure_with_gaps(model, data, imputation, &floors)?

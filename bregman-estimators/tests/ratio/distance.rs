@@ -111,6 +111,31 @@ fn what_the_rows_cannot_show_is_a_bound() {
 }
 
 #[test]
+fn a_shape_that_differs_in_one_column_of_many_is_seen() {
+    // Two humps with a standard normal's mean and variance share 42% with it, by quadrature.
+    let humps = |column: usize, x: f64| match column {
+        0 => 0.98 * (1e4 * x).sin().signum() + 0.2 * x,
+        _ => x,
+    };
+    let top = map(&standard(10, 1000, 1), humps);
+    let fit = DensityRatio::new().centres(10);
+    let overlap = fit.fit(&top, &standard(10, 1000, 2)).unwrap().overlap();
+    assert!((overlap - 0.42).abs() < 0.06, "{overlap}");
+}
+
+#[test]
+fn heavy_tails_give_no_false_distance() {
+    let log_normal = |shift: f64, seed| map(&standard(3, 1000, seed), |_, x| (x + shift).exp());
+    for seed in [1, 3] {
+        let fit = kl().fit(&log_normal(2.0, seed), &log_normal(0.0, seed + 1));
+        let found = fit.unwrap().divergence();
+        assert!((3.5..6.6).contains(&found), "{found}, not 6");
+        let alike = kl().fit(&log_normal(0.0, seed), &log_normal(0.0, seed + 1));
+        assert!(alike.unwrap().effective_rows() > 900.0);
+    }
+}
+
+#[test]
 fn copies_of_rows_do_not_tell_equal_samples_apart() {
     let copied = |seed| {
         standard(10, 150, seed)

@@ -19,10 +19,10 @@ use crate::settings::{Choices, Penalty, Settings};
 
 /// With fewer rows than this for each parameter of the Gaussian term, NCE all but separates the
 /// rows from the noise, and does not converge.
-const ROWS_PER_PARAMETER: f64 = 3.0;
+const ROWS_PER_PARAMETER: f64 = 1.5;
 
 impl Family for Kernels {
-    type Support = Reals;
+    type Support = Reals<true>;
 
     const ABILITIES: Abilities = Abilities {
         cells: Cells::Real,

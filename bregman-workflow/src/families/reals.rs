@@ -1,9 +1,11 @@
 //! What the families on real numbers share.
 
 use bregman_core::{Differentiable, Footprint, Model, Noise, Samples, Scaling};
-use bregman_estimators::{Estimator, NoiseContrastive, ScoreMatching, Solver, held_out};
+use bregman_estimators::{
+    Estimator, FitCheck, Mismatch, NoiseContrastive, ScoreMatching, Solver, held_out,
+};
 use bregman_io::archive::{Archive, Arrays};
-use bregman_io::ensure;
+use bregman_io::{Run, ensure};
 use bregman_models::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered};
 use bregman_noise::{Gaussian, Mixture};
 
@@ -14,13 +16,20 @@ use crate::data::Variables;
 use crate::methods::{MethodName, Setup, noise};
 use crate::settings::Settings;
 
-pub struct Reals;
+/// The rows and the effort of the chains that check a fit.
+const SCREENING: (usize, f64) = (4000, 0.2);
+
+/// `SCREENED` is whether the family can put its mass far from the data, so that fits are checked.
+pub struct Reals<const SCREENED: bool = false>;
 
 fn hamiltonian(chains: Chains) -> Hamiltonian {
     (Hamiltonian::new().effort(chains.effort)).monitor(chains.run.monitor())
 }
 
-impl<M: Differentiable + Sample + Normalize + Clone + 'static> Support<M> for Reals {
+impl<M, const SCREENED: bool> Support<M> for Reals<SCREENED>
+where
+    M: Differentiable + Sample + Normalize + Clone + 'static,
+{
     fn estimator(method: MethodName, setup: &mut Setup) -> Result<Estimator<M>> {
         method.on_reals(setup)
     }
@@ -83,6 +92,22 @@ impl<M: Differentiable + Sample + Normalize + Clone + 'static> Support<M> for Re
             true => model.log_normalizer(chains.run.seed)?,
             false => hamiltonian(chains).log_normalizer(model, chains.run.seed)?,
         }))
+    }
+
+    fn mismatch(model: &M, rows: &Samples, run: &Run) -> Result<Option<Mismatch>> {
+        if !SCREENED {
+            return Ok(None);
+        }
+        let chains = (Hamiltonian::new().effort(SCREENING.1)).monitor(run.silent_monitor());
+        let draws = chains.sample(model, SCREENING.0, run.seed)?;
+        let check = FitCheck::new(rows, &draws.samples, run.seed)?;
+        Ok(check.mismatch)
+    }
+
+    fn mismatch_memory(Footprint { workload, .. }: &Footprint) -> f64 {
+        let chains = Hamiltonian::new().effort(SCREENING.1);
+        let drawing = chains.memory(workload.domain.columns(), SCREENING.0);
+        f64::from(SCREENED) * (drawing + FitCheck::memory(workload, SCREENING.0))
     }
 
     fn row_score(_: &M) -> RowScore<M> {

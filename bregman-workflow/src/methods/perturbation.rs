@@ -1,6 +1,6 @@
 //! Telling each row from changed copies: with one site changed, or shifted if it is real.
 
-use bregman_core::{Contrast, Model, SiteLoss};
+use bregman_core::{Contrast, Model, Samples, SiteLoss};
 use bregman_estimators::{Estimator, Perturbed};
 use bregman_noise::Jitter;
 
@@ -24,7 +24,10 @@ pub const ABILITIES: Abilities = Abilities {
 };
 
 pub fn estimator<M: Model + Clone + 'static>(setup: &mut Setup) -> Result<Estimator<M>> {
-    let shifts = Jitter::new(setup.rows, setup.choices.sigma)?.draws(SHIFTS)?;
+    // The rows that a fit is sized on may have gaps, and so no scale.
+    let stand_in = Samples::real(1, vec![0.0, 1.0])?;
+    let rows = if setup.sizing { &stand_in } else { setup.rows };
+    let shifts = Jitter::new(rows, setup.choices.sigma)?.draws(SHIFTS)?;
     let generator = setup.choices.generator.generator.clone();
     Ok(Estimator::new(Perturbed::new(shifts).generator(generator)))
 }

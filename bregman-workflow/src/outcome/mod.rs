@@ -153,9 +153,15 @@ impl Outcome {
 
     pub(crate) fn warn_of_mismatch(&self, run: &Run) {
         if let Some(mismatch) = &self.meta.report.mismatch {
+            let advice = match self.fitted.domain().is_discrete() {
+                true => message!(
+                    "It describes each variable given the others, but for samples or likelihoods \
+                     fit with " method="likelihood"
+                ),
+                false => message!("Try " method="nce" ", more " centres " or another " width),
+            };
             run.warn(message!(
-                "the model is grossly unlike its data: {mismatch}. It describes each variable \
-                 given the others, but for samples or likelihoods fit with " method="likelihood"
+                "the model is grossly unlike its data: {mismatch}. "(advice)
             ));
         }
     }

@@ -40,12 +40,17 @@ impl<'a, M: Family> Gaps<'a, M> {
 
     /// The rows with their gaps filled once. They serve to set up the estimator, and no further.
     pub fn filled(&self, start: &M) -> Result<Samples> {
+        match self.plan.method.draws_noise() {
+            // Noise must be close to the data.
+            true => self.completed(start),
+            false => Ok((self.how).first_filling(&start.domain(), &self.data.samples)?),
+        }
+    }
+
+    /// The rows with their gaps drawn from a quick dense fit.
+    pub fn completed(&self, start: &M) -> Result<Samples> {
         let Self { plan, data, .. } = *self;
         let rows = self.how.first_filling(&start.domain(), &data.samples)?;
-        if !plan.method.draws_noise() {
-            return Ok(rows);
-        }
-        // Noise must be close to the data, so these gaps come from a quick dense fit.
         let method = M::usual(&Settings::default(), data).method;
         let mut setup = Setup {
             abilities: method.abilities(),
@@ -58,8 +63,8 @@ impl<'a, M: Family> Gaps<'a, M> {
         Ok(imputed.completion().clone())
     }
 
-    /// Fits the table. The recipe keeps the penalty that was chosen.
-    pub fn fit(&self, recipe: &mut Recipe<M>, start: &M) -> Result<(Fit<M>, FitReport)> {
+    /// Fits the table, and draws its gaps from the fit. The recipe keeps the chosen penalty.
+    pub fn fit(&self, recipe: &mut Recipe<M>, start: &M) -> Result<(Fit<M>, FitReport, Samples)> {
         let (rows, names) = (&self.data.samples, self.data.variables.names());
         let found = self.impute(&self.how, recipe, start, rows, self.run.seed);
         let (imputed, settled) = found.map_err(|error| Error::naming(error, names))?;
@@ -68,7 +73,8 @@ impl<'a, M: Family> Gaps<'a, M> {
         report.detail("imputed_cells", self.counts.cells);
         report.detail("incomplete_rows", self.counts.rows);
         report.detail("imputation_rounds", imputed.rounds());
-        Ok((imputed.into_fit(), report))
+        let completion = imputed.completion().clone();
+        Ok((imputed.into_fit(), report, completion))
     }
 
     /// Imputes and fits a resample of the table.

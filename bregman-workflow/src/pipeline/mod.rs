@@ -21,7 +21,7 @@ use crate::plan::Plan;
 use crate::report::FitReport;
 use crate::spec::Spec;
 use crate::{Error, Result};
-use gaps::Gaps;
+pub(crate) use gaps::Gaps;
 pub(crate) use inference::check_weights;
 use recipe::Recipe;
 
@@ -124,13 +124,17 @@ impl Visitor for Fitting<'_> {
         };
         let mut setup = plan.setup(&complete, names, run);
 
-        let (mut errors, mut stability) = (None, None);
+        let (mut errors, mut stability, mut completion) = (None, None, None);
         let (fit, mut report) = if let Some(fitted) = start.own_fit(&mut setup)? {
             fitted
         } else {
             let mut recipe = Recipe::new(plan.estimator(&mut setup)?, &setup)?;
             let (fit, mut report) = match &gaps {
-                Some(gaps) => gaps.fit(&mut recipe, &start)?,
+                Some(gaps) => {
+                    let (fit, report, rows) = gaps.fit(&mut recipe, &start)?;
+                    completion = Some(rows);
+                    (fit, report)
+                }
                 None => {
                     let fit = recipe.fit(start.clone(), &complete);
                     let fit = fit.map_err(|error| Error::naming(error, names))?;
@@ -153,7 +157,8 @@ impl Visitor for Fitting<'_> {
             (fit, report)
         };
 
-        check::screen(fit.model(), (plan, data), &complete, &mut report, run)?;
+        let complete = completion.as_ref().unwrap_or(&complete);
+        check::screen(fit.model(), (plan, data), complete, &mut report, run)?;
 
         let meta = Meta {
             model: plan.model,
@@ -165,7 +170,7 @@ impl Visitor for Fitting<'_> {
         Ok(Outcome {
             meta,
             fitted: Box::new(fit.model().clone()),
-            typical_rows: M::Support::typical_rows(fit.model(), &complete)?,
+            typical_rows: M::Support::typical_rows(fit.model(), complete)?,
             errors,
             stability,
         })

@@ -13,7 +13,7 @@ use bregman_io::{Run, bail, options, require};
 use crate::data::{Data, Observations};
 use crate::families::{Family, ModelName, Support, Visitor};
 use crate::methods::MethodName;
-use crate::pipeline::{check_weights, unless_cancelled, weigh};
+use crate::pipeline::{Gaps, check_weights, unless_cancelled, weigh};
 use crate::plan::Plan;
 use crate::settings::{NoiseName, Penalty, Settings};
 use crate::{Result, Spec};
@@ -122,9 +122,9 @@ impl Visitor for Comparing<'_> {
         let (score_name, score) = start.row_score();
         // A score of each variable given the others cannot see mass that lies far from the data.
         let how = Imputation::new().seed(run.seed).monitor(run.monitor());
-        let complete = match has_gaps {
-            true => how.first_filling(&start.domain(), &training)?,
-            false => training.clone(),
+        let complete = match Gaps::of(&plans[0], data, run) {
+            Some(gaps) if start.domain().is_discrete() => gaps.completed(&start)?,
+            _ => training.clone(),
         };
         let score = |model: &M, rows: &Samples| {
             let checked =
