@@ -136,7 +136,8 @@ fn kernels_and_alignments_are_compared_too() {
         "t.csv --model kernel --methods score-matching,denoising",
     );
     assert!(
-        rows.len() == 2 && rows.iter().all(|row| row["score"].is_f64()),
+        // Score matching misplaces the mass of the two clusters.
+        rows[0]["score"].is_f64() && rows[1]["failure"].to_string().contains("grossly unlike"),
         "{rows:?}"
     );
 

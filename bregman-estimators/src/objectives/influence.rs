@@ -5,7 +5,7 @@
 //! and McCaffrey, 2002). Here h is the unit's share of the curvature along its own influence.
 //!
 //! That is exact for least squares. A logistic fit with few rows for its columns also overshoots
-//! (Sur and Candès, 2019), so it gets the jackknife's (1 − h)².
+//! (Sur and Candès, 2019), so it gets the jackknife's (1 − h)². So do clusters, which may be few.
 
 use bregman_core::kernel::linalg::{multiply, view, view_mut};
 use bregman_core::kernel::simd::dot;

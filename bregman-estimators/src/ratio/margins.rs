@@ -41,7 +41,11 @@ fn knots(dealt: &Dealt, column: usize) -> Vec<f64> {
     cells.sort_by(f64::total_cmp);
     let rows = dealt.rows[0].min(dealt.rows[1]);
     let count = (1.5 * rows.cbrt()).min(MOST_KNOTS) as usize;
-    let quantile = |k: usize| cells[(2 * k + 1) * cells.len() / (2 * count)];
+    // Rounding both ways gives a column the same knots when its sign is changed.
+    let quantile = |k: usize| {
+        let at = (2 * k + 1) * (cells.len() - 1);
+        0.5 * (cells[at / (2 * count)] + cells[at.div_ceil(2 * count)])
+    };
     let mut knots = Vec::from_iter((0..count).map(quantile));
     knots.dedup();
     knots

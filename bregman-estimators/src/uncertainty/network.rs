@@ -126,7 +126,9 @@ impl<M: Network + Clone> Estimator<M> {
             edges.push((estimate, reach * (factor * force).powi(2)));
             functions.push(gradient);
         }
-        let influence = Influence::new(inverse, functions, data.domain().is_discrete());
+        let is_clustered = data.design().units().any(|unit| unit.rows.len() > 1);
+        let jackknife = is_clustered || data.domain().is_discrete();
+        let influence = Influence::new(inverse, functions, jackknife);
         let spread = Spread::of_influence(size, &self.solver.monitor, influence);
         let (variances, noise) = self.gather(&fit, data, spread)?;
         let measured = |(index, (estimate, pull)): (usize, (f64, f64))| Measured {

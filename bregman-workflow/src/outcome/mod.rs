@@ -158,7 +158,7 @@ impl Outcome {
                     "It describes each variable given the others, but for samples or likelihoods \
                      fit with " method="likelihood"
                 ),
-                false => message!("Try " method="nce" ", more " centres " or another " width),
+                false => message!("Try more " centres ", another " width " or another " method),
             };
             run.warn(message!(
                 "the model is grossly unlike its data: {mismatch}. "(advice)
