@@ -54,12 +54,22 @@ fn pairs(path: &Path, sites: usize, run: &Run) -> Result<Vec<(usize, bool)>> {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let (run, options) = (Run::default(), AlignmentOptions::default());
+    let run = Run::default();
+    // The losses are compared on the families as they were published.
+    let options = AlignmentOptions {
+        min_coverage: Some(0.0),
+        max_gaps: Some(1.0),
+        ..AlignmentOptions::default()
+    };
+    let reading = TableOptions {
+        missing: Some(table::Missing::Drop),
+        ..TableOptions::default()
+    };
     println!("| family | loss | top L/2 | top L | passes | seconds |");
     println!("| --- | --- | --- | --- | --- | --- |");
     for family in &arguments.families {
         let input = Input::open(&arguments.data.join(format!("{family}.fasta")))?;
-        let mut alignment = Alignment::read(input, &options, &TableOptions::default(), &run)?;
+        let mut alignment = Alignment::read(input, &options, &reading, &run)?;
         alignment.weigh(&options, &run, |rows, identity| {
             bregman_models::sequence_weights(rows, identity)
                 .map_err(|error| bregman_io::bad_input!("{error}"))

@@ -20,7 +20,7 @@ crate::options! {
         /// Which letters lie between the columns [default: by the RF line, else by letter case]
         inserts: Option<Inserted> = Inserted::syntax("WHICH").rare(),
         /// Leave out a sequence with residues at less than this share of the sites; 0 keeps all
-        /// [default: 0.7]
+        /// [default: 0.75]
         min_coverage: Option<f64> = Syntax::new("SHARE", any_share),
         /// Leave out a column in which more than this share are gaps; 1 keeps all [default: 0.9]
         max_gaps: Option<f64> = Syntax::new("SHARE", any_share),
@@ -45,7 +45,7 @@ impl AlignmentOptions {
 
     /// The least share of the sites at which a sequence has residues.
     pub fn min_coverage(&self) -> f64 {
-        self.min_coverage.unwrap_or(0.7)
+        self.min_coverage.unwrap_or(0.75)
     }
 
     /// The greatest share of gaps in a column that is modelled.
