@@ -59,7 +59,8 @@ impl Task<'_> {
         let Diagnostics {
             overlap, is_bound, ..
         } = estimate.diagnostics;
-        let wanted = apart || (differ && (is_bound || overlap < FAR_APART));
+        let far = apart || (differ && overlap < FAR_APART);
+        let wanted = far || (differ && is_bound);
         let rows = self.dealt.rows[0].min(self.dealt.rows[1]);
         let suits = |own: &&CrossFitted| {
             self.may_bridge && rows >= ROWS_PER_COLUMN * (own.whole.axes.len() + 2) as f64
@@ -68,7 +69,7 @@ impl Task<'_> {
             && wanted
             && estimate.report.stop.is_converged()
         {
-            self.bridge(gaussians, &mut estimate)?;
+            self.bridge(gaussians, far, &mut estimate)?;
         }
         let warnings = &mut estimate.report.warnings;
         warnings.splice(..0, estimate.diagnostics.warning());
@@ -106,7 +107,12 @@ impl Task<'_> {
     }
 
     /// Takes from a telescope whatever it does better than the `estimate`.
-    fn bridge(&self, gaussians: &CrossFitted, estimate: &mut Estimate) -> Result<(), Error> {
+    fn bridge(
+        &self,
+        gaussians: &CrossFitted,
+        far: bool,
+        estimate: &mut Estimate,
+    ) -> Result<(), Error> {
         let bridged = Bridged::new(
             &self.dealt,
             gaussians,
@@ -126,6 +132,8 @@ impl Task<'_> {
         let starved = estimate.diagnostics.is_bound;
         let bar = match bridged.is_gaussian || (starved && gaussians.whole.is_nested()) {
             true => 1.03 * estimate.loss + 10.0 * nat,
+            // Where the samples overlap, two fits against draws have twice the noise of one.
+            false if !far => return Ok(()),
             false => estimate.loss - 2.0 * nat,
         };
         if logistic_loss(&bridged.predictions) < bar {

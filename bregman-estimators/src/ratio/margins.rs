@@ -9,6 +9,8 @@ use super::folds::Dealt;
 
 /// The most rows of a part from which the knots are taken.
 const SORTED_ROWS: usize = 256;
+/// In fewer columns kernels see the same shapes, and fit them more smoothly.
+const LEAST_COLUMNS: usize = 4;
 const MOST_KNOTS: f64 = 24.0;
 
 /// A sum of functions of single columns, each linear between its knots and flat beyond them.
@@ -82,7 +84,7 @@ impl Margins {
     pub fn cross_fitted(dealt: &Dealt) -> Vec<Self> {
         let (folds, columns) = (dealt.folds.len(), dealt.folds[0][0].columns());
         let mut fits = vec![Self::default(); folds + 1];
-        for column in 0..columns {
+        for column in (0..columns).filter(|_| columns >= LEAST_COLUMNS) {
             let knots = knots(dealt, column);
             if knots.len() < 2 {
                 continue;

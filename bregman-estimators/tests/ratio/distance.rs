@@ -124,6 +124,16 @@ fn a_shape_that_differs_in_one_column_of_many_is_seen() {
 }
 
 #[test]
+fn samples_that_overlap_keep_one_classifier() {
+    let (pool, mut rng) = (standard(5, 4000, 1), stream(0, "kept", 0));
+    let is_kept = |x: &&[f64]| rng.random_bool(0.5 + 0.45 * (2.0 * x[0] + x[1]).sin());
+    let kept = pool.rows().real_rows().filter(is_kept).flatten();
+    let top = Samples::real(5, kept.copied().collect()).unwrap();
+    let fit = DensityRatio::new().fit(&top, &standard(5, 2000, 2));
+    assert!(!fit.unwrap().is_telescoped());
+}
+
+#[test]
 fn heavy_tails_give_no_false_distance() {
     let log_normal = |shift: f64, seed| map(&standard(3, 1000, seed), |_, x| (x + shift).exp());
     for seed in [1, 3] {
