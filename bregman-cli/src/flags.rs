@@ -51,7 +51,9 @@ fn argument<O: Options>(option: Declaration) -> Arg {
     let arg = match (option.placeholder, option.repeats) {
         (None, _) => arg.num_args(0).default_missing_value("yes"),
         (Some(value), false) => arg.value_name(value).allow_negative_numbers(true),
-        (Some(value), true) => arg.value_name(value).action(ArgAction::Append),
+        (Some(value), true) => {
+            (arg.value_name(value).action(ArgAction::Append)).allow_hyphen_values(true)
+        }
     };
     arg.value_parser(Checked::<O>(option, PhantomData))
 }

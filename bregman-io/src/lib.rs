@@ -37,4 +37,4 @@ pub use read::{read_alignment, read_table};
 pub use run::{Observer, Run};
 pub use schema::{Kind, Schema};
 #[doc(inline)]
-pub use table::{Decimal, Delimiter, Missing, TableOptions};
+pub use table::{Decimal, Delimiter, Missing, TableOptions, Thousands};

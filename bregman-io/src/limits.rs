@@ -8,11 +8,15 @@ pub const COLUMNS: usize = 100_000;
 pub const LEVELS: usize = 240;
 /// Bytes in one line, or in one row whose quoted cells span lines.
 pub const LINE_BYTES: usize = 16 << 20;
+/// Bytes of a workbook, packed or unpacked.
+pub const WORKBOOK_BYTES: u64 = 256 << 20;
+/// Cells of a sheet, from its first row to its last value, empty ones included.
+pub const SHEET_CELLS: usize = 10_000_000;
 /// Axes of an array.
 pub const TENSOR_ORDER: usize = 16;
 /// Compressed input may always expand to this many bytes.
 pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;
-/// Past that, it may expand to this multiple of its compressed size.
+/// Past that, it may expand to this multiple of its compressed size, and further only as numbers.
 pub const EXPANSION_RATIO: u64 = 250;
 
 /// A size such as `1.5 GB`.

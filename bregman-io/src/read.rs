@@ -7,7 +7,7 @@ use crate::input::Input;
 use crate::table::{self, Columns};
 use crate::{Kind, Result, Run, Schema, TableOptions};
 
-/// Reads delimited text or a NumPy `.npy`, plain or gzipped, as binary, categorical or real rows.
+/// Reads delimited text, a workbook or a NumPy `.npy`, plain or gzipped, as binary, categorical or real rows.
 ///
 /// The rows have the weights and clusters that the options name. The schema has the label of each
 /// state. What was assumed or left out is told to the run's [`Observer`](crate::Observer).
@@ -21,14 +21,15 @@ pub fn read_table(
     run: &Run,
 ) -> Result<(Schema, Samples)> {
     let table = table::read(path.as_ref(), options, Columns::all(), run)?;
-    let kinds = table.kinds()?;
-    if kinds.contains(&Kind::Real) {
+    let kind = table.shared_kind()?;
+    table.note_unknown_orders(run);
+    if kind == Kind::Real {
         let data = table
             .into_real(&run.memory)?
             .complete(options.missing, run)?;
         return data.into_samples(Samples::real);
     }
-    let data = match kinds.contains(&Kind::Categorical) {
+    let data = match kind == Kind::Categorical {
         true => (table.into_categorical()?.complete(options.missing, run)?).without_unused_levels(),
         false => table.into_binary()?.complete(options.missing, run)?,
     };

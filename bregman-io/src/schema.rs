@@ -1,28 +1,68 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::wording::{quoted, some_names};
+use crate::wording::{count, quoted, some_names, some_of};
 use crate::{Result, ensure};
 
 /// What a column holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kind {
     /// One of two levels.
     Binary,
     /// One of several levels.
     Categorical,
+    /// One of several levels that have an order, or the rank of one.
+    Ordinal,
+    /// A whole number of 0 or more.
+    Count,
     /// A number.
     Real,
 }
 
-/// The name, kind and levels of each column, as a result file stores them.
+/// A column that was not taken for data.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LeftOut {
+    pub name: String,
+    /// What it holds instead.
+    pub holds: String,
+}
+
+impl LeftOut {
+    pub fn new(name: &str, holds: &str) -> Self {
+        let (name, holds) = (name.to_owned(), holds.to_owned());
+        Self { name, holds }
+    }
+}
+
+/// A level that few rows have.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RareLevel {
+    pub name: String,
+    pub level: String,
+    pub rows: usize,
+}
+
+/// The name, kind and levels of each column, as a result file stores them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
     pub(crate) names: Vec<String>,
     pub(crate) named: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) levels: Vec<Vec<String>>,
+    /// Empty if the levels say all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) kinds: Vec<Kind>,
+    /// For each real column, the labels that its numbers are the ranks of. Empty if none has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) scales: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rare_levels: Vec<RareLevel>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) left_out: Vec<LeftOut>,
 }
 
 impl Schema {
@@ -44,11 +84,18 @@ impl Schema {
 
     /// What a column holds.
     pub fn kind(&self, column: usize) -> Kind {
-        match self.levels(column).len() {
-            0 => Kind::Real,
-            2 => Kind::Binary,
+        match (self.levels(column).len(), self.kinds.get(column)) {
+            (2, _) => Kind::Binary,
+            (_, Some(Kind::Ordinal)) => Kind::Ordinal,
+            (0, Some(Kind::Count)) => Kind::Count,
+            (0, _) => Kind::Real,
             _ => Kind::Categorical,
         }
+    }
+
+    /// The labels that a column's numbers are the ranks of, if they are.
+    pub(crate) fn scale(&self, column: usize) -> &[String] {
+        self.scales.get(column).map_or(&[], Vec::as_slice)
     }
 
     /// The label of each state of a column. A real column has none.
@@ -61,9 +108,9 @@ impl Schema {
         &self.levels
     }
 
-    /// Whether no column is real.
+    /// Whether every column has levels.
     pub fn is_discrete(&self) -> bool {
-        (0..self.len()).all(|column| self.kind(column) != Kind::Real)
+        (0..self.len()).all(|column| !self.levels(column).is_empty())
     }
 
     /// Whether every column is binary.
@@ -93,25 +140,90 @@ impl Schema {
         Ok(())
     }
 
-    /// For binary columns, which labels became 0 and 1: one phrase for each distinct coding.
+    /// How the columns of a table were read, as the labelled lines of a summary.
+    #[doc(hidden)]
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let mut lines = vec![match self.is_binary() {
+            true => ("coding".into(), self.describe_binary_coding()),
+            false => ("columns".into(), self.describe_kinds()),
+        }];
+        let rare = self
+            .rare_levels
+            .iter()
+            .map(|RareLevel { name, level, rows }| {
+                format!(
+                    "{} of {} ({})",
+                    quoted(level),
+                    quoted(name),
+                    count(*rows, "row")
+                )
+            });
+        let left_out = (self.left_out.iter())
+            .map(|LeftOut { name, holds }| format!("{} ({holds})", quoted(name)));
+        lines.push(("rare levels".into(), some_of(rare)));
+        lines.push(("left out".into(), some_of(left_out)));
+        lines.retain(|(_, text)| !text.is_empty());
+        lines
+    }
+
+    /// The same in full, as members of a summary for scripts.
+    #[doc(hidden)]
+    pub fn members(&self) -> [(&'static str, Value); 4] {
+        let kinds = Vec::from_iter((0..self.len()).map(|column| self.kind(column)));
+        [
+            ("kinds", json!(kinds)),
+            ("scales", json!(self.scales)),
+            ("rare_levels", json!(self.rare_levels)),
+            ("left_out", json!(self.left_out)),
+        ]
+    }
+
+    fn describe_kinds(&self) -> String {
+        self.describe_groups(|column| {
+            let list = |labels: &[String], between| match labels.len() {
+                ..=7 => Vec::from_iter(labels.iter().map(|label| quoted(label))).join(between),
+                size => format!(
+                    "{size} levels from {} to {}",
+                    quoted(&labels[0]),
+                    quoted(&labels[size - 1])
+                ),
+            };
+            match (self.kind(column), self.levels(column), self.scale(column)) {
+                (Kind::Count, ..) => "counts".into(),
+                (Kind::Real, ..) => "real".into(),
+                (_, [], []) => "ranks".into(),
+                (_, [], scale) => format!("ranks ({})", list(scale, " < ")),
+                (Kind::Ordinal, levels, _) => format!("ordinal ({})", list(levels, " < ")),
+                (Kind::Binary, levels, _) => format!("binary ({})", list(levels, " < ")),
+                (_, levels, _) => format!("categorical ({})", list(levels, ", ")),
+            }
+        })
+    }
+
+    /// For binary columns, which labels became 0 and 1.
     #[doc(hidden)]
     pub fn describe_binary_coding(&self) -> String {
+        self.describe_groups(|column| {
+            let levels = self.levels(column);
+            format!("{} = 0, {} = 1", quoted(&levels[0]), quoted(&levels[1]))
+        })
+    }
+
+    /// Each different phrase once, with the columns that it describes.
+    fn describe_groups(&self, phrase: impl Fn(usize) -> String) -> String {
         const SHOWN: usize = 6;
-        let mut groups: Vec<(&[String], Vec<&String>)> = Vec::new();
-        for (levels, name) in self.levels.iter().zip(&self.names) {
-            match groups.iter_mut().find(|group| group.0 == levels) {
-                Some(group) => group.1.push(name),
-                None => groups.push((levels, vec![name])),
-            }
+        let (mut groups, mut places) = (Vec::<(String, Vec<&String>)>::new(), HashMap::new());
+        for (column, name) in self.names.iter().enumerate() {
+            let place = *places.entry(phrase(column)).or_insert_with_key(|phrase| {
+                groups.push((phrase.clone(), Vec::new()));
+                groups.len() - 1
+            });
+            groups[place].1.push(name);
         }
         let everywhere = groups.len() == 1;
-        let describe = |(levels, names): (&[String], Vec<&String>)| {
-            let coding = format!("{} = 0, {} = 1", quoted(&levels[0]), quoted(&levels[1]));
-            if everywhere {
-                coding
-            } else {
-                format!("{coding} in {}", some_names(names))
-            }
+        let describe = |(phrase, names): (String, Vec<&String>)| match everywhere {
+            true => phrase,
+            false => format!("{phrase} in {}", some_names(names)),
         };
         let more = groups.len().saturating_sub(SHOWN);
         let mut phrases: Vec<String> = groups.into_iter().take(SHOWN).map(describe).collect();

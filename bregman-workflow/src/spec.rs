@@ -2,10 +2,11 @@ use bregman_io::alignment::{self, Alignment, AlignmentOptions};
 use bregman_io::input::Input;
 use bregman_io::options::Options;
 use bregman_io::table::{self, Columns, Table, TableOptions};
-use bregman_io::{Message, Run, bad_input, options, require};
+use bregman_io::wording::quoted;
+use bregman_io::{Kind, Message, Run, bad_input, ensure, message, options, require};
 
 use crate::Result;
-use crate::data::Data;
+use crate::data::{Cells, Data};
 use crate::families::ModelName;
 use crate::methods::MethodName;
 use crate::settings::Settings;
@@ -100,8 +101,15 @@ impl Spec {
         }
         self.alignment.refuse_for_table()?;
         let table = table::read_input(input, &self.table, Columns::all(), run)?;
-        let model = self.model_of(&table)?;
+        let model = self.model_of(&table, run)?;
         self.check_model(model)?;
+        require!(
+            self.table.covariance.is_none() || model == ModelName::Gaussian,
+            covariance " applies only to fitting a Gaussian model"
+        );
+        if model.is_network() && model.abilities().cells != Cells::Categorical {
+            table.note_unknown_orders(run);
+        }
         if table.has_normalised_weights() {
             run.warn(
                 "the weights add up to 1, so penalties, noise and errors take the table for a \
@@ -116,14 +124,24 @@ impl Spec {
         ))
     }
 
-    fn model_of(&self, table: &Table) -> Result<ModelName> {
+    fn model_of(&self, table: &Table, run: &Run) -> Result<ModelName> {
         if let Some(model) = self.estimation.model {
             return Ok(model);
         }
-        let kinds = table.kinds()?;
-        let suits = |model: &ModelName| {
-            (kinds.iter()).all(|kind| model.abilities().default_for.contains(kind))
-        };
+        let kind = table.shared_kind()?;
+        let (source, name) = (table.source(), quoted(&table.names()[0]));
+        ensure!(
+            table.names().len() > 1,
+            "{source} has the one variable {name}, and a network needs two; " delimiter
+            " says what separates the cells, and a stated " model " fits it alone"
+        );
+        if kind == Kind::Categorical && !table.kinds()?.contains(&Kind::Categorical) {
+            run.notice(message!(
+                "{source}: the answers are fitted as categories; " model="gaussian"
+                " takes them as ranks, and gives edges a sign"
+            ));
+        }
+        let suits = |model: &ModelName| model.abilities().default_for.contains(&kind);
         let model = ModelName::ALL.iter().copied().find(suits);
         Ok(model.ok_or_else(|| bad_input!("no model takes all these columns; choose a " model))?)
     }

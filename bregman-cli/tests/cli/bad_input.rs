@@ -15,7 +15,7 @@ fn nothing_to_read() {
     refused("", "", "is empty");
     refused("\n \n", "", "no rows");
     refused("a,b,c\n", "", "no rows");
-    refused("a,b\n0,\n1,\n", "", "no values");
+    refused("a,b\n0,\n1,\n", "--keep a,b", "no values");
     refused(
         "a,b\n0,\n,1\n1,\n,0\n",
         "--missing drop",
@@ -73,9 +73,9 @@ fn a_stray_value_never_changes_the_model() {
             r#"line 122, column 2 ("b") has "x""#,
         );
         refused(
-            clean() + "9,9,9,9\n",
+            clean() + "5,5,5,5\n",
             options,
-            r#"line 122, column 4 ("d") has 9"#,
+            r#"line 122, column 4 ("d") has 5"#,
         );
         refused(
             format!("0,x,1,0\n{}", body()),

@@ -32,7 +32,12 @@ fn columns_lines_and_axes() {
 #[test]
 fn levels() {
     let rows: String = (0..300).map(|row| format!("1,word{row}\n")).collect();
-    refused(format!("a,b\n{rows}"), "", r#"line 242, column 2 ("b")"#).says("limit of 240");
+    refused(
+        format!("a,b\n{rows}"),
+        "--keep a,b",
+        r#"line 242, column 2 ("b")"#,
+    )
+    .says("limit of 240");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod continuous;
 
 mod every_command;
 mod experts;
+mod exports;
 mod features;
 mod fitting;
 mod inference;

@@ -86,6 +86,7 @@ impl Sites {
             names: (0..self.len()).map(name).collect(),
             named: true,
             levels: vec![letters; self.len()],
+            ..Schema::default()
         }
     }
 

@@ -41,7 +41,11 @@ impl Alignment {
 }
 
 fn read(path: &Path, run: &Run) -> Result<Vec<f64>> {
-    let table = table::read(path, &TableOptions::default(), Columns::all(), run)?;
+    let options = TableOptions {
+        na: vec!["none".into()],
+        ..TableOptions::default()
+    };
+    let table = table::read(path, &options, Columns::all(), run)?;
     let data = table.into_real(&run.memory)?;
     if data.columns() != 1 {
         bail!(

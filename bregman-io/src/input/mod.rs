@@ -2,6 +2,7 @@
 
 mod lines;
 pub mod npy;
+mod signatures;
 mod source;
 mod watched;
 

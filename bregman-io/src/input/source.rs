@@ -6,11 +6,13 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+use super::signatures::binary_format;
 use super::watched::{Watch, Watched};
 use crate::limits::{EXPANSION_RATIO, FREE_EXPANSION_BYTES};
 use crate::{Result, Run, Within, bad_usage, bail, ensure};
 
 const HEAD_BYTES: u64 = 512;
+const NPY: &[u8] = b"\x93NUMPY";
 
 /// The decompressed bytes of a file or of standard input.
 pub struct Input {
@@ -82,7 +84,7 @@ impl Input {
     }
 
     pub fn is_npy(&self) -> bool {
-        self.head.starts_with(b"\x93NUMPY")
+        self.head.starts_with(NPY)
     }
 
     /// The file itself, if it is regular and not compressed.
@@ -95,14 +97,30 @@ impl Input {
         Box::new(Cursor::new(self.head).chain(self.rest))
     }
 
+    /// All the bytes, of which there may be `most`.
+    pub(crate) fn into_vec(self, most: u64, run: &Run) -> Result<Vec<u8>> {
+        let (watch, size) = (Watch::new(run), self.size().unwrap_or(0));
+        let (mut stream, mut bytes) = (self.into_bytes(), Vec::new());
+        loop {
+            const BLOCK: usize = 64 << 10;
+            ensure!(
+                size.max(bytes.len() as u64) <= most,
+                "it is larger than the limit of {} MiB for its format; save the data as CSV",
+                most >> 20
+            );
+            watch.report(bytes.len(), None, 0)?;
+            run.memory.grow(&mut bytes, 2 * BLOCK, "reading the file")?;
+            if (&mut stream).take(BLOCK as u64).read_to_end(&mut bytes)? == 0 {
+                return Ok(bytes);
+            }
+        }
+    }
+
     /// The text as UTF-8. A byte-order mark decides its encoding, or else `encoding` does.
     /// With neither the bytes pass unchecked.
     pub fn into_text(self, encoding: Option<&str>, run: &Run) -> Result<impl Read + use<>> {
-        if self.head.starts_with(b"PK\x03\x04") || self.head.starts_with(b"\xd0\xcf\x11\xe0") {
-            bail!(
-                "{} is a workbook, zip archive or model file, not text; save the data as CSV",
-                self.name
-            );
+        if let Some(format) = binary_format(&self.head) {
+            bail!("{} is {format}, not text; save the data as CSV", self.name);
         }
         let encoding = encoding.map(parse_encoding).transpose();
         let encoding = encoding.map_err(|problem| bad_usage!(encoding ": {problem}"))?;
@@ -129,6 +147,7 @@ struct Gunzip<R> {
     // `Take` is here to count the compressed bytes.
     decoder: MultiGzDecoder<BufReader<io::Take<R>>>,
     produced: u64,
+    is_array: bool,
 }
 
 impl<R: Read> Gunzip<R> {
@@ -137,6 +156,7 @@ impl<R: Read> Gunzip<R> {
         Self {
             decoder: MultiGzDecoder::new(counted),
             produced: 0,
+            is_array: false,
         }
     }
 }
@@ -146,9 +166,17 @@ impl<R: Read> Read for Gunzip<R> {
         let count = self.decoder.read(buffer).map_err(|error| {
             io::Error::other(format!("the gzip data is damaged or cut short ({error})"))
         })?;
+        let block = &buffer[..count];
+        self.is_array |= self.produced == 0 && block.starts_with(NPY);
         self.produced += count as u64;
+        // Sparse data compress very well. Their cells take memory, which has its own limit.
+        let is_data =
+            || 4 * (block.iter().filter(|byte| byte.is_ascii_digit()).count() + 1) > count;
         let consumed = u64::MAX - self.decoder.get_ref().get_ref().limit();
-        if self.produced > FREE_EXPANSION_BYTES.max(consumed.saturating_mul(EXPANSION_RATIO)) {
+        if self.produced > FREE_EXPANSION_BYTES.max(consumed.saturating_mul(EXPANSION_RATIO))
+            && !self.is_array
+            && !is_data()
+        {
             return Err(io::Error::other(format!(
                 "it expands past the limit of {EXPANSION_RATIO} times its compressed size; \
                  if that is intended, decompress it first"

@@ -2,9 +2,10 @@
 
 use super::cells::Cells;
 use super::design::Design;
+use super::names::Heading;
 use super::options::TableOptions;
 use super::raw::{RowLines, Table};
-use super::selection::{Columns, Heading, Selection};
+use super::selection::{Columns, Selection};
 use super::value::Value;
 use crate::input::Input;
 use crate::input::npy::{Reader, all_finite};
@@ -14,15 +15,12 @@ use crate::{Message, Result, Run, bail, message};
 pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -> Result<Table> {
     let (source, memory) = (input.name().to_owned(), &run.memory);
     // Another of the command's inputs may be text, so this is no reason to refuse.
-    for option in options
-        .layout()
-        .chain(options.encoding.as_ref().map(|_| "encoding"))
-    {
+    for option in options.of_text() {
         run.warn(message!(
         "{source}: " (Message::option(option)) " applies to text, and has no effect on an array"
         ));
     }
-    let mut reader = Reader::open(input, memory)?.watched(run);
+    let mut reader = Reader::oriented(input, options.transpose, memory)?.watched(run);
     let (rows, width) = match *reader.shape() {
         [rows] => (rows, 1),
         [rows, width] => (rows, width),

@@ -1,17 +1,10 @@
 //! Storage for cells: one byte each while every column has few values, eight after that.
 
-use super::value::Value;
+use super::dictionary::{Dictionary, MISSING, Spelt, spelling_key};
+use super::value::{Stored, Value};
 use crate::limits::{LEVELS, Memory};
 use crate::{Result, bail};
 
-/// The state of a missing cell in a discrete table.
-pub const MISSING: u8 = u8::MAX;
-
-/// Codes below this are the digits themselves, in every column.
-const DIGITS: u8 = 10;
-/// A column with this many values is continuous as soon as one more is a fraction.
-const FEW_VALUES: usize = 16;
-const SPELLINGS_KEPT: usize = 32;
 pub const JOB: &str = "reading the table";
 
 /// Row-major cells.
@@ -40,74 +33,8 @@ pub fn unboxed(value: f64) -> u8 {
     value.to_bits() as u8
 }
 
-/// A short text as an integer that no other text has.
-#[inline(always)]
-fn spelling_key(text: &str) -> Option<u64> {
-    let bytes = text.as_bytes();
-    let last = bytes.len().checked_sub(1).filter(|&last| last < 7)?;
-    // The last byte repeats, so that the loop does not depend on the length.
-    Some((0..7).fold(last as u64, |key, at| {
-        key << 8 | u64::from(bytes[at.min(last)])
-    }))
-}
-
-/// The values of one column that are not digits. Entry k has the code `DIGITS + k`.
-#[derive(Debug, Default, Clone)]
-struct Dictionary {
-    entries: Vec<Entry>,
-    /// Short spellings already seen, packed into integers, with their codes.
-    spellings: Vec<(u64, u8)>,
-}
-
-#[derive(Debug, Clone)]
-enum Entry {
-    Number(f64),
-    Text(Box<str>),
-}
-
-impl Entry {
-    fn value(&self) -> Value<'_> {
-        match self {
-            Self::Number(number) => Value::Number(*number),
-            Self::Text(text) => Value::Text(text),
-        }
-    }
-}
-
-impl Dictionary {
-    fn value(&self, code: u8) -> Option<Value<'_>> {
-        match code.checked_sub(DIGITS) {
-            None => Some(Value::Number(code.into())),
-            Some(index) => self.entries.get(usize::from(index)).map(Entry::value),
-        }
-    }
-
-    /// The value's code, or `None` if the column has outgrown codes.
-    #[inline]
-    fn code(&mut self, value: Option<Value>) -> Option<u8> {
-        match value {
-            None => Some(MISSING),
-            Some(Value::Number(x)) if f64::from(x as u8) == x && (x as u8) < DIGITS => {
-                Some(x as u8)
-            }
-            Some(value) => self.entry_code(value),
-        }
-    }
-
-    fn entry_code(&mut self, value: Value) -> Option<u8> {
-        let known = self.entries.iter().position(|entry| entry.value() == value);
-        let index = known.unwrap_or(self.entries.len());
-        if known.is_none() {
-            self.entries.push(match value {
-                _ if index >= LEVELS => return None,
-                Value::Number(x) if index >= FEW_VALUES && x.fract() != 0.0 => return None,
-                Value::Number(number) => Entry::Number(number),
-                Value::Text(text) => Entry::Text(text.into()),
-            });
-        }
-        Some(DIGITS + index as u8)
-    }
-}
+/// Values of one column, and what each is to become. `None` is a missing cell.
+pub type Changes = Vec<(Stored, Option<Stored>)>;
 
 impl Cells {
     pub fn new(width: usize) -> Self {
@@ -158,9 +85,13 @@ impl Cells {
         self.dictionaries[column].value(code)
     }
 
-    pub fn has_text(&self, column: usize) -> bool {
-        let entries = &self.dictionaries[column].entries;
-        entries.iter().any(|entry| matches!(entry, Entry::Text(_)))
+    pub fn spelt(&self, column: usize) -> &Spelt {
+        &self.dictionaries[column].spelt
+    }
+
+    /// The codes in use are below this, or else are the last two.
+    pub fn end_of_codes(&self) -> usize {
+        (self.dictionaries.iter().map(Dictionary::end).max()).unwrap_or(0)
     }
 
     /// Makes room for more rows, within the memory limit.
@@ -184,11 +115,7 @@ impl Cells {
     /// A bound on the levels of all the columns together.
     pub fn most_levels(&self) -> usize {
         match &self.store {
-            Store::Codes(_) => self
-                .dictionaries
-                .iter()
-                .map(|own| own.entries.len() + usize::from(DIGITS))
-                .sum(),
+            Store::Codes(_) => self.dictionaries.iter().map(Dictionary::end).sum(),
             Store::Numbers { values, .. } => values.len().min((LEVELS + 1) * self.width()),
         }
     }
@@ -208,15 +135,11 @@ impl Cells {
         let (Store::Codes(codes), Some(key)) = (&mut self.store, spelling_key(text)) else {
             return false;
         };
-        // Without an early exit, which random cells would mispredict.
-        let spellings = self.dictionaries[column].spellings.iter();
-        let found = spellings.fold(0, |found, &(known, code)| {
-            found | (u32::from(known == key) * (0x100 | u32::from(code)))
-        });
-        if found != 0 {
-            codes.push(found as u8);
+        let found = self.dictionaries[column].known(key);
+        if let Some(code) = found {
+            codes.push(code);
         }
-        found != 0
+        found.is_some()
     }
 
     /// Appends the cell spelt `text`, and remembers the spelling.
@@ -229,10 +152,13 @@ impl Cells {
         memory: &Memory,
     ) -> Result<()> {
         self.push(column, value, memory)?;
-        if let Store::Codes(codes) = &self.store {
-            let spellings = &mut self.dictionaries[column].spellings;
-            let spelling = spelling_key(text).zip(codes.last().copied());
-            spellings.extend(spelling.filter(|_| spellings.len() < SPELLINGS_KEPT));
+        if value.is_none() {
+            self.dictionaries[column].learn_mark(text);
+        }
+        if let Store::Codes(codes) = &self.store
+            && let Some(&code) = codes.last()
+        {
+            self.dictionaries[column].learn(text, code);
         }
         Ok(())
     }
@@ -262,14 +188,88 @@ impl Cells {
         value: Option<Value>,
         memory: &Memory,
     ) -> Result<()> {
-        if let (Store::Numbers { .. }, Some(value)) = (&self.store, value) {
-            bail!(
-                "{value} is not a number, and the column has more than the limit of {LEVELS} \
-                 different texts; leave it out with " drop
-            );
-        }
         self.widen(memory)?;
         self.push(column, value, memory)
+    }
+
+    /// Keeps the first rows.
+    pub fn truncate(&mut self, rows: usize) {
+        let cells = rows * self.width();
+        match &mut self.store {
+            Store::Codes(codes) => codes.truncate(cells),
+            Store::Numbers { values, .. } => values.truncate(cells),
+        }
+    }
+
+    /// Keeps the columns that are marked.
+    pub fn retain(&mut self, kept: &[bool]) {
+        match &mut self.store {
+            Store::Codes(codes) => retain(codes, kept),
+            Store::Numbers { values, .. } => retain(values, kept),
+        }
+        retain(&mut self.dictionaries, kept);
+    }
+
+    /// Replaces values, given the changes of each column, and returns how many cells changed.
+    ///
+    /// No column may come to have more values than it has.
+    pub fn rewrite(&mut self, changes: &[Changes]) -> usize {
+        let (width, mut changed) = (self.width(), 0);
+        let columns = Vec::from_iter((0..width).filter(|&j| !changes[j].is_empty()));
+        let change = |column: usize, value: Option<Value>| {
+            let found = (changes[column].iter()).find(|(from, _)| Some(from.value()) == value);
+            found.map(|(_, to)| to.as_ref().map(Stored::value))
+        };
+        // For each code, the cell that it becomes and whether that is a change.
+        let mut tables = Vec::with_capacity(columns.len());
+        let is_wide = matches!(self.store, Store::Numbers { .. });
+        for &column in &columns {
+            let old = &self.dictionaries[column];
+            let mut new = old.emptied();
+            let recode = |code: usize| {
+                let value = old.value(code as u8);
+                let to = change(column, value);
+                let cell = match to.unwrap_or(value) {
+                    Some(Value::Number(x)) if is_wide => x,
+                    value => boxed(new.recode(value)),
+                };
+                (cell, to.is_some())
+            };
+            tables.push(Vec::from_iter((0..old.end()).chain([254, 255]).map(recode)));
+            self.dictionaries[column] = new;
+        }
+        let look_up = |table: &[(f64, bool)], code: u8| match code {
+            254.. => table[table.len() + usize::from(code) - 256],
+            _ => table[usize::from(code)],
+        };
+        match &mut self.store {
+            Store::Codes(codes) => {
+                for row in codes.chunks_exact_mut(width) {
+                    for (&column, table) in columns.iter().zip(&tables) {
+                        let (cell, is_change) = look_up(table, row[column]);
+                        row[column] = unboxed(cell);
+                        changed += usize::from(is_change);
+                    }
+                }
+            }
+            Store::Numbers { values, has_codes } => {
+                for row in values.chunks_exact_mut(width) {
+                    for (&column, table) in columns.iter().zip(&tables) {
+                        let cell = &mut row[column];
+                        let (new, is_change) = match change(column, Some(Value::Number(*cell))) {
+                            _ if cell.is_nan() => look_up(table, unboxed(*cell)),
+                            None => continue,
+                            Some(Some(Value::Number(x))) => (x, true),
+                            Some(to) => (boxed(self.dictionaries[column].recode(to)), true),
+                        };
+                        *cell = new;
+                        *has_codes |= new.is_nan();
+                        changed += usize::from(is_change);
+                    }
+                }
+            }
+        }
+        changed
     }
 
     /// Changes to eight bytes a cell.
@@ -280,7 +280,7 @@ impl Cells {
         let mut values = Vec::new();
         memory.grow(&mut values, codes.len() + self.width(), JOB)?;
         // Only text keeps its place in a dictionary.
-        let mut texts = vec![Dictionary::default(); self.width()];
+        let mut texts = Vec::from_iter(self.dictionaries.iter().map(Dictionary::emptied));
         let mut has_codes = false;
         for row in codes.chunks(self.width()) {
             for ((&code, old), new) in row.iter().zip(&self.dictionaries).zip(&mut texts) {
@@ -288,7 +288,7 @@ impl Cells {
                     Some(Value::Number(number)) => number,
                     other => {
                         has_codes = true;
-                        boxed(new.code(other).unwrap_or(MISSING))
+                        boxed(new.recode(other))
                     }
                 });
             }
@@ -297,4 +297,10 @@ impl Cells {
         self.dictionaries = texts;
         Ok(())
     }
+}
+
+/// Keeps the items of each row that are marked.
+pub fn retain<T>(rows: &mut Vec<T>, kept: &[bool]) {
+    let mut kept = kept.iter().cycle();
+    rows.retain(|_| kept.next() == Some(&true));
 }

@@ -1,17 +1,23 @@
-//! Taking a table's columns as binary, categorical or real.
+//! Taking a table's columns as binary or categorical.
 
-use super::cells::{MISSING, Store};
+use super::cells::Store;
 use super::dataset::Dataset;
-use super::design::Design;
-use super::raw::{Origin, Table};
+use super::dictionary::MISSING;
+use super::order::place;
+use super::raw::Table;
 use super::value::{Value, truth, truth_pair};
-use crate::limits::{LEVELS, Memory};
+use crate::limits::LEVELS;
+use crate::schema::RareLevel;
 use crate::wording::some_names;
-use crate::{Error, Result, Schema, Within, bad_input, bail, message};
+use crate::{Error, Kind, Result, Schema, Within, bad_input, bail};
+
+/// A level is rare if it has fewer rows than this, and under a twentieth of all.
+const RARE_ROWS: usize = 5;
 
 impl Table {
     /// Codes each column as 0 and 1, where the lower, false or "no" value is 0.
     pub fn into_binary(self) -> Result<Dataset<u8>> {
+        self.refuse_twins()?;
         let found = self.levels(2);
         let odd: Vec<usize> = (0..found.len()).filter(|&j| found[j].is_none()).collect();
         if !odd.is_empty() {
@@ -21,8 +27,11 @@ impl Table {
         let mut levels = Vec::with_capacity(found.len());
         for (column, values) in found.iter().enumerate() {
             levels.push(match values[..] {
-                [a, b] if a.is_number() != b.is_number() => return Err(self.stray_text(column)),
+                [a, b] if a.is_number() != b.is_number() && !self.is_tick_box(column) => {
+                    return Err(self.stray_text(column));
+                }
                 [a, b] => vec![a.label(), b.label()],
+                [_] if self.about[column].scale.len() == 2 => self.about[column].scale.clone(),
                 [only] => pair_for_constant(only, &found),
                 _ => return Err(self.empty_column(column)),
             });
@@ -31,8 +40,17 @@ impl Table {
         Ok(self.recode(states, levels))
     }
 
-    /// Gives each column its own levels: numbers rising, then text in order.
+    /// Gives each column its own levels, in the order of its scale if it has one.
     pub fn into_categorical(self) -> Result<Dataset<u8>> {
+        self.refuse_twins()?;
+        if let Some(column) = self
+            .about
+            .iter()
+            .position(|about| about.declared == Some(Kind::Count))
+        {
+            let (source, column) = (self.source(), self.origin.column(column));
+            bail!("{source}: {column} holds " counts ", which a model of categories cannot take");
+        }
         let found = self.bounded_levels()?;
         if let Some(column) = found.iter().position(Vec::is_empty) {
             return Err(self.empty_column(column));
@@ -47,77 +65,6 @@ impl Table {
     pub fn into_states(self, levels: &[Vec<String>]) -> Result<Dataset<u8>> {
         let states = self.states_of(&self.bounded_levels()?, levels)?;
         Ok(self.recode(states, levels.to_vec()))
-    }
-
-    /// Takes every cell as a number.
-    pub fn into_real(self, memory: &Memory) -> Result<Dataset<f64>> {
-        if let Some(column) = (0..self.cells.width()).find(|&j| self.cells.has_text(j)) {
-            return Err(self.stray_text(column));
-        }
-        self.into_numbers(memory)
-    }
-
-    /// Takes every cell as a number, where that of a label is its place among its column's `labels`.
-    ///
-    /// Tables that are to be compared share one list, and each adds its new labels. If the list is
-    /// empty, this table decides: a column has labels if most of its cells are text.
-    pub fn into_labelled(
-        self,
-        labels: &mut Vec<Option<Vec<String>>>,
-        memory: &Memory,
-    ) -> Result<Dataset<f64>> {
-        let width = self.cells.width();
-        let vote = |(_, value): (usize, Value)| if value.is_number() { -1 } else { 1 };
-        let is_text = |j| self.cells.has_text(j) && self.column(j).map(vote).sum::<isize>() > 0;
-        if labels.is_empty() {
-            labels.extend((0..width).map(|j| is_text(j).then(Vec::new)));
-        }
-        let mut places = Vec::new();
-        for (column, labels) in labels.iter_mut().enumerate() {
-            let Some(labels) = labels else {
-                if self.cells.has_text(column) {
-                    return Err(self.stray_text(column));
-                }
-                continue;
-            };
-            let mut own = vec![MISSING; self.rows()];
-            for (row, value) in self.column(column) {
-                let known = labels
-                    .iter()
-                    .position(|label| Value::from_label(label) == value);
-                let place = known.unwrap_or(labels.len());
-                if place >= usize::from(MISSING) {
-                    let problem =
-                        message!("{value} is one label too many; leave the column out with " drop);
-                    return Err(self.origin.error_at(row, column, problem));
-                }
-                labels.extend(known.is_none().then(|| value.label()));
-                own[row] = place as u8;
-            }
-            places.push((column, own));
-        }
-        let mut data = self.into_numbers(memory)?;
-        for (column, own) in places {
-            let cells = data.values[column..].iter_mut().step_by(width).zip(own);
-            let present = cells.filter(|(_, place)| *place != MISSING);
-            present.for_each(|(cell, place)| *cell = place.into());
-        }
-        Ok(data)
-    }
-
-    /// Text becomes NaN, as missing cells are.
-    fn into_numbers(mut self, memory: &Memory) -> Result<Dataset<f64>> {
-        self.cells.widen(memory)?;
-        let Store::Numbers { values, has_codes } = self.cells.into_store() else {
-            unreachable!("the cells were just widened");
-        };
-        Ok(dataset(
-            self.origin,
-            Vec::new(),
-            values,
-            self.design,
-            has_codes,
-        ))
     }
 
     fn bounded_levels(&self) -> Result<Vec<Vec<Value<'_>>>> {
@@ -158,15 +105,13 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
     fn states_of(&self, found: &[Vec<Value>], levels: &[Vec<String>]) -> Result<States> {
         let mut indices = Vec::with_capacity(found.len());
         for (column, (found, labels)) in found.iter().zip(levels).enumerate() {
-            let known: Vec<Value> = labels
-                .iter()
-                .map(|label| Value::from_label(label))
-                .collect();
+            let state = |value: Value| place(labels, value);
             let mut pairs = Vec::with_capacity(found.len());
             for value in found {
-                let Some(state) = known.iter().position(|level| level == value) else {
-                    let unseen =
-                        |(row, value): &(usize, Value)| !known.contains(value) && self.counts(*row);
+                let Some(state) = state(*value) else {
+                    let unseen = |(row, value): &(usize, Value)| {
+                        state(*value).is_none() && self.counts(*row)
+                    };
                     let Some((row, value)) = self.column(column).find(unseen) else {
                         // Only rows that will be left out have it.
                         pairs.push((*value, MISSING));
@@ -206,6 +151,31 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
     }
 
     fn recode(self, states: States, levels: Vec<Vec<String>>) -> Dataset<u8> {
+        let is_ordered = |j: usize| {
+            let about = &self.about[j];
+            about
+                .declared
+                .map_or(!about.scale.is_empty(), |kind| kind == Kind::Ordinal)
+                && levels[j].len() > 2
+        };
+        let kind = |j| {
+            if is_ordered(j) {
+                Kind::Ordinal
+            } else {
+                Kind::Categorical
+            }
+        };
+        let kinds = (0..self.width()).map(kind);
+        let schema = Schema {
+            kinds: if (0..self.width()).any(is_ordered) {
+                kinds.collect()
+            } else {
+                Vec::new()
+            },
+            rare_levels: self.rare_levels(),
+            levels,
+            ..self.schema()
+        };
         let values = match (states, self.cells.into_store()) {
             (States::Listed(states), _) | (States::AsCoded, Store::Codes(states)) => states,
             (States::ByCode(tables), Store::Codes(mut codes)) => {
@@ -218,8 +188,30 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
             }
             (_, Store::Numbers { .. }) => unreachable!("the states of numbers are listed"),
         };
-        let incomplete = memchr::memchr(MISSING, &values).is_some();
-        dataset(self.origin, levels, values, self.design, incomplete)
+        Dataset {
+            schema,
+            may_be_incomplete: memchr::memchr(MISSING, &values).is_some(),
+            values,
+            design: self.design,
+            origin: self.origin,
+        }
+    }
+
+    /// None if a row may stand for many.
+    fn rare_levels(&self) -> Vec<RareLevel> {
+        let mut rare = Vec::new();
+        if self.design.weights.is_empty() || self.design.is_survey {
+            for (name, tally) in self.names().iter().zip(&self.tallies) {
+                let is_rare =
+                    |&(_, rows): &(Value, usize)| rows < RARE_ROWS && 20 * rows < tally.filled();
+                rare.extend(tally.seen().filter(is_rare).map(|(level, rows)| RareLevel {
+                    name: name.clone(),
+                    level: level.label(),
+                    rows,
+                }));
+            }
+        }
+        rare
     }
 }
 
@@ -230,27 +222,6 @@ enum States {
     ByCode(Vec<[u8; 256]>),
     /// The state of every cell.
     Listed(Vec<u8>),
-}
-
-fn dataset<T>(
-    origin: Origin,
-    levels: Vec<Vec<String>>,
-    values: Vec<T>,
-    design: Design,
-    may_be_incomplete: bool,
-) -> Dataset<T> {
-    let (names, named) = (origin.names.clone(), origin.named);
-    Dataset {
-        schema: Schema {
-            names,
-            named,
-            levels,
-        },
-        values,
-        design,
-        origin,
-        may_be_incomplete,
-    }
 }
 
 /// Both labels of a column that shows only one: those of another column, or the customary ones.

@@ -1,7 +1,7 @@
 use bregman_core::Samples;
 
-use super::cells::MISSING;
 use super::design::Design;
+use super::dictionary::MISSING;
 use super::options::Missing;
 use super::raw::{Origin, RowLines};
 use crate::wording::count;

@@ -1,96 +1,208 @@
-//! Which kind of model a table calls for, and which cells stand in the way of saying.
+//! The kind of each column, and the one kind that a model can take them all as.
 
 use std::cmp::Reverse;
 
+use super::options::Thousands;
 use super::raw::Table;
-use super::value::Value;
-use crate::wording::{count, first_few};
-use crate::{Error, Kind, Message, Result, bail, message};
+use super::value::{Value, are_amounts};
+use crate::wording::{count, first_few, quoted};
+use crate::{Error, Kind, Message, Result, bail, ensure, message};
 
 /// A column with more values than this is not a binary column with mistakes in it.
 const STRAY_LEVELS: usize = 6;
 /// The share of a column that two values must fill for the others to look like mistakes.
 const STRAY_SHARE: f64 = 0.95;
-
-/// What a spreadsheet writes around a formatted number.
-const UNITS: [char; 6] = ['%', '$', '€', '£', ' ', '\u{a0}'];
+/// Whole numbers with more values than a scale of 0 to 10 are amounts, and not codes.
+const CODED_LEVELS: usize = 11;
 
 impl Table {
     /// The kind of each column.
     pub fn kinds(&self) -> Result<Vec<Kind>> {
-        Ok(vec![self.kind()?; self.cells.width()])
+        (0..self.width()).map(|column| self.kind(column)).collect()
     }
 
-    /// The kind of the whole table. One that is mostly of a kind, but not wholly, is refused with
-    /// its odd cells, since a mistake in the file would otherwise change the model.
-    fn kind(&self) -> Result<Kind> {
-        let levels = self.levels(STRAY_LEVELS);
-        let size = |column: usize| levels[column].as_ref().map_or(usize::MAX, Vec::len);
-        let varying: Vec<usize> = (0..levels.len()).filter(|&j| size(j) > 1).collect();
-        let many: Vec<usize> = varying.iter().copied().filter(|&j| size(j) > 2).collect();
-        if many.is_empty() {
+    pub(super) fn kind(&self, column: usize) -> Result<Kind> {
+        let (tally, about) = (&self.tallies[column], &self.about[column]);
+        if about.declared == Some(Kind::Count)
+            && let Some((row, value)) = self.column(column).find(|&(_, value)| !is_count(value))
+        {
+            return Err(self
+                .origin
+                .error_at(row, column, format!("{value} is not a count")));
+        }
+        Ok(match about.declared {
+            Some(Kind::Categorical) | None if tally.size() <= 2 => Kind::Binary,
+            Some(kind) => kind,
+            None if !about.scale.is_empty() => Kind::Ordinal,
+            None if self.has_stray_text(column) => return Err(self.stray_text(column)),
+            None if tally.texts > 0 => Kind::Categorical,
+            None if self.looks_like_counts(column) => Kind::Count,
+            None => Kind::Real,
+        })
+    }
+
+    /// Binary, categorical or real: what every column can be taken as. A table that is mostly of a
+    /// kind, but not wholly, is refused with its odd cells, since a mistake would change the model.
+    pub fn shared_kind(&self) -> Result<Kind> {
+        self.refuse_twins()?;
+        self.refuse_third_values()?;
+        let kinds = self.kinds()?;
+        if kinds.iter().all(|&kind| kind == Kind::Binary) {
             return Ok(Kind::Binary);
         }
-        let nearly_binary = |&&column: &&usize| {
-            size(column) <= STRAY_LEVELS && {
-                let counts: Vec<usize> = self.tally(column).iter().map(|seen| seen.count).collect();
-                (counts[0] + counts[1]) as f64 >= STRAY_SHARE * counts.iter().sum::<usize>() as f64
-            }
+        let columns = || 0..self.width();
+        let is_declared_amount =
+            |j: usize| matches!(self.about[j].declared, Some(Kind::Ordinal | Kind::Count));
+        let has_declared_amounts = columns().any(is_declared_amount);
+        let needs_levels = |&j: &usize| match self.about[j].declared {
+            _ if has_declared_amounts && kinds[j] == Kind::Binary => false,
+            Some(kind) => kind == Kind::Categorical,
+            None => self.tallies[j].texts > 0,
         };
-        let two_valued = varying.len() - many.len();
-        if 2 * two_valued >= varying.len()
-            || 2 * (two_valued + many.iter().filter(nearly_binary).count()) >= varying.len()
-        {
-            bail!(
-                (self.third_values(&many))
-                "; the table is mostly two-valued, so correct the file, leave columns out with "
-                drop ", or choose a " model
-            );
-        }
-        let textual: Vec<usize> = (0..levels.len())
-            .filter(|&j| self.cells.has_text(j))
-            .collect();
-        let Some(&first_textual) = textual.first() else {
+        let labelled = Vec::from_iter(columns().filter(needs_levels));
+        let Some(&first) = labelled.first() else {
             return Ok(Kind::Real);
         };
-        if let Some(&column) = textual.iter().find(|&&j| self.is_mostly_numbers(j)) {
-            return Err(self.stray_text(column));
-        }
-        let has_fractions = |column: usize| {
-            let is_fraction = |(_, value)| matches!(value, Value::Number(x) if x.fract() != 0.0);
-            size(column) > STRAY_LEVELS && self.column(column).any(is_fraction)
+        // Among labels, a few whole numbers are codes.
+        let may_be_codes = |j: usize| {
+            let tally = &self.tallies[j];
+            let is_whole = tally
+                .values()
+                .filter_map(Value::number)
+                .all(|x| x.fract() == 0.0);
+            let most = if is_whole { CODED_LEVELS } else { STRAY_LEVELS };
+            2 * labelled.len() > self.width() && tally.size() <= most && !is_declared_amount(j)
         };
-        if 2 * textual.len() <= levels.len() || (0..levels.len()).any(has_fractions) {
-            let advice = message!(", or choose a " model ": the table mixes numbers and text");
-            return Err(self
-                .stray_text(first_textual)
-                .reworded(|text| text.then(advice)));
+        let is_amount =
+            |j: &usize| !needs_levels(j) && kinds[*j] != Kind::Binary && !may_be_codes(*j);
+        if let Some(amount) = columns()
+            .filter(is_amount)
+            .max_by_key(|&j| self.tallies[j].size())
+        {
+            return Err(self.mixed(&labelled, amount));
         }
-        if levels.len() == 1 {
-            bail!(
-                (self.source())
-                " has a single column of text; save it with commas, semicolons, tabs or spaces \
-                 between its cells, or pass " model="potts"
-            );
-        }
-        let is_amount = |(_, value): (usize, Value)| match value {
-            Value::Text(text) => {
-                Value::parse(text.trim_matches(UNITS)).is_some_and(Value::is_number)
-            }
-            Value::Number(_) => true,
-        };
-        let has_amounts = |&&j: &&usize| size(j) > STRAY_LEVELS && self.column(j).all(is_amount);
-        if let Some(&column) = textual.iter().find(has_amounts) {
-            let advice = message!(", or pass " model="potts");
-            return Err(self.stray_text(column).reworded(|text| text.then(advice)));
-        }
+        ensure!(
+            self.width() > 1 || self.about[first].declared.is_some(),
+            (self.source())
+            " has a single column of text; save it with commas, semicolons, tabs or spaces \
+             between its cells, or pass " model="potts"
+        );
         Ok(Kind::Categorical)
+    }
+
+    /// The error for a table with both labels and amounts.
+    fn mixed(&self, labelled: &[usize], amount: usize) -> Error {
+        let has_ranks = |&j: &usize| self.tallies[j].size() <= 2 || !self.about[j].scale.is_empty();
+        let unordered = labelled.iter().copied().find(|j| !has_ranks(j));
+        let column = unordered.unwrap_or(labelled[0]);
+        let ranks = match unordered {
+            None => message!(model="gaussian" " takes the labels as ranks"),
+            Some(_) => {
+                message!(model="gaussian" " takes labels as ranks once " levels " gives their order")
+            }
+        };
+        let (value, amount) = (
+            self.tallies[column].values().last(),
+            self.origin.column(amount),
+        );
+        let label = value.map(Value::label).unwrap_or_default();
+        let problem = message!(
+            (quoted(&label)) " is a label, while {amount} holds amounts, and no model takes both; "
+            (ranks) ", " categorical " takes numbers as labels, and " drop " leaves columns out"
+        );
+        self.error_at_first(column, value, problem)
+    }
+
+    /// Whole numbers of many sizes, of which 0 is the commonest.
+    fn looks_like_counts(&self, column: usize) -> bool {
+        let tally = &self.tallies[column];
+        !tally.has_many && tally.size() > STRAY_LEVELS && self.is_mostly_zero(column)
+    }
+
+    fn is_mostly_zero(&self, column: usize) -> bool {
+        let tally = &self.tallies[column];
+        if tally.has_many {
+            let zeros = self
+                .column(column)
+                .filter(|&(_, value)| value == Value::Number(0.0));
+            return 4 * zeros.count() >= tally.filled()
+                && self.column(column).all(|(_, value)| is_count(value));
+        }
+        let commonest = tally.seen().min_by_key(|&(_, times)| Reverse(times));
+        tally.values().all(is_count)
+            && commonest.is_some_and(|(value, _)| value == Value::Number(0.0))
+    }
+
+    fn refuse_third_values(&self) -> Result<()> {
+        let size = |column: usize| self.tallies[column].size();
+        let varying = (0..self.width()).filter(|&j| size(j) > 1).count();
+        let is_judged = |&j: &usize| size(j) > 2 && self.about[j].declared.is_none();
+        let many = Vec::from_iter((0..self.width()).filter(is_judged));
+        let nearly_binary = |&&column: &&usize| {
+            let tally = &self.tallies[column];
+            let mut counts = Vec::from_iter(tally.seen().map(|(_, times)| times));
+            counts.sort_by_key(|&times| Reverse(times));
+            size(column) <= STRAY_LEVELS
+                && (counts[0] + counts[1]) as f64 >= STRAY_SHARE * tally.filled() as f64
+        };
+        let two_valued = (0..self.width()).filter(|&j| size(j) == 2).count();
+        let is_mostly_binary =
+            2 * (two_valued + many.iter().filter(nearly_binary).count()) >= varying;
+        // Counts of rare things are two-valued by chance, beside those of commoner ones.
+        let are_counts = || {
+            many.len() > 1
+                && 3 * many.len() >= varying
+                && many.iter().any(|&j| size(j) > 4)
+                && many.iter().all(|&j| self.is_mostly_zero(j))
+        };
+        ensure!(
+            many.is_empty() || !is_mostly_binary || are_counts(),
+            (self.third_values(&many))
+            "; the table is mostly two-valued, so correct the file, name codes for a missing cell with "
+            na ", leave columns out with " drop ", or choose a " model
+        );
+        Ok(())
+    }
+
+    /// Refuses two spellings of a number in a column of few values, where they may be two codes.
+    pub(super) fn refuse_twins(&self) -> Result<()> {
+        for (column, tally) in self.tallies.iter().enumerate() {
+            if let Some([first, second]) = self.cells.spelt(column).twins.as_deref()
+                && tally.size() <= self.rows() / 3
+                && !first.starts_with('0')
+                && self.about[column].declared.is_none()
+            {
+                let (source, place, name) = (
+                    self.source(),
+                    self.origin.column(column),
+                    &self.names()[column],
+                );
+                bail!(
+                    "{source}: {place} has both {first} and {second}; pass " categorical="{name}"
+                    " if they are different codes, or " ordinal="{name}" " if they are one number"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a column is a label, or else the number that stands for an empty cell.
+    pub(super) fn is_tick_box(&self, column: usize) -> bool {
+        self.has_stated_blank && self.tallies[column].size() == 2
     }
 
     /// Whether more of a column's cells are numbers than text.
     pub fn is_mostly_numbers(&self, column: usize) -> bool {
-        let vote = |(_, value): (usize, Value)| if value.is_number() { 1 } else { -1 };
-        self.column(column).map(vote).sum::<isize>() > 0
+        self.tallies[column].numbers > self.tallies[column].texts
+    }
+
+    /// Whether a column has text, and yet is one of numbers.
+    pub(super) fn has_stray_text(&self, column: usize) -> bool {
+        let tally = &self.tallies[column];
+        let is_formatted = || tally.size() > STRAY_LEVELS && are_amounts(tally.words());
+        tally.texts > 0
+            && !self.is_tick_box(column)
+            && (self.is_mostly_numbers(column) || is_formatted())
     }
 
     /// The error for a column that mixes numbers and text, or has text where numbers are needed.
@@ -101,15 +213,18 @@ impl Table {
             0 => String::new(),
             more => format!(", like {} below it", count(more, "cell")),
         };
-        let advice = message!("correct the file or leave the column out with " drop);
-        let problem = message!("{text} is not a number{others}; "(advice));
+        let advice = match text.text().and_then(Thousands::of_number) {
+            Some(mark) => message!("pass " thousands="{mark}"),
+            None => message!("correct the file, pass " na " if it marks a missing cell,"),
+        };
+        let problem = message!("{text} is not a number{others}; " (advice) " or leave the column out with " drop);
         self.origin.error_at(row, column, problem)
     }
 
     /// Names the first cell beyond the two commonest values in each of `columns`.
     pub(super) fn third_values(&self, columns: &[usize]) -> Message {
         let describe = |(index, &column): (usize, &usize)| {
-            let mut tally = self.tally(column);
+            let mut tally = self.first_values(column);
             let place = |seen: &Seen| self.origin.cell(seen.first_row, column);
             if tally.len() > STRAY_LEVELS && tally[1].count <= 2 * tally[2].count {
                 let example = tally[2].value;
@@ -133,7 +248,7 @@ impl Table {
     }
 
     /// The first few dozen values of a column, commonest first.
-    fn tally(&self, column: usize) -> Vec<Seen<'_>> {
+    fn first_values(&self, column: usize) -> Vec<Seen<'_>> {
         let mut tally: Vec<Seen> = Vec::new();
         for (first_row, value) in self.column(column) {
             if let Some(seen) = tally.iter_mut().find(|seen| seen.value == value) {
@@ -150,6 +265,10 @@ impl Table {
         tally.sort_by_key(|seen| Reverse(seen.count));
         tally
     }
+}
+
+fn is_count(value: Value) -> bool {
+    value.number().is_some_and(|x| x >= 0.0 && x.fract() == 0.0)
 }
 
 struct Seen<'a> {

@@ -1,32 +1,39 @@
 //! The one table reader.
 //!
-//! [`read`] gives a [`Table`] of uninterpreted cells. That becomes a [`Dataset`] of binary,
-//! categorical or real columns, from which [`Dataset::complete`] removes unusable rows.
+//! [`read`] gives a [`Table`], from which all that is not data has been screened. That becomes a
+//! [`Dataset`] of binary, categorical or real columns, from which [`Dataset::complete`] removes
+//! unusable rows.
 
 mod array;
 mod cells;
 mod coding;
 mod dataset;
 mod design;
+mod dictionary;
 mod kind;
+mod names;
+mod numbers;
 mod options;
+mod order;
 mod raw;
+mod screen;
 mod selection;
+mod tally;
 mod text;
 mod value;
+mod workbook;
 
 use std::path::Path;
 
-pub use cells::MISSING;
 pub use dataset::{Dataset, Entry};
-
-pub use options::{Decimal, Delimiter, Missing, TableOptions};
+pub use dictionary::MISSING;
+pub use options::{Decimal, Delimiter, Missing, TableOptions, Thousands};
 pub use raw::Table;
 pub use selection::Columns;
 pub(crate) use value::truth;
 
 use crate::input::Input;
-use crate::{Result, Run, Within, ensure, require};
+use crate::{Result, Run, Within, ensure, message, require};
 
 /// Reads the table at `path`, where `-` is standard input.
 pub fn read(path: &Path, options: &TableOptions, columns: Columns, run: &Run) -> Result<Table> {
@@ -40,14 +47,21 @@ pub fn read_input(
     columns: Columns,
     run: &Run,
 ) -> Result<Table> {
-    let name = input.name().to_owned();
+    let (name, is_array) = (input.name().to_owned(), input.is_npy());
+    options.check()?;
     require!(
-        options.weights.is_none() || options.sampling_weights.is_none(),
-        weights " cannot be used with " sampling_weights
+        options.covariance.is_none() || (columns.matching.is_none() && columns.target.is_none()),
+        covariance " applies only to fitting a Gaussian model"
     );
-    let mut table = if input.is_npy() {
+    let mut table = if is_array {
         array::read(input, options, columns, run).within(name)?
+    } else if workbook::is_workbook(&input) {
+        let sheet = workbook::sheet(input, options.sheet.as_deref(), run).within(&name)?;
+        text::read_converted(&sheet, &name, options, columns, run).within(name)?
     } else {
+        if options.sheet.is_some() {
+            run.warn(message!("{name}: " sheet " has no effect, since this is no workbook"));
+        }
         let text = input.into_text(options.encoding.as_deref(), run)?;
         text::read(text, &name, options, columns, run).within(name)?
     };
@@ -56,5 +70,6 @@ pub fn read_input(
     run.memory
         .check_caps(table.coding_bytes(), "coding the table")
         .within(table.source())?;
+    table.screen(options, columns.matching, is_array, run)?;
     Ok(table)
 }

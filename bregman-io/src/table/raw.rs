@@ -1,8 +1,11 @@
-use super::cells::{Cells, JOB, Store};
+use super::cells::{Cells, Changes, JOB, Store, retain};
 use super::design::Design;
+use super::order::place;
+use super::tally::Tally;
 use super::value::Value;
+use crate::schema::LeftOut;
 use crate::wording::quoted;
-use crate::{Error, Memory, Message, Result, bad_input};
+use crate::{Error, Kind, Memory, Message, Result, bad_input};
 
 /// A table as it was read, before its columns are taken as binary, categorical or real.
 #[derive(Debug)]
@@ -12,6 +15,27 @@ pub struct Table {
     pub(super) design: Design,
     pub(super) memory: Memory,
     pub(super) target: Option<Box<Table>>,
+    /// Empty until the table is [counted](Self::count).
+    pub(super) tallies: Vec<Tally>,
+    pub(super) about: Vec<About>,
+    pub(super) left_out: Vec<LeftOut>,
+    /// Whether the user said what an empty cell means.
+    pub(super) has_stated_blank: bool,
+    /// Whether its columns are those of a model.
+    pub(super) is_matched: bool,
+    /// The columns of the file, used or not.
+    pub(super) file_width: usize,
+}
+
+/// What is known of a column apart from its cells.
+#[derive(Debug, Clone, Default)]
+pub struct About {
+    /// The kind that the user gave it.
+    pub declared: Option<Kind>,
+    /// Whether the user asked for it by itself, so that no rule may leave it out.
+    pub is_wanted: bool,
+    /// The scale that its labels lie on, lowest first, if their order is known.
+    pub scale: Vec<String>,
 }
 
 /// Where a table's rows and columns lie in its file.
@@ -98,6 +122,11 @@ impl RowLines {
         self.rows
     }
 
+    /// Forgets the last row. None may be pushed after that.
+    pub fn pop(&mut self) {
+        self.rows -= 1;
+    }
+
     pub fn line(&self, row: usize) -> usize {
         let (start, line) = self.runs[self.runs.partition_point(|run| run.0 <= row) - 1];
         line + (row - start)
@@ -142,74 +171,72 @@ impl Table {
 
     /// Whether any cell is text other than a number.
     pub fn has_text(&self) -> bool {
-        (0..self.cells.width()).any(|column| self.cells.has_text(column))
+        self.tallies.iter().any(|tally| tally.texts > 0)
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.cells.width()
+    }
+
+    /// Brings the tallies up to date with the cells.
+    pub(super) fn count(&mut self) {
+        self.tallies = Tally::of(&self.cells, self.rows());
+    }
+
+    /// Replaces the values that `changes` lists for each column, and says in how many cells.
+    pub(super) fn rewrite(&mut self, changes: impl Fn(&Self, usize) -> Changes) -> usize {
+        let changes = Vec::from_iter((0..self.width()).map(|column| changes(self, column)));
+        if changes.iter().all(Vec::is_empty) {
+            return 0;
+        }
+        let changed = self.cells.rewrite(&changes);
+        self.count();
+        changed
+    }
+
+    /// Keeps the columns that are marked.
+    pub(super) fn retain(&mut self, kept: &[bool]) {
+        self.cells.retain(kept);
+        retain(&mut self.origin.names, kept);
+        retain(&mut self.origin.positions, kept);
+        retain(&mut self.tallies, kept);
+        retain(&mut self.about, kept);
+    }
+
+    /// An error at the first cell of a column that holds `value`, or that is missing.
+    pub(super) fn error_at_first(
+        &self,
+        column: usize,
+        value: Option<Value>,
+        problem: impl Into<Message>,
+    ) -> Error {
+        let row = (0..self.rows()).find(|&row| self.cells.get(row, column) == value);
+        self.origin.error_at(row.unwrap_or(0), column, problem)
     }
 
     /// The distinct values of each column in the order of levels, or `None` for a column with
     /// more than `most`.
     pub(super) fn levels(&self, most: usize) -> Vec<Option<Vec<Value<'_>>>> {
-        let mut levels = match self.cells.store() {
-            Store::Codes(codes) => {
-                let used = codes_used(codes, self.cells.width())
-                    .into_iter()
-                    .enumerate();
-                let decode = |(column, codes): (usize, Vec<u8>)| {
-                    let values = codes.iter().filter_map(|&c| self.cells.decode(column, c));
-                    Some(values.collect::<Vec<_>>()).filter(|values| values.len() <= most)
-                };
-                used.map(decode).collect()
+        let of_column = |(column, tally): (usize, &'_ Tally)| {
+            let mut values = Vec::from_iter(self.tallies[column].values());
+            if tally.has_many {
+                for (_, value) in self.column(column) {
+                    values.extend(Some(value).filter(|value| !values.contains(value)));
+                    if values.len() > most {
+                        return None;
+                    }
+                }
+                values.sort_by(Value::order);
             }
-            Store::Numbers { .. } => self.levels_by_search(most),
+            let scale = &self.about[column].scale;
+            values.sort_by_cached_key(|&value| place(scale, value));
+            (values.len() <= most).then_some(values)
         };
-        (levels.iter_mut().flatten()).for_each(|values| values.sort_by(Value::order));
-        levels
-    }
-
-    fn levels_by_search(&self, most: usize) -> Vec<Option<Vec<Value<'_>>>> {
-        let mut levels = vec![Vec::new(); self.cells.width()];
-        let mut open: Vec<usize> = (0..levels.len()).collect();
-        for row in 0..self.rows() {
-            open.retain(|&column| {
-                let seen = &mut levels[column];
-                let new = self.cells.get(row, column).filter(|v| !seen.contains(v));
-                seen.extend(new);
-                seen.len() <= most
-            });
-            if open.is_empty() {
-                break;
-            }
-        }
-        let within = |values: Vec<_>| (values.len() <= most).then_some(values);
-        levels.into_iter().map(within).collect()
+        self.tallies.iter().enumerate().map(of_column).collect()
     }
 
     /// The cells of a column that are not missing, with their rows.
     pub(super) fn column(&self, column: usize) -> impl Iterator<Item = (usize, Value<'_>)> {
         (0..self.rows()).filter_map(move |row| Some((row, self.cells.get(row, column)?)))
     }
-}
-
-/// The codes that occur in each column. Most columns are settled by their least and greatest,
-/// which a vectorised pass finds.
-fn codes_used(codes: &[u8], width: usize) -> Vec<Vec<u8>> {
-    let (mut least, mut greatest) = (vec![u8::MAX; width], vec![0; width]);
-    for row in codes.chunks_exact(width) {
-        for ((&code, least), greatest) in row.iter().zip(&mut least).zip(&mut greatest) {
-            // Adding one turns a missing cell into 0, which is no column's greatest.
-            (*least, *greatest) = (code.min(*least), code.wrapping_add(1).max(*greatest));
-        }
-    }
-    let ranges = least.into_iter().zip(greatest);
-    let mut used: Vec<Vec<u8>> = ranges.map(|(least, end)| (least..end).collect()).collect();
-    let unsettled: Vec<usize> = (0..width).filter(|&j| used[j].len() > 2).collect();
-    let mut seen = vec![[false; 256]; unsettled.len()];
-    for row in codes.chunks_exact(width) {
-        for (&column, seen) in unsettled.iter().zip(&mut seen) {
-            seen[usize::from(row[column])] = true;
-        }
-    }
-    for (&column, seen) in unsettled.iter().zip(&seen) {
-        used[column].retain(|&code| seen[usize::from(code)]);
-    }
-    used
 }

@@ -1,20 +1,21 @@
 //! Which of a file's columns are variables, weights, clusters or the target.
 
-use std::collections::HashMap;
-
 use super::cells::Cells;
 use super::design::Design;
+use super::names::{Heading, Names};
 use super::options::TableOptions;
-use super::raw::{Origin, RowLines, Table, describe_column};
+use super::raw::{About, Origin, RowLines, Table};
+use super::screen::columns::survey_records;
 use crate::limits::COLUMNS;
-use crate::wording::{count, quoted, some_names};
-use crate::{Memory, Message, Result, Run, Schema, Within, bad_input, bail, ensure, message};
+use crate::schema::LeftOut;
+use crate::wording::{count, some_names};
+use crate::{Kind, Memory, Message, Result, Run, Schema, Within, ensure};
 
 /// The columns that a command wants, beyond what `--drop` and `--weights` say.
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Columns<'a> {
-    matching: Option<&'a Schema>,
-    target: Option<&'a str>,
+    pub(super) matching: Option<&'a Schema>,
+    pub(super) target: Option<&'a str>,
 }
 
 impl<'a> Columns<'a> {
@@ -36,29 +37,23 @@ impl<'a> Columns<'a> {
     }
 }
 
-/// What a file says of its columns.
-#[derive(Debug, Default)]
-pub struct Heading {
-    /// Not counting a column of row labels.
-    pub width: usize,
-    pub names: Option<Vec<String>>,
-    /// The name above the row labels, if there are any.
-    pub labels: Option<String>,
-}
-
 /// The part that each column plays. Positions count from 0, after any row labels.
 #[derive(Debug)]
 pub struct Selection {
     pub variables: Vec<usize>,
     pub weights: Option<usize>,
     is_survey: bool,
+    has_stated_blank: bool,
+    is_matched: bool,
     pub cluster: Option<usize>,
     pub target: Option<usize>,
     /// Whether the variables are all the columns, in order.
     pub is_everything: bool,
     source: String,
-    names: Vec<String>,
-    named: bool,
+    names: Names,
+    /// Of every column, used or not.
+    about: Vec<About>,
+    left_out: Vec<LeftOut>,
 }
 
 impl Selection {
@@ -71,24 +66,10 @@ impl Selection {
     ) -> Result<Self> {
         let width = heading.width;
         check_width(width)?;
-        let name = |position: usize| match &heading.names {
-            Some(names) if !names[position].is_empty() => names[position].clone(),
-            _ => format!("V{}", position + 1),
-        };
-        let mut selection = Self {
-            variables: Vec::new(),
-            weights: None,
-            is_survey: options.sampling_weights.is_some(),
-            cluster: None,
-            target: None,
-            is_everything: false,
-            source: source.to_owned(),
-            names: (0..width).map(name).collect(),
-            named: heading.names.is_some(),
-        };
+        let names = Names::new(heading);
         let find = |column: Option<&str>, option: &'static str| {
             column
-                .map(|column| selection.find(column).within(Message::option(option)))
+                .map(|column| names.find(column).within(Message::option(option)))
                 .transpose()
         };
         let weights = find(options.weights.as_deref(), "weights")?.or(find(
@@ -107,32 +88,96 @@ impl Selection {
                 "one column cannot be both the {parts}"
             );
         }
-        let mut wanted = vec![true; width];
-        let dropped = selection.dropped(&options.drop, heading.labels.as_deref())?;
+        let list = |lists: &[String], option| names.list(lists).within(Message::option(option));
+        let mut about = vec![About::default(); width];
+        let mut used = vec![options.keep.is_empty(); width];
+        for range in list(&options.keep, "keep")? {
+            about[range.start].is_wanted |= range.len() == 1;
+            used[range].fill(true);
+        }
+        for (lists, option, kind) in [
+            (&options.categorical, "categorical", Kind::Categorical),
+            (&options.ordinal, "ordinal", Kind::Ordinal),
+            (&options.counts, "counts", Kind::Count),
+        ] {
+            for range in list(lists, option)? {
+                about[range.start].is_wanted |= range.len() == 1;
+                for position in range {
+                    let other = about[position].declared.replace(kind);
+                    let column = names.describe(position);
+                    ensure!(
+                        other.is_none_or(|other| other == kind),
+                        "{column} is given two kinds"
+                    );
+                }
+            }
+        }
+        let dropped = Vec::from_iter(list(&options.drop, "drop")?.into_iter().flatten());
         for &position in dropped
             .iter()
             .chain(&weights)
             .chain(&cluster)
             .chain(&target)
         {
-            wanted[position] = false;
+            used[position] = false;
         }
-        selection.note_unused("left out", &dropped, run);
-        let mut variables: Vec<usize> = (0..width).filter(|&j| wanted[j]).collect();
+        let note = |verb: &str, positions: &[usize], reason: &str| {
+            if !positions.is_empty() {
+                let listed = some_names(positions.iter().map(|&j| &names.all[j]));
+                let columns = count(positions.len(), "column");
+                run.notice(format_args!("{source}: {verb} {columns}{reason}: {listed}"));
+            }
+        };
+        note("left out", &dropped, "");
+        let mut left_out = Vec::new();
+        if columns.matching.is_none() {
+            let mut records = survey_records(&names.all);
+            records.retain(|&j| used[j] && !about[j].is_wanted);
+            note("left out", &records, " of the survey tool's own records");
+            for position in records {
+                used[position] = false;
+                left_out.push(LeftOut::new(&names.all[position], "survey records"));
+            }
+        }
+        let mut variables: Vec<usize> = (0..width).filter(|&j| used[j]).collect();
         ensure!(!variables.is_empty(), "no column is left to read");
         if let Some(wanted) = columns.matching {
-            variables = selection.matched(&variables, wanted, run)?;
+            variables = names.matched(&variables, wanted)?;
+            variables
+                .iter()
+                .for_each(|&position| used[position] = false);
+            note(
+                "ignored",
+                &Vec::from_iter((0..width).filter(|&j| used[j])),
+                "",
+            );
+            if names.are_given != wanted.named
+                && !variables.iter().map(|&j| &names.all[j]).eq(&wanted.names)
+            {
+                run.notice(format_args!("{source}: columns are matched by position"));
+            }
         } else {
-            selection.refuse_duplicates(&variables)?;
+            names.refuse_duplicates(&variables)?;
         }
-        selection.is_everything = variables.iter().copied().eq(0..width);
         Ok(Self {
+            is_everything: variables.iter().copied().eq(0..width),
             variables,
             weights,
+            is_survey: options.sampling_weights.is_some(),
+            has_stated_blank: options.blank.is_some(),
+            is_matched: columns.matching.is_some(),
             cluster,
             target,
-            ..selection
+            source: source.to_owned(),
+            names,
+            about,
+            left_out,
         })
+    }
+
+    /// The kind that the user gave to the column at a position.
+    pub fn declared(&self, position: usize) -> Option<Kind> {
+        self.about[position].declared
     }
 
     /// The positions of the weights, the cluster and the target.
@@ -145,7 +190,7 @@ impl Selection {
 
     /// `column 3 ("age")`.
     pub fn describe(&self, position: usize) -> String {
-        describe_column(position, self.named.then(|| self.names[position].as_str()))
+        self.names.describe(position)
     }
 
     /// Puts together what was read.
@@ -161,8 +206,11 @@ impl Selection {
         let table = |positions: &[usize], cells| Table {
             origin: Origin {
                 source: self.source.clone(),
-                names: positions.iter().map(|&j| self.names[j].clone()).collect(),
-                named: self.named,
+                names: positions
+                    .iter()
+                    .map(|&j| self.names.all[j].clone())
+                    .collect(),
+                named: self.names.are_given,
                 positions: positions.to_vec(),
                 lines: lines.clone(),
             },
@@ -170,120 +218,19 @@ impl Selection {
             design: Design::default(),
             memory: memory.clone(),
             target: None,
+            tallies: Vec::new(),
+            about: positions.iter().map(|&j| self.about[j].clone()).collect(),
+            left_out: Vec::new(),
+            has_stated_blank: self.has_stated_blank,
+            is_matched: self.is_matched,
+            file_width: self.names.all.len(),
         };
         Table {
             design,
+            left_out: self.left_out.clone(),
             target: self.target.map(|j| Box::new(table(&[j], target))),
             ..table(&self.variables, cells)
         }
-    }
-
-    /// A column by its name, its position from 1, or its name in another letter case.
-    fn find(&self, column: &str) -> Result<usize> {
-        let column = column.trim();
-        let (names, width) = (&self.names, self.names.len());
-        let position = column.parse::<usize>().ok();
-        let lower = column.to_lowercase();
-        let found = (names.iter().position(|name| name == column))
-            .or(position.filter(|p| (1..=width).contains(p)).map(|p| p - 1))
-            .or_else(|| names.iter().position(|name| name.to_lowercase() == lower));
-        found.ok_or_else(|| {
-            let (column, known) = (quoted(column), some_names(names));
-            bad_input!("there is no column {column}; the table has {width}: {known}")
-        })
-    }
-
-    fn dropped(&self, lists: &[String], labels: Option<&str>) -> Result<Vec<usize>> {
-        let mut dropped = Vec::new();
-        for list in lists {
-            // A name may itself hold a comma.
-            let whole = self.names.contains(list);
-            for column in list.split(|character| character == ',' && !whole) {
-                if !labels.is_some_and(|labels| labels.eq_ignore_ascii_case(column.trim())) {
-                    dropped.push(self.find(column).within(message!(drop))?);
-                }
-            }
-        }
-        Ok(dropped)
-    }
-
-    fn note_unused(&self, verb: &str, positions: &[usize], run: &Run) {
-        if !positions.is_empty() {
-            let names = some_names(positions.iter().map(|&j| &self.names[j]));
-            let columns = count(positions.len(), "column");
-            run.notice(format_args!("{}: {verb} {columns}: {names}", self.source));
-        }
-    }
-
-    fn refuse_duplicates(&self, positions: &[usize]) -> Result<()> {
-        let mut seen = HashMap::with_capacity(positions.len());
-        for &position in positions {
-            if let Some(first) = seen.insert(&self.names[position], position) {
-                let name = quoted(&self.names[position]);
-                let (first, second) = (first + 1, position + 1);
-                bail!(
-                    "columns {first} and {second} are both named {name}; rename one or " drop
-                    " it by position, or pass " skip " if the names are on a later line"
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn matched(&self, offered: &[usize], wanted: &Schema, run: &Run) -> Result<Vec<usize>> {
-        if self.named {
-            match self.matched_by_name(offered, &wanted.names) {
-                Ok(found) => {
-                    let mut used = vec![false; self.names.len()];
-                    found.iter().for_each(|&position| used[position] = true);
-                    let unused: Vec<_> = offered.iter().copied().filter(|&j| !used[j]).collect();
-                    self.note_unused("ignored", &unused, run);
-                    return Ok(found);
-                }
-                Err(error) if wanted.named => return Err(error),
-                Err(_) => {}
-            }
-        }
-        let (found, expected) = (count(offered.len(), "column"), wanted.len());
-        ensure!(
-            offered.len() == expected,
-            "it has {found} where {expected} are expected, and there are no names to match them \
-             by; " drop " leaves columns out"
-        );
-        if self.named != wanted.named {
-            run.notice(format_args!(
-                "{}: columns are matched by position",
-                self.source
-            ));
-        }
-        Ok(offered.to_vec())
-    }
-
-    fn matched_by_name(&self, offered: &[usize], wanted: &[String]) -> Result<Vec<usize>> {
-        let mut by_folded_name: HashMap<String, Vec<usize>> = HashMap::new();
-        for &position in offered {
-            let folded = self.names[position].to_lowercase();
-            by_folded_name.entry(folded).or_default().push(position);
-        }
-        let (mut found, mut absent) = (Vec::new(), Vec::new());
-        for name in wanted {
-            let alike = by_folded_name.entry(name.to_lowercase()).or_default();
-            self.refuse_duplicates(alike)?;
-            let exact = alike.iter().position(|&j| self.names[j] == *name);
-            let only =
-                || (alike.len() == 1 && !wanted.contains(&self.names[alike[0]])).then_some(0);
-            match exact.or_else(only) {
-                Some(index) => found.push(alike.swap_remove(index)),
-                None => absent.push(name),
-            }
-        }
-        let columns = count(absent.len(), "expected column");
-        ensure!(
-            absent.is_empty(),
-            "it lacks {columns}: {}",
-            some_names(absent)
-        );
-        Ok(found)
     }
 }
 

@@ -6,6 +6,8 @@ mod arrays;
 mod designs;
 mod dialects;
 mod files;
+mod formats;
 mod progress;
 mod properties;
+mod screening;
 mod support;

@@ -34,7 +34,7 @@ fn survives(bytes: &[u8]) {
         return;
     };
     let again = || read(bytes, &options).unwrap();
-    let kind = table.kinds().ok().map(|kinds| kinds[0]);
+    let kind = table.shared_kind().ok();
     for data in [table.into_binary(), again().into_categorical()] {
         if let Ok(data) = data.and_then(|data| data.complete(None, &run)) {
             data.into_discrete_samples().unwrap();
@@ -68,6 +68,14 @@ fn damaged(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
     })
 }
 
+/// Damage that the archive's checksums do not show.
+fn damaged_member(name: &str, member: &'static str) -> impl Strategy<Value = Vec<u8>> {
+    let (archive, mut content) = (book(name), Vec::new());
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(archive.clone())).unwrap();
+    std::io::copy(&mut zip.by_name(member).unwrap(), &mut content).unwrap();
+    damaged(content).prop_map(move |bytes| repacked(&archive, member, |_| bytes.clone()))
+}
+
 fn grid<T: std::fmt::Debug>(
     cell: impl Strategy<Value = T> + Clone,
     rows: usize,
@@ -95,9 +103,9 @@ fn text<T: ToString>(rows: &[Vec<T>], delimiter: &str, pad: &str, labelled: bool
     header + &rows.iter().enumerate().map(row).collect::<String>()
 }
 
-const PIECES: [&str; 24] = [
-    "0", "1", "2", "-1", "1.5", "1,5", "1e999", "yes", "No", "NA", "a", "é", ",", ",", ",", ";",
-    "\t", " ", "\"", "\n", "\n", "\r", "# ", "```",
+const PIECES: [&str; 30] = [
+    "-99", "1.10", "1.234", "Total", "A", "\\", "0", "1", "2", "-1", "1.5", "1,5", "1e999", "yes",
+    "No", "NA", "a", "é", ",", ",", ",", ";", "\t", " ", "\"", "\n", "\n", "\r", "# ", "```",
 ];
 
 proptest! {
@@ -118,6 +126,10 @@ proptest! {
         damaged(gzip(clean())),
         damaged(npy_f64(&[3, 2], &[0.5, 1.0, 2.0, 3.0, 4.0, 5.0])),
         damaged(npy("<i2", true, &[3, 2], &[1; 12])),
+        damaged(book("survey.xlsx")),
+        damaged(book("survey.xls")),
+        damaged_member("survey.xlsx", "xl/worksheets/sheet2.xml"),
+        damaged_member("survey.ods", "content.xml"),
         vec(any::<u8>(), 0..200),
     ]) {
         survives(&bytes);
@@ -169,7 +181,7 @@ proptest! {
     }
 
     #[test]
-    fn text_levels_survive_quoting(rows in grid(select(&["x", "X", "a, b", "5\"", "l1\nl2", "NA"][..]), 30, 5)) {
+    fn text_levels_survive_quoting(rows in grid(select(&["x", "w", "a, b", "5\"", "l1\nl2", "NA"][..]), 30, 5)) {
         let quote = |cell: &&str| format!("\"{}\"", cell.replace('"', "\"\""));
         let mut rows = rows;
         rows.push(vec!["x"; rows[0].len()]);

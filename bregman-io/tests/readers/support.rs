@@ -36,7 +36,7 @@ impl Observer for Notices {
 pub struct Read {
     pub schema: Schema,
     pub samples: Samples,
-    notices: String,
+    pub notices: String,
 }
 
 impl Read {
@@ -80,4 +80,27 @@ pub fn refused(content: impl AsRef<[u8]>, flags: &str, phrases: &[&str]) {
         phrases.iter().all(|phrase| message.contains(phrase)),
         "{message}"
     );
+}
+
+/// A file that another program wrote, with the rows of [`bits`].
+pub fn book(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/books/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// A zip archive with one member's bytes changed.
+pub fn repacked(archive: &[u8], member: &str, change: impl Fn(Vec<u8>) -> Vec<u8>) -> Vec<u8> {
+    let mut old = zip::ZipArchive::new(Cursor::new(archive)).unwrap();
+    let mut new = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let stored =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for name in Vec::from_iter(
+        (0..old.len()).map(|at| old.by_index(at).unwrap().name().unwrap().to_string()),
+    ) {
+        let mut bytes = Vec::new();
+        std::io::copy(&mut old.by_name(&name).unwrap(), &mut bytes).unwrap();
+        new.start_file(&name, stored).unwrap();
+        let bytes = if name == member { change(bytes) } else { bytes };
+        std::io::Write::write_all(&mut new, &bytes).unwrap();
+    }
+    new.finish().unwrap().into_inner()
 }

@@ -1,5 +1,6 @@
 //! A model in a few lines, for people and for scripts.
 
+use bregman_io::TableOptions;
 use bregman_io::wording::{count, labelled_lines, number, printable};
 use serde_json::{Value, json};
 
@@ -17,8 +18,6 @@ const UNLISTED_OPTIONS: &[&str] = &[
     "tol",
     "max_passes",
     "missing",
-    "weights",
-    "drop",
 ];
 
 pub fn text(model: &Outcome, network: &Network) -> String {
@@ -35,7 +34,10 @@ pub fn text(model: &Outcome, network: &Network) -> String {
     }
     let mut method = report.method.clone();
     for (name, value) in &model.meta.options {
-        if !UNLISTED_OPTIONS.contains(&name.as_str()) {
+        // Sampling weights and clusters change the errors.
+        let is_reading = TableOptions::selects(name)
+            && !["sampling_weights", "cluster"].contains(&name.as_str());
+        if !UNLISTED_OPTIONS.contains(&name.as_str()) && !is_reading {
             method += &format!(", {name} {}", plain(value));
         }
     }
@@ -45,8 +47,8 @@ pub fn text(model: &Outcome, network: &Network) -> String {
     }
 
     let mut lines = vec![("data".to_owned(), data)];
-    if variables.schema.is_binary() {
-        lines.push(("coding".into(), variables.schema.describe_binary_coding()));
+    if variables.sites.is_none() {
+        lines.extend(variables.schema.describe());
     }
     lines.push(("model".into(), model.fitted.title(variables)));
     lines.push(("method".into(), method));
@@ -129,6 +131,9 @@ pub fn object(model: &Outcome, network: &Network) -> Value {
         "options": model.meta.options,
         "seed": model.meta.seed,
     });
+    for (name, value) in variables.schema.members() {
+        object[name] = value;
+    }
     for (name, value) in &report.details {
         object[name] = value.clone();
     }

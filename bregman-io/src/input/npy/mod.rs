@@ -51,17 +51,34 @@ impl Progress {
 }
 
 impl<'a> Reader<'a> {
-    pub fn open(mut input: Input, memory: &Memory) -> Result<Self> {
+    pub fn open(input: Input, memory: &Memory) -> Result<Self> {
+        Self::oriented(input, false, memory)
+    }
+
+    /// Opens the array, or else its transpose.
+    pub fn oriented(mut input: Input, transposed: bool, memory: &Memory) -> Result<Self> {
         let (size, file) = (input.size(), input.take_plain_file());
-        let mut reader = Self::new(input.into_bytes(), size, memory)?;
+        let mut reader = Self::start(input.into_bytes(), size, transposed, memory)?;
         reader.file = file.filter(|_| cfg!(unix) && !reader.header.fortran_order);
         Ok(reader)
     }
 
     /// Starts on a stream of `size` bytes, if that is known.
     pub fn new(stream: impl Read + 'a, size: Option<u64>, memory: &Memory) -> Result<Self> {
-        let mut stream: Box<dyn Read + 'a> = Box::new(stream);
-        let header = Header::read(&mut stream)?;
+        Self::start(Box::new(stream), size, false, memory)
+    }
+
+    fn start(
+        mut stream: Box<dyn Read + 'a>,
+        size: Option<u64>,
+        transposed: bool,
+        memory: &Memory,
+    ) -> Result<Self> {
+        let mut header = Header::read(&mut stream)?;
+        if transposed && header.shape.len() > 1 {
+            header.shape.reverse();
+            header.fortran_order ^= true;
+        }
         let bytes = header.len * header.element.size;
         if let Some(size) = size {
             let found = size.saturating_sub(header.offset);

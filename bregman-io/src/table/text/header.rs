@@ -140,6 +140,23 @@ impl Body {
             && !matches!(self.verdict(below), Verdict::Names)
     }
 
+    /// Whether the first of `rows`, which follows a header, is one too: it has words above the
+    /// numbers, or above each column of a few answers a text that is none of them.
+    pub fn is_further_header(&self, rows: &[Record]) -> bool {
+        let below = &rows[1..];
+        let has_few = |&index: &usize| {
+            let different = HashSet::<&str>::from_iter(below.iter().map(|row| row.cell(index)));
+            column(below, index).next().is_some() && 3 * different.len() <= below.len()
+        };
+        let is_heading = |&index: &usize| {
+            let cell = rows[0].cell(index);
+            let is_alike = |row: &Record| row.cells().any(|other| other.eq_ignore_ascii_case(cell));
+            matches!(Value::parse(cell), Some(Value::Text(_))) && !below.iter().any(is_alike)
+        };
+        let judged = Vec::from_iter((0..self.columns.len()).filter(has_few));
+        self.verdict(rows) == Verdict::Names || (judged.len() > 1 && judged.iter().all(is_heading))
+    }
+
     /// Whether the first of `rows` starts with text that does not belong in the first column.
     pub fn starts_with_foreign_text(&self, rows: &[Record]) -> bool {
         let found = Value::parse(rows[0].cell(0)).map(content);
@@ -189,7 +206,29 @@ impl Body {
         };
         let fractional = |index: usize| below.iter().all(|row| row.cell(index).contains('.'));
         let labels: HashSet<&str> = below.iter().map(|row| row.cell(0)).collect();
-        (skipped == 1 && below.len() > 2 && labels.len() == below.len())
+        let numbers = |index: usize| column(below, index).filter_map(Value::number);
+        // A value of the row that its column comes nowhere near.
+        let is_misfit = |index: usize| {
+            let own = Value::parse(first.cell(index))
+                .and_then(Value::number)
+                .unwrap_or(0.0);
+            let (least, most) =
+                numbers(index).fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
+            fractional(index) || (least < most && (least - own).max(own - most) > most - least)
+        };
+        let has_no_zero = || {
+            judged.clone().flat_map(numbers).all(|x| x != 0.0)
+                && numbers(skipped).any(|x| x == 1.0)
+                && !numbers(skipped).is_sorted()
+        };
+        let is_unlike_rows = judged.len() > 2
+            && below.len() >= ROWS_TO_TELL_NAMES
+            && counts_from(0)
+            && (judged.clone().any(is_misfit)
+                || has_no_zero()
+                || (judged.len() > 7 && !numbers(skipped).is_sorted()));
+        is_unlike_rows
+            || (skipped == 1 && below.len() > 2 && labels.len() == below.len())
             || (judged.len() > 1 && judged.clone().all(fractional))
             || (judged.len() > 2
                 && below.len() > 4

@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::header::{Body, Verdict};
+use super::asides::Asides;
+use super::header::Body;
 use super::preview::Preview;
 use super::record::Record;
-use crate::table::options::{Delimiter, TableOptions};
-use crate::table::selection::Heading;
+use crate::table::names::Heading;
+use crate::table::options::{Delimiter, TableOptions, Thousands};
+use crate::table::screen::columns::survey_records;
+use crate::table::selection::check_width;
 use crate::table::value::{Value, without_formula_guard};
 use crate::wording::count;
 use crate::{Error, Result, bad_input, bail, ensure};
@@ -24,6 +27,8 @@ pub struct Layout {
     /// How many cells a row may have. Those past the start of the range must be empty.
     pub cells: std::ops::RangeInclusive<usize>,
     pub heading: Heading,
+    pub thousands: Option<Thousands>,
+    pub asides: Asides,
     /// What was assumed, to be told to the user.
     pub notes: Vec<String>,
 }
@@ -32,36 +37,42 @@ impl Layout {
     pub fn recognise(preview: &Preview, options: &TableOptions) -> Result<Self> {
         let (delimiter, records, width) = preview.split(options.delimiter)?;
         ensure!(!records.is_empty(), "it has no rows of data");
+        // This leaves room for row labels and a trailing delimiter.
+        check_width(width.saturating_sub(2))?;
+        let stated_header = options.header.or(options.header_rows.map(|rows| rows > 0));
         let body = Body::new(&records, width);
         let start = match options.skip {
             Some(_) => 0,
             None => first_row(&records, &body, width),
         };
         let (titles, mut rows) = records.split_at(start);
-        let has_header = match options.header {
+        let has_header = match stated_header {
             Some(stated) => stated,
             None if rows[0].len() + 1 == width => body.is_short_header(rows),
             None => body.is_header(rows)?,
         };
         let comment = preview.commented_header(delimiter, width, rows[0].line);
-        let comment = comment.filter(|_| !has_header && options.header.is_none());
+        let comment = comment.filter(|_| !has_header && stated_header.is_none());
         let mut header = comment.as_ref();
+        let mut notes = Vec::new();
+        let mut headers = &rows[..0];
         if has_header {
-            (header, rows) = (rows.first(), &rows[1..]);
+            let found = match options.header_rows {
+                Some(stated) => stated.min(rows.len()),
+                None => header_rows(rows, &body, options.header.is_some())?,
+            };
+            if found > 1 && options.header_rows.is_none() {
+                notes.push(format!(
+                    "left out {} of headings below the names",
+                    count(found - 1, "row")
+                ));
+            }
+            (headers, rows) = rows.split_at(found);
+            header = headers.first();
         }
         let Some(first) = rows.first() else {
             bail!("it has a header, but no rows of data");
         };
-        if let Some(header) = header
-            && body.verdict(rows) == Verdict::Names
-            && options.header.is_none()
-        {
-            let (upper, lower, skip) = (header.line, first.line, first.line - 1);
-            bail!(
-                "lines {upper} and {lower} both look like headers; pass " skip="{skip}"
-                " if the second has the names, or else delete it"
-            );
-        }
         refuse_data_as_title(titles, header.is_some(), first)?;
 
         // Columns that are empty throughout, at the right, come from a trailing delimiter.
@@ -84,7 +95,20 @@ impl Layout {
             return Err(ragged(odd.unwrap_or(first), header.len()));
         }
 
-        let mut notes = Vec::new();
+        let thousands = options.thousands.or_else(|| {
+            let columns = usize::from(labelled)..needed;
+            let is_free = |mark: &Thousands| {
+                options
+                    .decimal
+                    .is_none_or(|own| own.to_string() != mark.to_string())
+            };
+            let mark = Thousands::recognise(rows, columns).filter(is_free)?;
+            notes.push(format!("thousands are grouped by the {mark}"));
+            Some(mark)
+        });
+        if delimiter == Delimiter::None && options.delimiter.is_none() {
+            notes.push("each digit is taken for a cell".into());
+        }
         let top = header.unwrap_or(first).line;
         if !titles.is_empty() {
             notes.push(format!(
@@ -92,7 +116,7 @@ impl Layout {
                 count(top - 1, "line")
             ));
         }
-        if header.is_none() && options.header.is_none() {
+        if header.is_none() && stated_header.is_none() {
             notes.push("no header, so the columns are called V1, V2, ...".into());
         }
         if labelled && options.row_labels.is_none() {
@@ -118,7 +142,12 @@ impl Layout {
         let label_name = header.filter(|_| skipped == 1).map(|header| header.cell(0));
         Ok(Self {
             delimiter,
-            first_data_line: first.line,
+            // The first rows may be blank, which can be an answer.
+            first_data_line: headers
+                .last()
+                .map_or(first.line, |header| header.last_line + 1),
+            thousands,
+            asides: Asides::new(headers, rows, labelled),
             cells: needed..=width,
             heading: Heading {
                 width: width_read,
@@ -128,6 +157,32 @@ impl Layout {
             notes,
         })
     }
+}
+
+/// How many of the first rows are headings, given that the first one is.
+fn header_rows(rows: &[Record], body: &Body, is_stated: bool) -> Result<usize> {
+    // Qualtrics writes the names, the questions, and then its own identifiers.
+    let has_import_ids = |row: &Record| row.cells().any(|cell| cell.starts_with("{\"ImportId\""));
+    if let Some(last) = rows.iter().take(3).position(has_import_ids) {
+        return Ok(last + 1);
+    }
+    if rows.len() < 2 || !body.is_further_header(&rows[1..]) {
+        return Ok(1);
+    }
+    if !survey_records(&Vec::from_iter(rows[0].cells())).is_empty() {
+        return Ok(2);
+    }
+    let (upper, lower, skip) = (rows[0].line, rows[1].line, rows[1].line - 1);
+    let all = 1
+        + (1..rows.len().min(9))
+            .take_while(|&at| body.is_further_header(&rows[at..]))
+            .count();
+    ensure!(
+        is_stated,
+        "lines {upper} and {lower} both look like headers; pass " header_rows="{all}" " if the first \
+         has the names, " skip="{skip}" " if the second has, or " header_rows="1" " if the second is data"
+    );
+    Ok(1)
 }
 
 pub fn ragged(record: &Record, expected: usize) -> Error {
@@ -192,6 +247,14 @@ fn has_labels(header: Option<&Record>, short_header: bool, rows: &[Record]) -> b
     let rising = numbers.is_ok_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
     match header.map(|header| header.cell(0).to_lowercase()) {
         Some(_) if short_header => distinct,
+        // As in a correlation matrix.
+        Some(_)
+            if header.is_some_and(|names| {
+                rows.len() > 1 && labels().zip(names.cells().skip(1)).all(|(a, b)| a == b)
+            }) =>
+        {
+            distinct
+        }
         Some(name) if name.is_empty() || name == "unnamed: 0" => distinct || different > 2,
         Some(name) if rising => enough && LABEL_NAMES.contains(&name.as_str()),
         None if numbered => enough,

@@ -1,5 +1,7 @@
 //! Tables saved as delimited text.
 
+mod asides;
+mod converted;
 mod decimal;
 mod header;
 mod layout;
@@ -8,6 +10,8 @@ mod record;
 
 use std::io::{Cursor, Read};
 
+use self::asides::Role;
+pub use self::converted::Converted;
 use self::decimal::DecimalMarks;
 use self::layout::{Layout, ragged};
 use self::preview::{Preview, is_fence};
@@ -17,13 +21,50 @@ use super::design::Design;
 use super::options::{Delimiter, TableOptions};
 use super::raw::{RowLines, Table};
 use super::selection::{Columns, Selection};
+use super::value::{Value, is_mark, is_padded};
 use crate::input::Lines;
 use crate::limits::Memory;
 use crate::wording::count;
-use crate::{Result, Run};
+use crate::{Kind, Result, Run, Within};
+
+/// A table has no more rows of means and the like at its foot.
+const MOST_SUMMARIES: usize = 16;
 
 pub fn read(
     mut text: impl Read,
+    source: &str,
+    options: &TableOptions,
+    columns: Columns,
+    run: &Run,
+) -> Result<Table> {
+    if !options.transpose {
+        return read_rows(&mut text, source, options, columns, run);
+    }
+    let turned = Converted::transpose(text, options, &run.memory)?;
+    let options = TableOptions {
+        delimiter: Some(turned.delimiter),
+        skip: None,
+        ..options.clone()
+    };
+    read_rows(&mut &turned.text[..], source, &options, columns, run).within("once transposed")
+}
+
+pub fn read_converted(
+    converted: &Converted,
+    source: &str,
+    options: &TableOptions,
+    columns: Columns,
+    run: &Run,
+) -> Result<Table> {
+    let options = TableOptions {
+        delimiter: Some(converted.delimiter),
+        ..options.clone()
+    };
+    read(&converted.text[..], source, &options, columns, run)
+}
+
+fn read_rows(
+    mut text: &mut dyn Read,
     source: &str,
     options: &TableOptions,
     columns: Columns,
@@ -37,12 +78,30 @@ pub fn read(
     let delimiter = layout.delimiter;
     let labels = layout.cells.start() - layout.heading.width;
     let selection = Selection::new(source, layout.heading, options, columns, run)?;
+    let levels = columns
+        .matching
+        .map_or(&[][..], |schema| schema.all_levels());
+    let is_written = |(column, &position): (usize, &usize)| {
+        let labels = levels.get(column).map_or(&[][..], Vec::as_slice);
+        selection.declared(position) == Some(Kind::Categorical)
+            || labels.iter().any(|label| is_padded(label))
+    };
+    let mut asides = layout.asides;
     let mut rows = Rows {
+        blank: options.blank.as_deref().unwrap_or_default(),
+        keeps_marks: options.suspects_are_data()
+            || levels.iter().flatten().any(|label| is_mark(label)),
+        as_written: selection
+            .variables
+            .iter()
+            .enumerate()
+            .map(is_written)
+            .collect(),
         lines: RowLines::new("line"),
         cells: Cells::new(selection.variables.len()),
         design: Design::default(),
         target: Cells::new(1),
-        marks: DecimalMarks::new(options.decimal, delimiter),
+        marks: DecimalMarks::new(options, delimiter, layout.thousands, *layout.cells.start()),
         selection: &selection,
         labels,
         memory: &run.memory,
@@ -51,30 +110,57 @@ pub fn read(
     let digits_suffice = selection.apart().is_empty();
 
     let mut lines = Lines::new(Cursor::new(seen).chain(text));
-    let (mut record, mut empty_rows) = (Record::default(), 0);
+    let (mut record, mut empty_rows, mut blank_rows) = (Record::default(), 0, 0);
+    // Rows that sum the table up, unless more data follow them.
+    let mut summaries: Vec<Record> = Vec::new();
     while lines.advance()? {
         let line = lines.bytes();
         if lines.number() < layout.first_data_line || line.is_empty() {
             continue;
         }
-        if digits_suffice && let Some(line) = digit_cells(line, delimiter, labels, width) {
+        if digits_suffice
+            && summaries.is_empty()
+            && let Some(line) = digit_cells(line, delimiter, labels, width)
+        {
             rows.push_digits(line, lines.number())?;
         } else if !is_fence(line) {
             record.read(&mut lines, delimiter)?;
             match record.filled_len() {
-                0 => empty_rows += usize::from(record.len() > 1),
-                filled if filled > width || !layout.cells.contains(&record.len()) => {
-                    return Err(ragged(&record, width));
+                0 if rows.blank.is_empty()
+                    || is_mark(rows.blank)
+                    || !layout.cells.contains(&record.len()) =>
+                {
+                    empty_rows += usize::from(record.len() > 1);
                 }
-                _ => rows.push(&record)?,
+                filled if filled > width || !layout.cells.contains(&record.len()) => {
+                    match asides.role(&record) {
+                        Role::Header => asides.header_lines.push(record.line),
+                        _ => return Err(ragged(&record, width)),
+                    }
+                }
+                filled => match asides.role(&record) {
+                    Role::Header => asides.header_lines.push(record.line),
+                    Role::Total => asides.total_lines.push(record.line),
+                    Role::Summary if summaries.len() < MOST_SUMMARIES => {
+                        summaries.push(record.clone())
+                    }
+                    _ => {
+                        summaries.drain(..).try_for_each(|held| rows.push(&held))?;
+                        blank_rows += usize::from(filled == 0);
+                        rows.push(&record)?;
+                    }
+                },
             }
         }
     }
-    if empty_rows > 0 {
-        run.notice(format_args!(
-            "{source}: skipped {}",
-            count(empty_rows, "empty row")
-        ));
+    asides
+        .total_lines
+        .extend(summaries.iter().map(|record| record.line));
+    let skipped = (empty_rows > 0).then(|| format!("skipped {}", count(empty_rows, "empty row")));
+    let kept =
+        (blank_rows > 0).then(|| format!("kept {} as answers", count(blank_rows, "empty row")));
+    for note in asides.notes().chain(skipped).chain(kept) {
+        run.notice(format_args!("{source}: {note}"));
     }
     rows.marks.finish()?;
     let Rows {
@@ -123,6 +209,12 @@ struct Rows<'a> {
     selection: &'a Selection,
     /// 1 if the first cell is a row label, else 0.
     labels: usize,
+    /// What an empty cell stands for.
+    blank: &'a str,
+    /// Whether marks such as NA are read as text, since they may be levels.
+    keeps_marks: bool,
+    /// For each variable, whether 1.10 is a label of its own.
+    as_written: Vec<bool>,
     memory: &'a Memory,
 }
 
@@ -149,18 +241,29 @@ impl Rows<'_> {
         let (selection, memory, line) = (self.selection, self.memory, record.line);
         let cell = |position: usize| record.cell(self.labels + position);
         let place = |position| format!("line {line}, {}", selection.describe(position));
-        let mut parse = |text| self.marks.parse(text, line);
+        let mut parse = |text, position| self.marks.parse(text, line, position);
         self.cells.reserve(1, memory)?;
         for (column, &position) in selection.variables.iter().enumerate() {
-            let text = cell(position);
-            if !self.cells.push_known(column, text)
-                && let Err(error) = self.cells.push_spelt(column, text, parse(text), memory)
-            {
+            let text = match cell(position) {
+                "" => self.blank,
+                text => text,
+            };
+            if self.cells.push_known(column, text) {
+                continue;
+            }
+            let value = match parse(text, position) {
+                None if self.keeps_marks && !text.is_empty() => Some(Value::Text(text)),
+                Some(_) if self.as_written[column] && is_padded(text) => Some(Value::Text(text)),
+                value => value,
+            };
+            if let Err(error) = self.cells.push_spelt(column, text, value, memory) {
                 return Err(error.within(place(position)));
             }
         }
         if let Some(position) = selection.weights {
-            let pushed = self.design.push_weight(parse(cell(position)), memory);
+            let pushed = self
+                .design
+                .push_weight(parse(cell(position), position), memory);
             pushed.map_err(|error| error.within(place(position)))?;
         }
         if let Some(position) = selection.cluster {
@@ -169,7 +272,7 @@ impl Rows<'_> {
         }
         if let Some(position) = selection.target {
             self.target.reserve(1, memory)?;
-            let pushed = self.target.push(0, parse(cell(position)), memory);
+            let pushed = self.target.push(0, parse(cell(position), position), memory);
             pushed.map_err(|error| error.within(place(position)))?;
         }
         self.lines.reserve(self.memory)?;

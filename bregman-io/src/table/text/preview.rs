@@ -12,6 +12,8 @@ use crate::{Memory, Result, ensure};
 const LINES: usize = 64;
 /// A wide table is judged on fewer lines, once they fill this many bytes.
 const ENOUGH_BYTES: usize = 32 << 10;
+/// The most that is read to find the end of a quoted cell.
+const QUOTED_BYTES: usize = 1 << 20;
 const FEWEST_LINES: usize = 16;
 /// Blank lines and remarks included.
 const MOST_LINES: usize = 1_000_000;
@@ -38,7 +40,11 @@ impl Read for Recorder<'_> {
 }
 
 /// Whether a line above the table is a comment, a code fence or Excel's `sep=;`.
-fn is_remark(line: &[u8]) -> bool {
+pub fn is_remark(line: &[u8]) -> bool {
+    // "# of children" is a name.
+    if line.starts_with(b"# of ") {
+        return false;
+    }
     matches!(
         line,
         [b'#'] | [b'#', b' ' | b'#', ..] | [b's', b'e', b'p', b'=', _]
@@ -59,6 +65,7 @@ impl Preview {
             seen: &mut seen,
         });
         let (mut complete, mut taken_bytes) = (false, 0);
+        let mut is_quoted = false;
         while taken < LINES && (taken < FEWEST_LINES || head.len() < ENOUGH_BYTES) {
             if head.len() > 2 * LINE_BYTES || lines.number().saturating_sub(skip) > MOST_LINES {
                 ensure!(taken > 0, "no table starts by line {}", lines.number());
@@ -72,7 +79,8 @@ impl Preview {
             let blank = line.iter().all(|byte| b" \t,;".contains(byte));
             if lines.number() > skip && !blank && !(taken == 0 && is_remark(line)) {
                 lines.text()?;
-                taken += 1;
+                is_quoted ^= memchr::memchr_iter(b'"', line).count() % 2 == 1;
+                taken += usize::from(!is_quoted || head.len() > QUOTED_BYTES);
                 taken_bytes += line.len();
             }
             if head.capacity() - head.len() <= line.len() {
@@ -125,6 +133,7 @@ impl Preview {
             (None, Some(error)) => Err(error),
             (None, None) => match split_by(Delimiter::Space)? {
                 split @ (_, _, 2..) => Ok(split),
+                (_, rows, _) if are_bits(&rows) => split_by(Delimiter::None),
                 _ => split_by(Delimiter::Comma),
             },
         }
@@ -132,7 +141,7 @@ impl Preview {
 
     fn records(&self, delimiter: Delimiter) -> Result<Vec<Record>> {
         let (mut lines, mut records) = (Lines::new(&self.head[..]), Vec::new());
-        while lines.advance()? {
+        while records.len() < LINES && lines.advance()? {
             let line = lines.bytes();
             if lines.number() <= self.skip
                 || line.is_empty()
@@ -171,6 +180,13 @@ impl Preview {
         record.line = first - 1;
         (record.len() == width && record.line > self.skip).then_some(record)
     }
+}
+
+/// Whether rows of one cell are strings of bits, and cannot be numbers such as 10 and 11.
+fn are_bits(rows: &[Record]) -> bool {
+    let cells = || rows.iter().map(|row| row.cell(0));
+    cells().all(|cell| cell.len() > 1 && cell.bytes().all(|byte| matches!(byte, b'0' | b'1')))
+        && cells().any(|cell| cell.starts_with('0') || cell.len() > 3)
 }
 
 /// The commonest number of cells in the later half, which is below any titles.

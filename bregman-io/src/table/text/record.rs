@@ -6,9 +6,8 @@
 use std::io::Read;
 
 use crate::input::Lines;
-use crate::limits::{COLUMNS, LINE_BYTES};
+use crate::limits::LINE_BYTES;
 use crate::table::options::Delimiter;
-use crate::table::selection::check_width;
 use crate::{Result, bail, ensure};
 
 /// The cells of one row, unquoted and trimmed.
@@ -16,6 +15,7 @@ use crate::{Result, bail, ensure};
 pub struct Record {
     /// The line on which the row starts.
     pub line: usize,
+    pub last_line: usize,
     /// The cells, with one byte between neighbours.
     text: String,
     /// Where each cell starts, and where one more would. Entries past `len` are left over.
@@ -55,11 +55,24 @@ impl Record {
 
     /// Splits the current line, and takes in further lines while a quote is open.
     pub fn read(&mut self, lines: &mut Lines<impl Read>, delimiter: Delimiter) -> Result<()> {
-        self.line = lines.number();
+        (self.line, self.last_line) = (lines.number(), lines.number());
         self.text.clear();
         let line = lines.text()?;
+        if delimiter == Delimiter::None {
+            self.starts.clear();
+            self.starts.push(0);
+            for character in line.trim().chars() {
+                self.text.extend([character, ',']);
+                self.starts.push(self.text.len() as u32);
+            }
+            self.len = self.starts.len() - 1;
+            return Ok(());
+        }
         if delimiter == Delimiter::Space || line.contains('"') {
-            return self.read_quoted(lines, delimiter);
+            let mut marks = Vec::new();
+            self.read_quoted(lines, delimiter, &mut marks)?;
+            self.last_line = lines.number();
+            return self.refuse_swallowed_rows(&marks);
         }
         self.text.push_str(line);
         if self.starts.len() < line.len() + 2 {
@@ -73,10 +86,35 @@ impl Record {
         }
         starts[len] = line.len() as u32 + 1;
         self.len = len;
-        self.check_width()
+        Ok(())
     }
 
-    fn read_quoted(&mut self, lines: &mut Lines<impl Read>, delimiter: Delimiter) -> Result<()> {
+    /// Two stray quotes, such as ditto marks, would make one cell of the rows between them.
+    fn refuse_swallowed_rows(&self, marks: &[(usize, usize)]) -> Result<()> {
+        let rows = marks
+            .iter()
+            .filter(|(_, marks)| marks + 1 == self.len)
+            .count();
+        if let Some((column, _)) = marks.first()
+            && 4 * rows > 3 * marks.len()
+            && rows * (self.len - 1) >= 6
+        {
+            let (line, last) = (self.line, self.last_line);
+            bail!(
+                "line {line}, column {column}: a quote is not closed until line {last}, and the \
+                 lines between look like rows; remove both quotes"
+            );
+        }
+        Ok(())
+    }
+
+    /// Adds to `marks` the column and the number of delimiters of each line, if there are several.
+    fn read_quoted(
+        &mut self,
+        lines: &mut Lines<impl Read>,
+        delimiter: Delimiter,
+        marks: &mut Vec<(usize, usize)>,
+    ) -> Result<()> {
         let by_spaces = delimiter == Delimiter::Space;
         let ends_cell = |c: char| c == char::from(delimiter.byte()) || (by_spaces && c == '\t');
         let is_padding = |c: char| (c == ' ' || c == '\t') && (by_spaces || !ends_cell(c));
@@ -91,13 +129,27 @@ impl Record {
             }
             if let Some(inside) = rest.strip_prefix('"') {
                 rest = inside;
+                let mut has_escapes = by_spaces;
                 loop {
                     let Some((part, after)) = rest.split_once('"') else {
                         self.text.extend([rest, "\n"]);
+                        if marks.is_empty() {
+                            marks.push((self.len + 1, lines.text()?.matches(ends_cell).count()));
+                        }
                         self.continue_quote(lines)?;
                         rest = lines.text()?;
+                        marks.push((self.len + 1, rest.matches(ends_cell).count()));
                         continue;
                     };
+                    // R's write.table puts a backslash before a quote, but a path may end in one.
+                    let goes_on = after.starts_with(|c| !ends_cell(c) && c != '"' && c != ' ');
+                    if let Some(part) = part.strip_suffix('\\')
+                        && (goes_on || (has_escapes && after.contains('"')))
+                    {
+                        self.text.extend([part, "\""]);
+                        (rest, has_escapes) = (after, true);
+                        continue;
+                    }
                     self.text.push_str(part);
                     rest = after.strip_prefix('"').unwrap_or(after);
                     if rest.len() == after.len() {
@@ -118,7 +170,6 @@ impl Record {
             self.text.push(',');
             self.starts.push(self.text.len() as u32);
             self.len += 1;
-            self.check_width()?;
             match end {
                 Some(end) => rest = &rest[end + 1..],
                 None => return Ok(()),
@@ -135,14 +186,5 @@ impl Record {
             );
         }
         Ok(())
-    }
-
-    /// Leaves room for row labels and a trailing delimiter.
-    fn check_width(&self) -> Result<()> {
-        if self.len() > COLUMNS + 2 {
-            check_width(self.len())
-        } else {
-            Ok(())
-        }
     }
 }

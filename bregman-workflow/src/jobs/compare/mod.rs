@@ -73,6 +73,7 @@ pub fn run(
         draws_noise || (options.noise.is_none() && options.nu.is_none()),
         noise " and " nu " need nce or density-matching among " methods
     );
+    require!(table.covariance.is_none(), covariance " gives no rows to compare methods on");
     let mut spec = Spec::default();
     (spec.table, spec.alignment) = (table.clone(), alignment.clone());
     spec.estimation.model = options.model;

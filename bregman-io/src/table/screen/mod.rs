@@ -1,0 +1,113 @@
+//! Sorting data from what only stands among it.
+//!
+//! Where the file settles a matter, the table is mended and a notice says so. Where it does not,
+//! the table is refused with the cell, and the option that settles it.
+
+mod codes;
+pub mod columns;
+mod gaps;
+mod labels;
+mod matrix;
+
+use super::options::TableOptions;
+use super::raw::Table;
+use crate::wording::count;
+use crate::{Result, Run, Schema, message};
+
+/// Fewer rows than this can add up by chance.
+const ROWS_TO_TELL_SUMS: usize = 6;
+
+impl Table {
+    /// Applies every rule. A table that is `matching` a model keeps that model's columns and scales.
+    pub(super) fn screen(
+        &mut self,
+        options: &TableOptions,
+        matching: Option<&Schema>,
+        is_array: bool,
+        run: &Run,
+    ) -> Result<()> {
+        if let Some(rows) = options.covariance {
+            return self.draw_from_matrix(rows, run);
+        }
+        if !is_array {
+            self.leave_out_sums(run);
+        }
+        let is_coded = matching.is_some_and(Schema::is_discrete);
+        self.count();
+        self.clear_gaps(options, matching, run);
+        if !is_coded {
+            self.merge_spellings(run);
+        }
+        if matching.is_none() {
+            self.refuse_matrix()?;
+            if !is_array {
+                self.leave_out_columns(options, run)?;
+            }
+            self.hint_at_transposing(options, run);
+        }
+        self.refuse_surplus()?;
+        if !is_coded {
+            self.refuse_doubtful_gaps(options)?;
+        }
+        if !is_coded && !options.suspects_are_data() {
+            self.refuse_codes()?;
+        }
+        self.find_scales(options, matching)?;
+        if let Some(target) = &mut self.target {
+            target.count();
+            target.clear_gaps(options, None, run);
+            target.merge_spellings(run);
+            target.refuse_surplus()?;
+            if !options.suspects_are_data() {
+                target.refuse_codes()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves out a last row that holds the sums of the others.
+    fn leave_out_sums(&mut self, run: &Run) {
+        let (last, mut telling) = (self.rows() - 1, 0);
+        if last < ROWS_TO_TELL_SUMS {
+            return;
+        }
+        let number = |row, column| self.cells.get(row, column)?.number();
+        for column in 0..self.width() {
+            let Some(foot) = number(last, column) else {
+                continue;
+            };
+            let (mut sum, mut terms) = (0.0, 0);
+            for x in (0..last).filter_map(|row| number(row, column)) {
+                (sum, terms) = (sum + x, terms + usize::from(x != 0.0));
+            }
+            if (sum - foot).abs() > 1e-3 * foot.abs() {
+                return;
+            }
+            telling += usize::from(terms >= ROWS_TO_TELL_SUMS && foot != 0.0);
+        }
+        if telling >= 2 {
+            let (source, line) = (self.source(), self.origin.lines.line(last));
+            run.notice(format!(
+                "{source}: left out line {line}, which holds the sums of the others"
+            ));
+            self.design.remove_rows(&[last]);
+            self.pop();
+            self.target.iter_mut().for_each(|target| target.pop());
+        }
+    }
+
+    fn pop(&mut self) {
+        self.origin.lines.pop();
+        self.cells.truncate(self.rows());
+    }
+
+    fn hint_at_transposing(&self, options: &TableOptions, run: &Run) {
+        let (source, rows, width) = (self.source(), self.rows(), self.width());
+        if !options.transpose && width >= 10 && width > 2 * rows {
+            let rows = count(rows, "row");
+            run.notice(message!(
+                "{source}: {rows} of {width} variables; pass " transpose " if each row is a variable"
+            ));
+        }
+    }
+}
