@@ -168,7 +168,7 @@ fn columns_and_weights() {
         r#"line 122, column 1 ("a"): the weight -1"#,
     );
     refused(clean() + ",0,0,0\n", "--weights a", "the weight is missing");
-    refused("w,a\n0,0\n0,1\n", "--weights w", "every weight is 0");
+    refused("w,a,b\n0,0,1\n0,1,1\n", "--weights w", "every weight is 0");
 }
 
 #[test]

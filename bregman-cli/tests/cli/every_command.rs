@@ -168,7 +168,7 @@ fn no_option_is_ignored_in_silence() {
 fn the_file_records_which_rows_and_columns_were_used() {
     let scratch = inputs();
     scratch
-        .run("fit x.csv --weights a --drop b --missing drop -o out")
+        .run("fit x.csv --weights a --drop b --missing drop --model gaussian -o out")
         .succeeds();
     let options = &scratch.meta("out")["options"];
     let found = serde_json::json!([options["weights"], options["drop"], options["missing"]]);

@@ -7,12 +7,8 @@ use super::order::place;
 use super::raw::Table;
 use super::value::{Value, truth, truth_pair};
 use crate::limits::LEVELS;
-use crate::schema::RareLevel;
 use crate::wording::some_names;
 use crate::{Error, Kind, Result, Schema, Within, bad_input, bail};
-
-/// A level is rare if it has fewer rows than this, and under a twentieth of all.
-const RARE_ROWS: usize = 5;
 
 impl Table {
     /// Codes each column as 0 and 1, where the lower, false or "no" value is 0.
@@ -172,7 +168,6 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
             } else {
                 Vec::new()
             },
-            rare_levels: self.rare_levels(),
             levels,
             ..self.schema()
         };
@@ -195,23 +190,6 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
             design: self.design,
             origin: self.origin,
         }
-    }
-
-    /// None if a row may stand for many.
-    fn rare_levels(&self) -> Vec<RareLevel> {
-        let mut rare = Vec::new();
-        if self.design.weights.is_empty() || self.design.is_survey {
-            for (name, tally) in self.names().iter().zip(&self.tallies) {
-                let is_rare =
-                    |&(_, rows): &(Value, usize)| rows < RARE_ROWS && 20 * rows < tally.filled();
-                rare.extend(tally.seen().filter(is_rare).map(|(level, rows)| RareLevel {
-                    name: name.clone(),
-                    level: level.label(),
-                    rows,
-                }));
-            }
-        }
-        rare
     }
 }
 

@@ -3,9 +3,14 @@ use bregman_core::Samples;
 use super::design::Design;
 use super::dictionary::MISSING;
 use super::options::Missing;
+use super::order::known;
 use super::raw::{Origin, RowLines};
+use crate::schema::RareLevel;
 use crate::wording::count;
-use crate::{Error, Message, Result, Run, Schema, Within, bail, ensure, message};
+use crate::{Error, Kind, Message, Result, Run, Schema, Within, bail, ensure, message};
+
+/// A level is rare if it has fewer rows than this, and under a twentieth of all.
+const RARE_ROWS: usize = 5;
 
 /// A state or a real number.
 pub trait Entry: Copy + PartialEq {
@@ -37,28 +42,86 @@ pub struct Dataset<T> {
 }
 
 impl Dataset<u8> {
-    /// Forgets the levels that occurred only in rows since removed.
-    pub fn without_unused_levels(mut self) -> Self {
+    /// Forgets the levels that occurred only in rows since removed. Those left may have a known order.
+    pub fn without_unused_levels(self) -> Self {
+        self.keep_used_levels(true)
+    }
+
+    /// The same for the classes of a target, which stay in character order.
+    pub fn without_unused_classes(self) -> Self {
+        self.keep_used_levels(false)
+    }
+
+    fn keep_used_levels(mut self, reorders: bool) -> Self {
         let width = self.columns();
         let mut used = vec![[false; 256]; width];
         for row in self.values.chunks_exact(width) {
             (row.iter().zip(&mut used)).for_each(|(&state, used)| used[usize::from(state)] = true);
         }
-        for (column, (labels, used)) in self.schema.levels.iter_mut().zip(&used).enumerate() {
-            let kept = Vec::from_iter((0..labels.len()).filter(|&state| used[state]));
-            if kept.len() < labels.len() {
-                *labels = kept.iter().map(|&state| labels[state].clone()).collect();
-                let states = self.values.iter_mut().skip(column).step_by(width);
-                for state in states.filter(|state| !state.is_missing()) {
-                    *state = kept.partition_point(|&old| old < usize::from(*state)) as u8;
+        for (column, used) in used.iter().enumerate() {
+            let labels = self.schema.levels(column).to_vec();
+            let mut kept = Vec::from_iter((0..labels.len()).filter(|&state| used[state]));
+            if kept.len() == labels.len() {
+                continue;
+            }
+            if reorders
+                && self.schema.kind(column) != Kind::Ordinal
+                && let Some(order) =
+                    known(&Vec::from_iter(kept.iter().map(|&at| labels[at].as_str())))
+            {
+                kept.sort_by_key(|&state| order.iter().position(|word| *word == labels[state]));
+                if kept.len() > 2 {
+                    self.schema.kinds.resize(width, Kind::Categorical);
+                    self.schema.kinds[column] = Kind::Ordinal;
                 }
             }
+            let mut states = [MISSING; 256];
+            for (new, &old) in kept.iter().enumerate() {
+                states[old] = new as u8;
+            }
+            for state in self.values.iter_mut().skip(column).step_by(width) {
+                *state = states[usize::from(*state)];
+            }
+            self.schema.levels[column] = kept.iter().map(|&at| labels[at].clone()).collect();
         }
         self
     }
 
+    /// Lists the levels that few rows have, unless a row may stand for many.
+    fn find_rare_levels(&mut self) {
+        if !self.design.weights.is_empty() && !self.design.is_survey {
+            return;
+        }
+        let Schema { names, levels, .. } = &self.schema;
+        let mut counts = Vec::from_iter(levels.iter().map(|labels| vec![0; labels.len()]));
+        let mut open = Vec::from_iter(0..levels.len());
+        for row in self.values.chunks_exact(levels.len()) {
+            open.retain(|&column| {
+                let counts = &mut counts[column];
+                if let Some(count) = counts.get_mut(usize::from(row[column])) {
+                    *count += 1;
+                }
+                counts.iter().any(|&rows| rows < RARE_ROWS)
+            });
+            if open.is_empty() {
+                break;
+            }
+        }
+        let mut rare = Vec::new();
+        for column in open {
+            for (level, &rows) in levels[column].iter().zip(&counts[column]) {
+                if (1..RARE_ROWS).contains(&rows) && 20 * rows < self.rows() {
+                    let (name, level) = (names[column].clone(), level.clone());
+                    rare.push(RareLevel { name, level, rows });
+                }
+            }
+        }
+        self.schema.rare_levels = rare;
+    }
+
     /// Binary samples if every column has two levels, and otherwise categorical ones.
-    pub fn into_discrete_samples(self) -> Result<(Schema, Samples)> {
+    pub fn into_discrete_samples(mut self) -> Result<(Schema, Samples)> {
+        self.find_rare_levels();
         let levels: Vec<usize> = self.schema.levels.iter().map(Vec::len).collect();
         if levels.iter().all(|&count| count == 2) {
             return self.into_samples(Samples::binary);
@@ -68,6 +131,7 @@ impl Dataset<u8> {
 
     /// Rows in which each column has one more state, the last, for a missing cell.
     pub fn into_samples_with_gaps(mut self) -> Result<(Schema, Samples)> {
+        self.find_rare_levels();
         let levels: Vec<usize> = self.schema.levels.iter().map(Vec::len).collect();
         for (state, &count) in self.values.iter_mut().zip(levels.iter().cycle()) {
             if state.is_missing() {

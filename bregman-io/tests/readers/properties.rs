@@ -150,6 +150,7 @@ proptest! {
     ) {
         let options = TableOptions {
             row_labels: Some(labelled),
+            na: vec!["none".into()],
             drop: Vec::from_iter(drop_first.then(|| "c0".to_owned())),
             ..TableOptions::default()
         };
@@ -173,7 +174,12 @@ proptest! {
         let semicolons = text(&rows, ";", "", false).replace('.', ",");
         let array = npy_f64(&[rows.len(), rows[0].len()], &cells);
         for file in [text(&rows, ",", "", false).into_bytes(), semicolons.into_bytes(), array] {
-            let table = read(file, &TableOptions::default()).unwrap();
+            let options = TableOptions {
+                keep: (1..=rows[0].len()).map(|position| position.to_string()).collect(),
+                na: vec!["none".into()],
+                ..TableOptions::default()
+            };
+            let table = read(file, &options).unwrap();
             let values = table.into_real(&run().memory).unwrap().values;
             let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
             prop_assert!(values.len() == cells.len() && values.iter().zip(&cells).all(same));

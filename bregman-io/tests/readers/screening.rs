@@ -18,7 +18,7 @@ fn with_column(name: &str, cell: impl Fn(usize) -> String) -> String {
 /// A column `x` of these cells, beside one of real numbers.
 fn beside_reals<T: ToString>(cells: impl IntoIterator<Item = T>) -> String {
     let line =
-        |(row, cell): (usize, T)| format!("{:.2},{}\n", (row as f64).sin(), cell.to_string());
+        |(row, cell): (usize, T)| format!("{:.2},{}\n", 3.0 + (row as f64).sin(), cell.to_string());
     format!(
         "y,x\n{}",
         String::from_iter(cells.into_iter().enumerate().map(line))

@@ -129,9 +129,12 @@ impl Table {
                 }
             }
         }
-        // One or two digits of a small size are likely enough in any tail.
-        let is_telling = |&(code, _, times): &(f64, usize, usize)| {
-            code.abs() > 9.0 || code == -9.0 || (times >= 3 && code != 7.0)
+        // Any tail may end in a 66 or in a few 8s, so only nines are telling alone.
+        let is_telling = |&(code, _, times): &(f64, usize, usize)| match code {
+            7.0 => false,
+            8.0 => times >= 5,
+            -8.0..=9.0 => times >= 3,
+            _ => times >= 2 || code.abs().to_string().starts_with('9'),
         };
         let Some(&(code, column, times)) = suspects
             .iter()

@@ -4,7 +4,7 @@ use crate::table::options::TableOptions;
 use crate::table::order::{known, place};
 use crate::table::raw::Table;
 use crate::table::value::{Value, fold, is_mark, truth};
-use crate::wording::{count, quoted};
+use crate::wording::{count, quoted, some_names};
 use crate::{Result, Run, Schema, message};
 
 impl Table {
@@ -21,6 +21,7 @@ impl Table {
                 .missing_codes()
                 .map(|code| Value::parse(code).unwrap_or(Value::Text(code))),
         );
+        let before = Vec::from_iter(self.tallies.iter().map(|tally| tally.missing));
         let cleared = self.rewrite(|table, column| {
             let tally = &table.tallies[column];
             let is_listed = |value: &Value| {
@@ -42,6 +43,24 @@ impl Table {
         if cleared > 0 {
             let (source, cells) = (self.source(), count(cleared, "cell"));
             run.notice(message!("{source}: took {cells} for missing, by " na));
+            let has_code_within = |&j: &usize| {
+                let (tally, numbers) = (
+                    &self.tallies[j],
+                    codes.iter().filter_map(|code| code.number()),
+                );
+                tally.missing > before[j]
+                    && numbers
+                        .into_iter()
+                        .any(|x| tally.range[0] < x && x < tally.range[1])
+            };
+            let names = some_names(
+                (0..self.width())
+                    .filter(has_code_within)
+                    .map(|j| &self.names()[j]),
+            );
+            if !names.is_empty() {
+                run.warn(message!("{source}: a code of " na " lies among the values of {names}, where it may have been data"));
+            }
         }
         self.rewrite(|table, column| {
             let tally = &table.tallies[column];

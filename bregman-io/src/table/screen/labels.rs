@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::table::options::TableOptions;
 use crate::table::order::{items, known, place};
 use crate::table::raw::Table;
-use crate::table::value::{Value, fold};
+use crate::table::value::{Value, fold, truth};
 use crate::wording::{count, quoted, some_names, some_of};
 use crate::{Result, Run, Schema, bail, message};
 
@@ -62,6 +62,20 @@ impl Table {
         }
         for list in &options.levels {
             self.apply_scale(items(list).map(str::to_owned).collect())?;
+        }
+        if let Some(blank) = options.blank.as_deref().and_then(Value::parse) {
+            let means_yes =
+                blank == Value::Number(1.0) || blank.text().and_then(truth) == Some(true);
+            for (tally, about) in self.tallies.iter().zip(&mut self.about) {
+                let is_box = tally.size() == 2
+                    && tally.texts > 0
+                    && tally.values().any(|value| value == blank);
+                if is_box && about.scale.is_empty() {
+                    let mut pair = Vec::from_iter(tally.values());
+                    pair.sort_by_key(|&value| (value == blank) == means_yes);
+                    about.scale = pair.into_iter().map(Value::label).collect();
+                }
+            }
         }
         let mut found: BTreeMap<Vec<&str>, Vec<usize>> = BTreeMap::new();
         for (column, tally) in self.tallies.iter().enumerate() {

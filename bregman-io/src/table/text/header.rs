@@ -82,6 +82,10 @@ impl Body {
         for (index, &expected) in self.columns.iter().enumerate() {
             match Value::parse(rows[0].cell(index)).map(content) {
                 Some(found) if expected != Content::Other && found == expected => values += 1,
+                // "Never" may be an answer beside "yes".
+                Some(Content::Other) if expected == Content::TruthWords && recurs(rows, index) => {
+                    values += 1
+                }
                 Some(_) if expected != Content::Other => names.push(index),
                 _ => {}
             }
@@ -235,6 +239,14 @@ impl Body {
                 && judged.clone().all(two_valued)
                 && judged.clone().any(|index| is_foreign(rows, index)))
     }
+}
+
+/// Whether the first row's cell occurs below it more often than a repeated header would.
+fn recurs(rows: &[Record], index: usize) -> bool {
+    let copies = rows[1..]
+        .iter()
+        .filter(|row| row.cell(index) == rows[0].cell(index));
+    copies.count() >= 3
 }
 
 /// Whether the first row's cell occurs nowhere below it.

@@ -34,7 +34,7 @@ impl Labelled {
         // Text among mostly numbers is a mistake, and `into_real` says where.
         if classes || (target.has_text() && !target.is_mostly_numbers(0)) {
             let build = |labels: Dataset<u8>| {
-                let labels = labels.without_unused_levels();
+                let labels = labels.without_unused_classes();
                 Ok((Target::classes(labels.values), labels.schema))
             };
             return Self::join(table, target.into_categorical()?, build, missing, run);
