@@ -185,7 +185,9 @@ fn degenerate_tables_give_a_finite_model() {
     ] {
         for method in METHODS {
             let scratch = Scratch::with("t.csv", table);
-            let run = scratch.run(&format!("fit t.csv -o m.npz --method {method}"));
+            let run = scratch.run(&format!(
+                "fit t.csv -o m.npz --model boltzmann --method {method}"
+            ));
             assert!(matches!(run.status, Some(0 | 3)), "{table:?} {run:?}");
             assert!(
                 scratch
