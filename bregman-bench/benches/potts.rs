@@ -1,11 +1,11 @@
 //! Each estimator of a Potts model against pseudolikelihood: a pass, and a converged fit.
 
 use anyhow::Result;
-use bregman_bench::estimators::{Entry, add_fits, add_passes, discrete};
+use bregman_bench::Benchmark;
 use bregman_bench::relative::Relative;
 use bregman_bench::statistics::squared_error;
 use bregman_core::generator::Exponential;
-use bregman_core::{Model, Role, Samples, stream};
+use bregman_core::{Model, Role, stream};
 use bregman_estimators::{Estimator, Perturbed};
 use bregman_models::{Gibbs, Potts, sequence_weights};
 use bregman_noise::{Categorical, SiteResampling};
@@ -36,24 +36,11 @@ fn random_model(sites: usize, states: usize) -> Result<Potts> {
     Ok(model.zero_sum_gauge())
 }
 
-fn estimators(data: &Samples) -> Result<Vec<Entry<Potts>>> {
-    let (mut all, levels) = (
-        discrete(Categorical::fit(data)?, 10.0)?,
-        data.domain().levels(),
-    );
-    if levels.iter().sum::<usize>() <= MOST_MAPS {
-        let general = Perturbed::new(SiteResampling::new(&levels)?).generator(Exponential);
-        all.push(("Eq. 16, general", Estimator::new(general)));
-    }
-    let l2 = 0.2 * (levels.len() - 1) as f64;
-    let penalise = |(name, estimator): Entry<Potts>| (name, estimator.l2(l2).field_l2(0.01));
-    Ok(all.into_iter().map(penalise).collect())
-}
-
 /// The root mean square error of the zero-sum couplings.
-fn error(found: &Potts, truth: &Potts) -> f64 {
-    let squares = squared_error(found.zero_sum_gauge().couplings(), truth.couplings());
-    (squares / truth.couplings().len() as f64).sqrt()
+fn error(found: &[f64], truth: &Potts) -> Result<f64> {
+    let (fields, couplings) = found[..truth.parameters().len()].split_at(truth.fields().len());
+    let found = Potts::new(truth.levels(), fields, couplings)?.zero_sum_gauge();
+    Ok((squared_error(found.couplings(), truth.couplings()) / couplings.len() as f64).sqrt())
 }
 
 fn main() -> Result<()> {
@@ -61,23 +48,30 @@ fn main() -> Result<()> {
     for (sites, states, rows) in SIZES {
         let truth = random_model(sites, states)?;
         let data = Gibbs::new().burn_in(100).sample(&truth, rows, 0)?.samples;
-        let (estimators, start) = (estimators(&data)?, Potts::zeros(truth.levels())?);
-        let size = format!("L={sites} q={states} rows={rows}");
-
-        let mut passes = Relative::new(&mut criterion, &format!("potts pass/{size}"));
-        add_passes(&mut passes, &estimators, &truth, &data)?;
-        passes.add(
+        let name = format!("potts q={states}");
+        let mut weights = Relative::new(&mut criterion, &format!("{name} weights"));
+        weights.add(
             "sequence weights",
             || sequence_weights(&data, 0.8),
             |_| String::new(),
         );
-        passes.finish();
+        weights.finish();
 
-        let mut fits = Relative::new(&mut criterion, &format!("potts fit/{size}"));
-        add_fits(&mut fits, &estimators, (&start, &data), |found| {
-            error(found, &truth)
-        });
-        fits.finish();
+        let penalise =
+            move |each: Estimator<Potts>| each.l2(0.2 * (sites - 1) as f64).field_l2(0.01);
+        let mut benchmark = Benchmark::new(move |_| Ok((truth.clone(), data.clone())))
+            .size(rows, sites, 10.0)
+            .error(error)
+            .with_built_in(|data| Ok(Categorical::fit(data)?), penalise)?;
+        if sites * states <= MOST_MAPS {
+            benchmark = benchmark.estimator("Eq. 16, general", move |data, _| {
+                let maps = SiteResampling::new(&data.domain().levels())?;
+                Ok(penalise(Estimator::new(
+                    Perturbed::new(maps).generator(Exponential),
+                )))
+            });
+        }
+        benchmark.criterion(&mut criterion, &name)?;
     }
     criterion.final_summary();
     Ok(())

@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 
 use crate::kernel::pairs;
-use crate::{Domain, Error};
+use crate::{Domain, Error, Support};
 
 /// `value`, if `passes`; otherwise an error saying that it must be `expected`.
 pub fn value(name: &'static str, value: f64, expected: &str, passes: bool) -> Result<f64, Error> {
@@ -146,6 +146,25 @@ pub fn discrete(what: &'static str, found: &Domain) -> Result<(), Error> {
         });
     }
     levels(&found.levels())
+}
+
+/// A valid domain of reals.
+pub fn continuous(what: &'static str, found: &Domain) -> Result<(), Error> {
+    if found.is_discrete() {
+        return Err(Error::NotContinuous {
+            what,
+            found: found.clone(),
+        });
+    }
+    at_least("the number of columns", found.columns(), 1)?;
+    if let Domain::Continuous(supports) = found {
+        for support in supports {
+            if let Support::Interval(low, high) = support {
+                positive("the length of an interval", high - low)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The product of `shape`, if an array of that many `T` can be allocated.

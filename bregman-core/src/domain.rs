@@ -1,7 +1,10 @@
 use std::fmt;
 
+use crate::support::Support;
+
 /// The set of values that a row can take.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Domain {
     /// This many columns with the states 0 and 1.
@@ -12,14 +15,27 @@ pub enum Domain {
     Real(usize),
     /// This many real columns that are never negative.
     NonNegative(usize),
+    /// One real column per entry, such as an interval or a circle.
+    Continuous(Vec<Support>),
 }
 
 impl Domain {
+    /// This many columns, each from `low` to `high`.
+    pub fn interval(columns: usize, low: f64, high: f64) -> Self {
+        Self::Continuous(vec![Support::Interval(low, high); columns])
+    }
+
+    /// This many angles, in radians.
+    pub fn circle(columns: usize) -> Self {
+        Self::Continuous(vec![Support::Circle; columns])
+    }
+
     /// The length of a row.
     pub fn columns(&self) -> usize {
         match self {
             Self::Binary(columns) | Self::Real(columns) | Self::NonNegative(columns) => *columns,
             Self::Categorical(levels) => levels.len(),
+            Self::Continuous(supports) => supports.len(),
         }
     }
 
@@ -33,14 +49,40 @@ impl Domain {
         match self {
             Self::Binary(columns) => vec![2; *columns],
             Self::Categorical(levels) => levels.clone(),
-            Self::Real(_) | Self::NonNegative(_) => Vec::new(),
+            Self::Real(_) | Self::NonNegative(_) | Self::Continuous(_) => Vec::new(),
         }
     }
 
+    /// The values of each real column; empty for a discrete domain.
+    pub fn supports(&self) -> Vec<Support> {
+        match self {
+            Self::Binary(_) | Self::Categorical(_) => Vec::new(),
+            Self::Real(columns) => vec![Support::Real; *columns],
+            Self::NonNegative(columns) => vec![Support::NonNegative; *columns],
+            Self::Continuous(supports) => supports.clone(),
+        }
+    }
+
+    /// Some adjacent columns with one support, in words.
+    fn describe(run: &[Support]) -> String {
+        let noun = if run.len() == 1 { "column" } else { "columns" };
+        format!("{} {noun} holding {}", run.len(), run[0])
+    }
+
     /// Whether rows of `other` can stand for rows of this domain.
+    ///
+    /// The line admits non-negative cells. It admits no interval or circle, since a model of the
+    /// line would miss their edges.
     pub fn admits(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Real(ours), Self::NonNegative(theirs)) => ours == theirs,
+            (Self::Continuous(_), _) | (_, Self::Continuous(_)) => {
+                let (ours, theirs) = (self.supports(), other.supports());
+                let admits = |pair: (&Support, &Support)| {
+                    pair.0 == pair.1 || pair == (&Support::Real, &Support::NonNegative)
+                };
+                ours.len() == theirs.len() && ours.iter().zip(&theirs).all(admits)
+            }
             _ if self.is_discrete() && other.is_discrete() => {
                 self.columns() == other.columns() && self.levels() == other.levels()
             }
@@ -67,6 +109,10 @@ impl fmt::Display for Domain {
             }
             Self::Real(_) => write!(f, "{columns} real {noun}"),
             Self::NonNegative(_) => write!(f, "{columns} non-negative {noun}"),
+            Self::Continuous(supports) => {
+                let runs = supports.chunk_by(|a, b| a == b).map(Self::describe);
+                f.write_str(&Vec::from_iter(runs).join(", then "))
+            }
         }
     }
 }

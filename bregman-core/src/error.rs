@@ -1,4 +1,5 @@
 use crate::Domain;
+use crate::law::Law;
 
 /// An input that cannot be used. Fields count rows and columns from 0, and messages from 1.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -100,6 +101,33 @@ pub enum Error {
         /// Its domain.
         found: Domain,
     },
+    /// A piece that needs reals is given states.
+    #[error("the {what} must have real columns, not {found}")]
+    NotContinuous {
+        /// The piece.
+        what: &'static str,
+        /// Its domain.
+        found: Domain,
+    },
+    /// A piece breaks one of its [laws](crate::laws).
+    #[error(
+        "the {piece} breaks {law}{}: {what} is {}, against {}",
+        place(point), short(*found), short(*expected)
+    )]
+    Law {
+        /// The law.
+        law: Law,
+        /// The piece.
+        piece: Box<str>,
+        /// Where it does: a ratio, a row, or three points end to end. Empty for the whole piece.
+        point: Box<[f64]>,
+        /// What was measured.
+        what: &'static str,
+        /// Its value.
+        found: f64,
+        /// The value or the bound that the law gives.
+        expected: f64,
+    },
     /// Errors or resamples were asked of weights that claim to be counts, and are not.
     #[error(
         "a row weight of {} is not a whole number, so the weights do not count rows, and tests or \
@@ -118,6 +146,13 @@ pub enum Error {
         /// Its size.
         bytes: f64,
     },
+}
+
+fn place(point: &[f64]) -> String {
+    match point {
+        [] => String::new(),
+        _ => format!(" at {point:?}"),
+    }
 }
 
 /// A number that takes an exponent rather than hundreds of digits.

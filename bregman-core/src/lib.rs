@@ -2,7 +2,13 @@
 //!
 //! An estimate is a *generator* applied to a [`Model`] against a contrast ([`Noise`], a
 //! [`Perturbation`], or the score). Each piece is a small trait here, so one that you write works
-//! with all the others. Data are weighted [`Samples`].
+//! with all the others. Data are weighted [`Samples`]. [`laws`] checks a piece in a line or two.
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | `proptest` | `laws::strategies` |
+//! | `faer`, `ndarray` | `Samples::from_faer`, `Samples::from_ndarray` |
+//! | `serde` | saving and loading a [`Domain`], [`Scaling`] or [`Warning`] |
 
 pub mod check;
 mod data;
@@ -12,14 +18,20 @@ mod error;
 mod footprint;
 pub mod generator;
 pub mod kernel;
+mod law;
+pub mod laws;
 mod loss;
 pub mod math;
 mod monitor;
 mod random;
+#[cfg(feature = "serde")]
+mod saved;
 pub mod shared;
+mod support;
 mod traits;
 mod verification;
 mod warning;
+mod witness;
 
 pub use data::{Design, Folds, RowBuffer, Rows, Samples, Scaling, Unit};
 pub use domain::Domain;
@@ -30,6 +42,7 @@ pub use loss::{Contrast, SiteLoss, Weighting};
 pub use monitor::{Monitor, Step};
 pub use rand;
 pub use random::{Stream, stream};
+pub use support::Support;
 pub use traits::{
     Additive, Conditionals, Differentiable, Discrete, EdgeScale, FastPaths, GapLaw, Group,
     Imputable, Layout, LowPrecision, Model, Network, Noise, Objective, Order, Perturbation,

@@ -2,6 +2,7 @@ use std::fmt;
 
 /// Something that the user of a fit should know. Fields count columns from 0, and messages from 1.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Warning {
     /// A column never varies. It keeps its place, with zero couplings and a finite field.

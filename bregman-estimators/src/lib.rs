@@ -15,6 +15,7 @@
 //! | to | call |
 //! | --- | --- |
 //! | choose a penalty | [`Estimator::auto_l2`], [`Estimator::select_l1`], [`Estimator::select_l2`], [`Estimator::l1_path`] |
+//! | follow a fit, or stop it on held-out rows | [`Estimator::fit_watched`], [`Estimator::fit_stopping_early`] |
 //! | regress each binary column on the others | [`NodeWise`] |
 //! | test the edges of a network | [`Estimator::test_edges`] |
 //! | get errors and intervals | [`Estimator::uncertainty`], [`Bootstrap`] |
@@ -25,7 +26,8 @@
 //! | estimate the ratio of two densities (Eq. 12) | [`DensityRatio`] |
 //!
 //! The data and the traits of a model come from [`bregman_core`], which is re-exported. Ready-made
-//! models are in `bregman-models`, and noises and perturbations in `bregman-noise`.
+//! models are in `bregman-models`, and noises and perturbations in `bregman-noise`. The `serde`
+//! feature saves and loads a [`Report`], and a [`Fit`] of any model that can be saved.
 //!
 //! ```
 //! use bregman_estimators::bregman_core::Samples;

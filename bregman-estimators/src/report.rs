@@ -6,6 +6,7 @@ use bregman_core::Warning;
 
 /// Why a fit stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Stop {
     /// The gradient fell below the tolerance or, for a model with kinks, the objective settled.
@@ -28,12 +29,14 @@ pub enum Stop {
     Unsettled,
     /// The model's chains mix too slowly to bring its means to the data's.
     Unmixed,
+    /// The loss on held-out rows had stopped falling. The estimate is the step where it was least.
+    HeldOut,
 }
 
 impl Stop {
     /// Whether the fit found an estimate.
     pub fn is_converged(self) -> bool {
-        self == Self::Converged
+        matches!(self, Self::Converged | Self::HeldOut)
     }
 }
 
@@ -41,6 +44,7 @@ impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Converged => "converged",
+            Self::HeldOut => "stopped where the held-out loss was least",
             Self::MaxPasses => "not converged: the limit on passes was reached",
             Self::Cancelled => "not converged: cancelled",
             Self::Stalled => "not converged: no step lowers the objective",
@@ -56,6 +60,7 @@ impl fmt::Display for Stop {
 
 /// What a fit did, and how it ended.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Report {
     /// The method's name.

@@ -7,6 +7,7 @@ mod continuous;
 mod discrete;
 mod inference;
 mod kernels;
+mod own;
 mod potts;
 mod ratio;
 mod sparse;

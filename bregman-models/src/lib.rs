@@ -3,6 +3,9 @@
 //! Each family implements [`bregman_core::Model`], so the estimators can fit it. [`Sample`] draws
 //! from a model and [`Normalize`] finds its ln Z, exactly where that is possible.
 //!
+//! The `serde` feature saves and loads every model but the two families, which hold your closures.
+//! The `dual` feature adds `ContinuousFamily::automatic`, which finds derivatives for you.
+//!
 //! ```
 //! use bregman_models::{Boltzmann, Normalize, Sample};
 //!
@@ -14,25 +17,27 @@
 
 mod autoregressive;
 mod boltzmann;
-mod continuous_family;
-mod discrete_family;
 mod error;
 mod experts;
+mod family;
 mod kernels;
 mod pilot;
 mod potts;
 mod quadratic;
 mod sampling;
+#[cfg(feature = "serde")]
+mod saved;
 mod singularity;
 
 pub use autoregressive::Autoregressive;
 pub use boltzmann::Boltzmann;
 pub use bregman_core;
-pub use continuous_family::{ContinuousFamily, RowFeatures};
-pub use discrete_family::DiscreteFamily;
 pub use error::Error;
 pub use experts::{Expert, Experts, Sources};
+pub use family::{Changes, ContinuousFamily, DiscreteFamily, RowFeatures};
 pub use kernels::Kernels;
+#[cfg(feature = "dual")]
+pub use num_dual;
 pub use potts::{CouplingScores, Potts, sequence_weights};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{

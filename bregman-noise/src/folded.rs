@@ -28,7 +28,7 @@ use crate::normal::fill_normal;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Folded {
     columns: usize,
-    weights: Vec<f64>,
+    pub(crate) unfolded: Mixture<Gaussian>,
     parts: Vec<Part>,
 }
 
@@ -72,7 +72,7 @@ impl Folded {
     /// # Errors
     /// If its covariance is singular to within rounding, or its mean is 1e100 deviations from 0.
     pub fn new(gaussian: &Gaussian) -> Result<Self, Error> {
-        Self::of_parts(&[1.0], std::slice::from_ref(gaussian))
+        Self::mixture(&gaussian.clone().into())
     }
 
     /// Folds each component of a mixture.
@@ -80,17 +80,14 @@ impl Folded {
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn mixture(mixture: &Mixture<Gaussian>) -> Result<Self, Error> {
-        Self::of_parts(mixture.weights(), mixture.components())
-    }
-
-    fn of_parts(weights: &[f64], gaussians: &[Gaussian]) -> Result<Self, Error> {
+        let (weights, gaussians) = (mixture.weights(), mixture.components());
         let parts = weights
             .iter()
             .zip(gaussians)
             .map(|(&weight, gaussian)| Part::new(weight, gaussian));
         Ok(Self {
             columns: gaussians[0].mean().len(),
-            weights: weights.to_vec(),
+            unfolded: mixture.clone(),
             parts: parts.collect::<Result<_, _>>()?,
         })
     }
@@ -123,7 +120,7 @@ impl Noise for Folded {
         let mut residuals = vec![0.0; self.columns];
         fill_normal(rng, rows.reals_mut());
         for row in rows.reals_mut().chunks_mut(self.columns) {
-            self.parts[pick(&self.weights, rng.random())].walk(
+            self.parts[pick(self.unfolded.weights(), rng.random())].walk(
                 &mut residuals,
                 |i, mean, deviation| {
                     row[i] = (mean + deviation * row[i]).abs();

@@ -6,9 +6,11 @@
 //! | categorical | [`Categorical`] | [`CategoricalMixture`] | [`SiteResampling`] |
 //! | real | [`Gaussian`] | [`GaussianMixture`] | [`RigidMotions`], [`RandomMotions`], [`Jitter`] |
 //! | non-negative | [`Folded`] | [`Folded::mixture`] | [`Jitter`] |
+//! | intervals, circles | [`Uniform`] | | [`Jitter`] |
 //!
 //! The closer the noise is to the data, the better the estimate, above all of the normaliser.
-//! [`Mixture::select`] finds close noise unaided, and [`Em`] has the options.
+//! [`Mixture::select`] finds close noise unaided, and [`Em`] has the options. The `serde` feature
+//! saves and loads every noise.
 //!
 //! ```
 //! use bregman_noise::{BernoulliMixture, Noise, Samples};
@@ -26,6 +28,9 @@ mod folded;
 mod mixture;
 mod normal;
 mod perturbation;
+#[cfg(feature = "serde")]
+mod saved;
+mod uniform;
 
 pub use bregman_core::{self, Noise, Perturbation, Samples};
 pub use distribution::{Bernoulli, Categorical, Gaussian};
@@ -35,6 +40,7 @@ pub use mixture::{
     BernoulliMixture, CategoricalMixture, Component, Em, GaussianMixture, Mixture, MixtureFit,
 };
 pub use perturbation::{BitFlips, Jitter, RandomMotions, RigidMotions, SiteResampling};
+pub use uniform::Uniform;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

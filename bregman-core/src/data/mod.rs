@@ -2,6 +2,7 @@
 
 mod design;
 mod folds;
+mod matrices;
 mod rows;
 mod samples;
 mod sampling;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::design::Design;
 use super::{RowBuffer, Rows};
-use crate::{Domain, Error, check};
+use crate::{Domain, Error, Support, check};
 
 /// Weighted rows that are known to lie in their domain. Clones share the cells.
 ///
@@ -64,8 +64,12 @@ impl Samples {
     /// # Errors
     /// Like every constructor, if there are no rows or columns, a row is incomplete, or a cell is
     /// outside the domain.
-    pub fn new(domain: Domain, cells: RowBuffer) -> Result<Self, Error> {
+    pub fn new(domain: Domain, mut cells: RowBuffer) -> Result<Self, Error> {
         check_cells(&domain, cells.rows())?;
+        if let Domain::Continuous(supports) = &domain {
+            let cells = cells.reals_mut().iter_mut().zip(supports.iter().cycle());
+            cells.for_each(|(x, support)| *x = support.fold(*x));
+        }
         let rows = cells.rows().len();
         Ok(Self::trusted(domain, cells, vec![1.0; rows]))
     }
@@ -278,14 +282,22 @@ fn check_cells(domain: &Domain, rows: Rows<'_>) -> Result<(), Error> {
             }
         }
         Domain::Real(_) => match first_failure(reals, f64::is_finite) {
-            Some(at) => bad_cell(at, reals[at], "a finite number".into()),
+            Some(at) => bad_cell(at, reals[at], Support::Real.to_string()),
             None => Ok(()),
         },
         Domain::NonNegative(_) => match first_failure(reals, |x| (0.0..f64::INFINITY).contains(&x))
         {
-            Some(at) => bad_cell(at, reals[at], "a finite number of at least 0".into()),
+            Some(at) => bad_cell(at, reals[at], Support::NonNegative.to_string()),
             None => Ok(()),
         },
+        Domain::Continuous(supports) => {
+            check::continuous("rows", domain)?;
+            let mut cells = reals.iter().zip(supports.iter().cycle());
+            match cells.position(|(&x, support)| !support.contains(x)) {
+                Some(at) => bad_cell(at, reals[at], supports[at % columns].to_string()),
+                None => Ok(()),
+            }
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 use super::{Rows, Samples};
-use crate::{Domain, Error, check};
+use crate::{Error, check};
 
 /// The origin and unit of each real column: the standardised coordinates z = (x − centre)/scale.
 ///
@@ -121,7 +121,7 @@ impl Scaling {
 
 /// The rows of positive weight, each with its share of the total.
 fn counted(data: &Samples) -> Result<impl Iterator<Item = (&[f64], f64)>, Error> {
-    check::domain("data", &Domain::Real(data.columns()), data.domain())?;
+    check::continuous("data", data.domain())?;
     let rows = data.rows().real_rows().zip(data.weights());
     Ok(rows
         .filter(|(_, weight)| **weight > 0.0)

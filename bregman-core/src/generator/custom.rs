@@ -1,15 +1,18 @@
 use std::fmt;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::log_space::{LogSpace, losses};
-use super::scalar::{Generator, Properties};
+use super::scalar::{Generator, Properties, inner_point};
+use super::tail::{REACH, Tail};
 use crate::kernel::elementary::Math;
 use crate::{Error, check};
 
 /// A generator from a function that returns your own `[Ψ, Ψ′, Ψ″, Ψ‴]` at u.
 ///
-/// The losses are computed at u = eᴳ, so they reach only as far as the function does without
-/// overflow. For more range, implement [`Generator`] in terms of G.
+/// The losses are computed at u = eᴳ. Far from u = 1, where the terms of uΨ′ − Ψ cancel, they are
+/// integrals of Ψ″ instead. So they reach as far as your Ψ″ does, and are not finite beyond. For
+/// more range, implement [`Generator`] in terms of G.
 ///
 /// ```
 /// use bregman_core::generator::{Custom, Generator};
@@ -25,6 +28,8 @@ pub struct Custom<F> {
     domain: Range<f64>,
     properties: Properties,
     derivatives: F,
+    /// For the noise loss and then the data loss, where the formula gives way to an integral.
+    tails: [OnceLock<Vec<Tail>>; 2],
 }
 
 impl<F: Fn(f64) -> [f64; 4] + Send + Sync> Custom<F> {
@@ -54,6 +59,7 @@ impl<F: Fn(f64) -> [f64; 4] + Send + Sync> Custom<F> {
             domain,
             properties: Properties::default(),
             derivatives,
+            tails: Default::default(),
         })
     }
 
@@ -63,11 +69,45 @@ impl<F: Fn(f64) -> [f64; 4] + Send + Sync> Custom<F> {
         Self { properties, ..self }
     }
 
-    /// u = eᴳ, kept above zero so that G = −∞ approaches the limit, and the derivatives there.
-    fn at(&self, log_ratio: f64) -> (f64, [f64; 4]) {
-        let u = log_ratio.exp().clamp(f64::MIN_POSITIVE, f64::INFINITY);
-        (u, (self.derivatives)(u))
+    /// A loss and its two derivatives by their formulas. G = −∞ stands for a tiny u.
+    fn formula(&self, side: Side, log_ratio: f64) -> [f64; 3] {
+        let u = log_ratio.clamp(-REACH, f64::INFINITY).exp();
+        let [psi, first, second, third] = (self.derivatives)(u);
+        match side {
+            Side::Noise => {
+                let curvature = u * (u * (2.0 * second + u * third));
+                [u * first - psi, u * (u * second), curvature]
+            }
+            Side::Data => [-first, -u * second, -u * (second + u * third)],
+        }
     }
+
+    fn loss(&self, side: Side, log_ratio: f64) -> [f64; 3] {
+        let formula = |log_ratio: f64| {
+            let [value, slope, _] = self.formula(side, log_ratio);
+            [value, slope]
+        };
+        let tails = self.tails[side as usize].get_or_init(|| {
+            let origin = inner_point(&self.domain).ln();
+            let Range { start, end } = self.domain;
+            let signs = [
+                (start == 0.0).then_some(-1.0),
+                end.is_infinite().then_some(1.0),
+            ];
+            let tail = |sign| Tail::new(&formula, origin, sign);
+            signs.into_iter().flatten().filter_map(tail).collect()
+        });
+        let [value, slope, curvature] = self.formula(side, log_ratio);
+        let within = log_ratio.clamp(1.0 - REACH, f64::INFINITY);
+        let integral = tails.iter().find_map(|tail| tail.at(&formula, within));
+        [integral.unwrap_or(value), slope, curvature]
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Noise,
+    Data,
 }
 
 fn check_at(derivatives: &impl Fn(f64) -> [f64; 4], u: f64, step: f64) -> Result<(), Error> {
@@ -101,15 +141,12 @@ impl<F> fmt::Debug for Custom<F> {
 impl<F: Fn(f64) -> [f64; 4] + Send + Sync> LogSpace for Custom<F> {
     #[inline(always)]
     fn noise(&self, _: Math, log_ratio: f64) -> [f64; 3] {
-        let (u, [psi, first, second, third]) = self.at(log_ratio);
-        let curvature = u * (u * (2.0 * second + u * third));
-        [u * first - psi, u * (u * second), curvature]
+        self.loss(Side::Noise, log_ratio)
     }
 
     #[inline(always)]
     fn data(&self, _: Math, log_ratio: f64) -> [f64; 3] {
-        let (u, [_, first, second, third]) = self.at(log_ratio);
-        [-first, -u * second, -u * (second + u * third)]
+        self.loss(Side::Data, log_ratio)
     }
 }
 
@@ -136,6 +173,10 @@ impl<F: Fn(f64) -> [f64; 4] + Send + Sync> Generator for Custom<F> {
 
     fn psi_curvature(&self, u: f64) -> f64 {
         (self.derivatives)(u)[2]
+    }
+
+    fn s0(&self, u: f64) -> f64 {
+        self.loss(Side::Noise, u.ln())[0]
     }
 
     losses!();

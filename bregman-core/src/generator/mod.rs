@@ -23,13 +23,16 @@
 //! assert!(Logistic.divergence(0.25, 1.5) > 0.0);
 //! ```
 
+mod conjugate;
 mod custom;
+pub(crate) mod equation7;
 mod log_space;
 mod power;
 mod reversed;
 mod scalar;
 mod semicircle;
 mod sigmoidal;
+mod tail;
 pub mod vector;
 
 pub use custom::Custom;

@@ -2,6 +2,8 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::conjugate::solve;
+
 /// What a generator guarantees to the estimators. The default promises nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -56,6 +58,8 @@ pub trait Generator: Debug + Send + Sync {
     }
 
     /// Ψ(a) − Ψ(b) − Ψ′(b)(a − b) (Eq. 2), accurate even where a is close to b.
+    ///
+    /// Only rounding is kept from making it negative. A Ψ that is not convex does make it so.
     fn divergence(&self, a: f64, b: f64) -> f64 {
         let (step, domain) = (a - b, self.domain());
         let room = (b - domain.start).min(domain.end - b);
@@ -68,8 +72,18 @@ pub trait Generator: Debug + Send + Sync {
                 |(t, weight): (f64, f64)| weight * (1.0 - t) * self.psi_curvature(b + t * step);
             return step * GAUSS_LEGENDRE.map(term).iter().sum::<f64>() * step;
         }
-        let divergence = self.psi(a) - self.psi(b) - self.psi_slope(b) * step;
-        if divergence < 0.0 { 0.0 } else { divergence }
+        above_tangent(self.psi(a), self.psi(b), self.psi_slope(b) * step)
+    }
+
+    /// The convex conjugate Ψ*(y), the supremum over u of yu − Ψ(u). It may be infinite.
+    ///
+    /// By default it is found by bisection on Ψ′.
+    fn conjugate(&self, y: f64) -> f64 {
+        let domain = self.domain();
+        match solve(|u| self.psi_slope(u), y, &domain, inner_point(&domain)) {
+            f64::INFINITY => f64::INFINITY,
+            u => y * u - self.psi(u),
+        }
     }
 
     /// Writes S₀(eᴳ) and its derivative in G.
@@ -85,8 +99,25 @@ pub trait Generator: Debug + Send + Sync {
     fn data_curvature(&self, log_ratios: &[f64], curvatures: &mut [f64]);
 }
 
+/// Ψ(a) − Ψ(b) − `rise`, or 0 if rounding alone can have made that negative.
+pub(super) fn above_tangent(at_a: f64, at_b: f64, rise: f64) -> f64 {
+    let height = at_a - at_b - rise;
+    let rounding = 1e-14 * (1.0 + at_a.abs() + at_b.abs() + rise.abs());
+    let is_rounding = height < 0.0 && -height < rounding;
+    if is_rounding { 0.0 } else { height }
+}
+
+/// A point well inside an interval: 1 if that is one.
+pub(super) fn inner_point(domain: &Range<f64>) -> f64 {
+    match domain {
+        Range { start, end } if *start < 0.9 && *end > 1.1 => 1.0,
+        Range { start, end } if start.is_infinite() => end - 1.0,
+        Range { start, end } => start + 0.5 * (end - start).min(2.0 * start.abs().max(1.0)),
+    }
+}
+
 /// The nodes and weights of five-point quadrature on [0, 1].
-const GAUSS_LEGENDRE: [(f64, f64); 5] = [
+pub(super) const GAUSS_LEGENDRE: [(f64, f64); 5] = [
     (0.046_910_077_030_668_004, 0.118_463_442_528_094_54),
     (0.230_765_344_947_158_45, 0.239_314_335_249_683_24),
     (0.5, 64.0 / 225.0),
@@ -117,6 +148,7 @@ macro_rules! forward_mathematics {
             fn s0(u: f64) -> f64;
             fn s1(u: f64) -> f64;
             fn divergence(a: f64, b: f64) -> f64;
+            fn conjugate(y: f64) -> f64;
             fn noise_loss(log_ratios: &[f64], values: &mut [f64], slopes: &mut [f64]);
             fn data_loss(log_ratios: &[f64], values: &mut [f64], slopes: &mut [f64]);
             fn noise_curvature(log_ratios: &[f64], curvatures: &mut [f64]);

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::generator::equation7;
 use crate::kernel::elementary::vectorised;
 use crate::{Error, Generator, check};
 
@@ -19,7 +20,8 @@ impl Contrast {
     /// The contrast in which the perturbed rows have the share `alpha` of the noise.
     ///
     /// # Errors
-    /// Unless 0 < α ≤ 1 and the generator is defined up to 1/β, the largest value of g.
+    /// Unless 0 < α ≤ 1 and the generator is defined up to 1/β, the largest value of g, or if
+    /// its [losses](crate::laws::losses) break Eq. 7.
     pub fn new(generator: impl Generator + 'static, alpha: f64) -> Result<Self, Error> {
         check::value(
             "alpha",
@@ -30,6 +32,7 @@ impl Contrast {
         let most = 1.0 - 1.0 / generator.domain().end;
         let expected = format!("at most {most} for the {} generator", generator.name());
         check::value("alpha", alpha, &expected, alpha <= most)?;
+        equation7::losses(&generator)?;
         Ok(Self {
             generator: Arc::new(generator),
             alpha,

@@ -7,16 +7,27 @@ use crate::math::log_sum_exp;
 ///
 /// At a binary site each is a loss on the margin D = ln p(x) − ln p(x with the site flipped), and
 /// a case of Eq. 16. They are written in D, where they stay finite far into the tails.
+///
+/// ```
+/// use bregman_core::SiteLoss;
+///
+/// // A site of three equally likely states.
+/// let loss = SiteLoss::Pseudolikelihood.states(&[0.0; 3], 1, &mut [0.0; 3]);
+/// assert!((loss - 3f64.ln()).abs() < 1e-15);
+/// ```
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum SiteLoss {
-    /// softplus(−D), or −ln π_y: the Kullback-Leibler generator.
+    /// softplus(−D), or −ln π_y: the Kullback-Leibler generator (Besag, 1975).
     Pseudolikelihood,
-    /// σ(−D)², or ½‖π − e_y‖²: the squared generator (Eq. 17). Bounded, and not convex.
+    /// σ(−D)², or ½‖π − e_y‖²: the squared generator (Eq. 17; Hyvärinen, 2007). Bounded, and
+    /// not convex.
     RatioMatching,
-    /// exp(−D/2), or Σ_{a≠y} √(π_a/π_y): minimum probability flow.
+    /// exp(−D/2), or Σ_{a≠y} √(π_a/π_y): minimum probability flow (Sohl-Dickstein, Battaglino and
+    /// DeWeese, 2011).
     ProbabilityFlow,
-    /// exp(−D/2), or (Π_a π_a)^(1/q)/π_y: interaction screening.
+    /// exp(−D/2), or (Π_a π_a)^(1/q)/π_y: interaction screening (Vuffray, Misra, Lokhov and
+    /// Chertkov, 2016).
     Screening,
     /// Eq. 16 with any generator, summed over every change of the site to another state.
     Contrast(Contrast),

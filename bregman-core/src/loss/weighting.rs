@@ -1,9 +1,14 @@
-use crate::{Domain, Error, check};
+use crate::{Domain, Error, Support, check};
 
 /// The weight h(z) = min(z, cap)^power that score matching gives to each standardised cell.
 ///
-/// On non-negative data h must vanish at 0, or the integration by parts behind score matching
-/// leaves a term at the boundary. The default is min(z, 3).
+/// Where a column has an edge, h must vanish there, or the integration by parts behind score
+/// matching leaves a term at the boundary. On x ≥ 0, z is the standardised cell. On an interval it
+/// is the parabola that is 0 at both ends and 1 in the middle. Lines and circles have h = 1.
+///
+/// The default is min(z, 3), after Yu, Drton and Shojaie (2019). It is right only if the score is
+/// bounded at the edge, which that of a Gamma or Beta law is not. [`SQUARE`](Self::SQUARE) is right
+/// for those too.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Weighting {
     power: i32,
@@ -20,6 +25,12 @@ impl Weighting {
     /// h = 1: plain score matching, for real data.
     pub const UNIFORM: Self = Self { power: 0, cap: 1.0 };
 
+    /// h = z², as in Hyvärinen (2007). It allows a score that grows as 1/z at an edge.
+    pub const SQUARE: Self = Self {
+        power: 2,
+        cap: f64::INFINITY,
+    };
+
     /// The weight with this power and cap. The cap may be infinite.
     ///
     /// # Errors
@@ -30,11 +41,25 @@ impl Weighting {
         Ok(Self { power, cap })
     }
 
-    /// The default weight on a non-negative domain, and the uniform one on any other.
+    /// The default weight on a domain with an edge, and the uniform one on any other.
     pub fn suiting(domain: &Domain) -> Self {
-        match domain {
-            Domain::NonNegative(_) => Self::default(),
-            _ => Self::UNIFORM,
+        match domain.supports().into_iter().any(Support::has_boundary) {
+            true => Self::default(),
+            false => Self::UNIFORM,
+        }
+    }
+
+    /// The weight of the cell `x` of a column, and its derivative in x/`unit`.
+    #[inline]
+    pub fn of_cell(self, support: Support, x: f64, unit: f64) -> (f64, f64) {
+        match support {
+            Support::Real | Support::Circle => (1.0, 0.0),
+            Support::NonNegative => self.at(x / unit),
+            Support::Interval(low, high) => {
+                let (below, above) = ((x - low) / (high - low), (high - x) / (high - low));
+                let (weight, rise) = self.at(4.0 * below * above);
+                (weight, rise * 4.0 * (above - below) * unit / (high - low))
+            }
         }
     }
 

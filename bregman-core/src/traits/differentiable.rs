@@ -2,7 +2,7 @@ use rayon::prelude::*;
 
 use super::Model;
 use crate::kernel::shards::BLOCK_ROWS;
-use crate::{Error, Rows, Samples, Scaling, check};
+use crate::{Error, Rows, Samples, Scaling, Weighting, check};
 
 /// Which second derivatives in x are wanted along with the score.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,6 +76,17 @@ pub trait Differentiable: Model {
     /// The coordinates in which scores are matched, noise levels are measured and chains start.
     fn scaling(&self) -> Scaling {
         Scaling::identity(self.domain().columns())
+    }
+
+    /// The weight that score matching gives to cells by default.
+    ///
+    /// On a domain with an edge it is [`Weighting::SQUARE`]. A model whose score is bounded at the
+    /// edges is estimated better with [`Weighting::suiting`].
+    fn weighting(&self) -> Weighting {
+        match Weighting::suiting(&self.domain()) {
+            Weighting::UNIFORM => Weighting::UNIFORM,
+            _ => Weighting::SQUARE,
+        }
     }
 
     /// A model of whitened rows with the same parameters, and `data` in its coordinates.

@@ -2,7 +2,7 @@
 
 use bregman_core::generator::vector::Separable;
 use bregman_core::generator::*;
-use bregman_core::{Error, divergence};
+use bregman_core::{Error, divergence, laws};
 use proptest::array::{uniform3, uniform4};
 use proptest::prelude::*;
 
@@ -18,21 +18,6 @@ fn derivatives(generator: &dyn Generator, u: f64) -> [f64; 4] {
     ]
 }
 
-/// sup over u of yu − Ψ(u), by a search that uses only the values of Ψ.
-fn conjugate(generator: &dyn Generator, y: f64) -> f64 {
-    let gain = |u: f64| y * u - generator.psi(u);
-    let (mut low, mut high) = (point(generator, 0.0), point(generator, 1.0));
-    for _ in 0..80 {
-        let third = (high - low) / 3.0;
-        if gain(low + third) < gain(high - third) {
-            low += third;
-        } else {
-            high -= third;
-        }
-    }
-    gain(low)
-}
-
 proptest! {
     #![proptest_config(seeded())]
 
@@ -46,11 +31,9 @@ proptest! {
     }
 
     #[test]
-    fn a_divergence_follows_equation_2(a in 0.0..1.0, b in 0.0..1.0) {
+    fn every_generator_obeys_its_laws(at in uniform3(0.0..1.0)) {
         for g in all() {
-            let (a, b) = (point(&g, a), point(&g, b));
-            let plain = g.psi(a) - g.psi(b) - g.psi_slope(b) * (a - b);
-            assert_close(&g, g.divergence(a, b), plain, 1e-12);
+            laws::generator_at(&g, at.map(|at| point(&g, at)))?;
         }
     }
 
@@ -87,51 +70,6 @@ proptest! {
             let tilted = Custom::on("tilted", g.domain(), tilted).unwrap();
             let (a, b) = (point(&g, a), point(&g, b));
             assert_close(&g, tilted.divergence(a, b), g.divergence(a, b), 1e-12);
-        }
-    }
-
-    #[test]
-    fn three_points_obey_the_law_of_cosines(at in uniform3(0.0..1.0)) {
-        for g in all() {
-            let [a, b, c] = at.map(|at| point(&g, at));
-            let detour = g.divergence(a, b) + g.divergence(b, c) - g.divergence(a, c);
-            assert_close(&g, detour, (g.psi_slope(c) - g.psi_slope(b)) * (a - b), 1e-11);
-        }
-    }
-
-    #[test]
-    fn the_conjugate_gives_the_divergence_with_arguments_swapped(a in 0.0..1.0, b in 0.0..1.0) {
-        for g in all() {
-            let (a, b) = (point(&g, a), point(&g, b));
-            let (dual_a, dual_b) = (g.psi_slope(a), g.psi_slope(b));
-            let dual = conjugate(&g, dual_b) - conjugate(&g, dual_a) - a * (dual_b - dual_a);
-            assert_close(&g, dual, g.divergence(a, b), 1e-9);
-        }
-    }
-
-    #[test]
-    fn the_mean_minimises_the_expected_divergence(
-        at in uniform4(0.0..1.0), weights in uniform4(0.1..1.0f64), rival in 0.0..1.0,
-    ) {
-        for g in all() {
-            let (points, rival) = (at.map(|at| point(&g, at)), point(&g, rival));
-            let total: f64 = weights.iter().sum();
-            let mean = points.iter().zip(weights).map(|(x, w)| x * w / total).sum();
-            let risk = |b| divergence::separable(&g, &points, &[b; 4], &weights).unwrap();
-            assert_close(&g, risk(rival) - risk(mean), total * g.divergence(mean, rival), 1e-11);
-        }
-    }
-
-    #[test]
-    fn s0_and_s1_obey_equations_5_and_7(at in 0.0..1.0) {
-        for g in all() {
-            let u = point(&g, at);
-            let s1_slope = derivative(|u| g.s1(u), u);
-            prop_assert!(s1_slope > 0.0, "{:?}", g);
-            assert_close(&g, derivative(|u| g.s0(u), u), u * s1_slope, 1e-6);
-            assert_close(&g, g.psi_curvature(u), s1_slope, 1e-6);
-            assert_close(&g, g.s1(u), derivative(|u| g.psi(u), u), 1e-6);
-            assert_close(&g, g.s0(u), u * g.s1(u) - g.psi(u), 1e-12);
         }
     }
 

@@ -1,26 +1,8 @@
 //! The losses in log space, and the properties that each generator claims for them.
 
 use bregman_core::generator::Generator;
-use proptest::prelude::*;
 
-use crate::catalogue::{all, assert_close, built_in, derivative, losses, point, seeded};
-
-proptest! {
-    #![proptest_config(seeded())]
-
-    #[test]
-    fn losses_are_s0_and_s1_with_their_derivatives(at in 0.0..1.0) {
-        for g in all() {
-            let u = point(&g, at);
-            let found = losses(&g, u.ln());
-            assert_close(&g, found[0], g.s0(u), 1e-12);
-            assert_close(&g, found[3], -g.s1(u), 1e-12);
-            for k in [0, 1, 3, 4] {
-                assert_close((&g, k), found[k + 1], derivative(|x| losses(&g, x)[k], u.ln()), 1e-6);
-            }
-        }
-    }
-}
+use crate::catalogue::{all, built_in, losses};
 
 fn unbounded_domains() -> impl Iterator<Item = Box<dyn Generator>> {
     built_in()

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod identities;
+mod laws;
 mod losses;
 mod reference;
 mod vectors;

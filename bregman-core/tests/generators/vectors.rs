@@ -1,8 +1,8 @@
 //! Vector generators: their formulas, derivatives and divergences.
 
-use bregman_core::divergence;
 use bregman_core::generator::vector::*;
 use bregman_core::generator::{Generator, KullbackLeibler};
+use bregman_core::{divergence, laws};
 use proptest::array::{uniform3, uniform6};
 use proptest::prelude::*;
 
@@ -55,14 +55,6 @@ fn partial(function: impl Fn(Vector) -> f64, x: Vector, i: usize) -> f64 {
     )
 }
 
-/// sup over x of y·x − Ψ(x), by Newton steps on one coordinate at a time from `x`.
-fn conjugate(g: &dyn ScoreGenerator, y: Vector, mut x: Vector) -> f64 {
-    for i in (0..3).cycle().take(600) {
-        x[i] += ((y[i] - gradient(g, x)[i]) / hessian(g, x)[i][i]).clamp(-0.2, 0.2);
-    }
-    dot(&y, &x) - psi(g, x)
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, ..seeded() })]
 
@@ -95,28 +87,13 @@ proptest! {
     }
 
     #[test]
-    fn divergences_obey_the_identities(a in vector(), b in vector(), c in vector(), t in 0.0..1.0) {
+    fn divergences_obey_the_laws(a in vector(), b in vector(), c in vector()) {
         for g in ALL {
-            let d = |a: Vector, b: Vector| g.divergence(&a, &b).unwrap();
-            prop_assert!(d(a, a) == 0.0 && d(a, b) > 0.0);
-
-            let turn = [0, 1, 2].map(|i| (gradient(g, c)[i] - gradient(g, b)[i]) * (a[i] - b[i]));
-            assert_close(g, d(a, b) + d(b, c) - d(a, c), turn.iter().sum(), 1e-12);
-
-            // The excess of the chord does not depend on b, so it is least at the mean.
-            let mean = [0, 1, 2].map(|i| t * a[i] + (1.0 - t) * c[i]);
-            let risk = |b: Vector| {
-                divergence::vector_separable(&g, 3, [a, c].as_flattened(), [b, b].as_flattened(), &[t, 1.0 - t]).unwrap()
-            };
-            prop_assert!(d(mean, b) <= risk(b));
-            assert_close(g, risk(b) - risk(mean), d(mean, b), 1e-12);
-
-            let objective = divergence::vector_objective(&g, 3, &a, &b, &[2.0]).unwrap();
-            assert_close(g, objective + 2.0 * psi(g, a), 2.0 * d(a, b), 1e-12);
-
-            let (dual_a, dual_b) = (gradient(g, a), gradient(g, b));
-            let dual = conjugate(g, dual_b, a) - conjugate(g, dual_a, b) - dot(&a, &dual_b) + dot(&a, &dual_a);
-            assert_close(g, dual, d(a, b), 1e-8);
+            laws::vector_generator_at(g, [&a, &b, &c])?;
+            laws::score_generator(g, 3)?;
+            let sum = divergence::vector_separable(g, 3, [a, c].as_flattened(), [b, b].as_flattened(), &[2.0, 0.0])?;
+            assert_close(g, sum, 2.0 * g.divergence(&a, &b)?, 1e-12);
+            assert_close(g, divergence::vector_objective(g, 3, &a, &b, &[2.0])? + 2.0 * psi(g, a), sum, 1e-12);
         }
     }
 

@@ -3,4 +3,5 @@
 mod design;
 mod kernels;
 mod math;
+mod pieces;
 mod samples;

@@ -13,6 +13,9 @@ use crate::objectives::NoiseContrast;
 /// unless they are [refitted](Self::refit), which is slower and more accurate. The noise rows are
 /// drawn once and kept in memory.
 ///
+/// Gutmann and Hirayama (2011) derive it. With the logistic generator it is the LogitBoost of
+/// Friedman, Hastie and Tibshirani (2000).
+///
 /// ```
 /// use bregman_core::Noise;
 /// use bregman_estimators::Boosting;

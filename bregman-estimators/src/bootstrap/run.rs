@@ -13,7 +13,8 @@ use crate::uncertainty::{check_level, student};
 
 type Observer = dyn Fn(usize) -> ControlFlow<()> + Send + Sync;
 
-/// Percentile intervals and selection frequencies of any fit, from resamples of its rows.
+/// Percentile intervals and selection frequencies of any fit, from resamples of its rows
+/// (Efron, 1979).
 ///
 /// Resamples are fitted in parallel, with the same result on any number of threads, and in memory
 /// that does not grow with their number. Up to 1000 of them give exact percentiles. More are

@@ -19,7 +19,7 @@ fn from_callback(error: impl Display) -> Error {
 /// Ranks estimators of one model by a common score on held-out rows.
 ///
 /// Each gets the L2 penalty that is best for its own loss, by 5-fold cross-validation within the
-/// training rows.
+/// training rows (Stone, 1974).
 ///
 /// ```
 /// use bregman_estimators::{Comparison, Error, Estimator, SiteLoss, held_out};

@@ -5,7 +5,7 @@
 
 use bregman_core::kernel::shards;
 use bregman_core::math::log_sum_exp;
-use bregman_core::{Differentiable, Discrete, Order, Samples, Weighting, check};
+use bregman_core::{Differentiable, Discrete, Order, Samples, check};
 
 use crate::Error;
 
@@ -32,7 +32,7 @@ pub fn pseudolikelihood<M: Discrete>(model: &M, data: &Samples) -> Result<Vec<f6
 
 /// Minus each row's score-matching loss, in the model's standardised coordinates.
 ///
-/// A non-negative model gets the default [`Weighting`].
+/// Cells get the model's own [weighting](Differentiable::weighting).
 ///
 /// # Errors
 /// If the data are not of the model's domain, or the model has kinks.
@@ -45,16 +45,16 @@ pub fn hyvarinen<M: Differentiable>(model: &M, data: &Samples) -> Result<Vec<f64
             reason: "it misses the curvature at a kink; use the log-likelihood",
         });
     }
-    let weighting = Weighting::suiting(&model.domain());
+    let (weighting, supports) = (model.weighting(), model.domain().supports());
     let (scaling, columns) = (model.scaling(), data.columns());
     Ok(shards::map(data.len(), |range, scores| {
         let rows = data.rows().block(range);
-        let cells = scaling.standardise(rows);
+        let cells = rows.reals();
         let [mut first, mut second] = [(); 2].map(|()| vec![0.0; cells.len()]);
         model.derivatives(rows, Order::Diagonal, &mut first, &mut second);
         for (at, scale) in scaling.scale().iter().cycle().take(cells.len()).enumerate() {
             let (slope, curvature) = (first[at] * scale, second[at] * scale * scale);
-            let (weight, rise) = weighting.at(cells[at]);
+            let (weight, rise) = weighting.of_cell(supports[at % columns], cells[at], *scale);
             scores[at / columns] -= weight * (0.5 * slope * slope + curvature) + rise * slope;
         }
     }))

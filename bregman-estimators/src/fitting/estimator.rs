@@ -1,13 +1,14 @@
 use std::fmt;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use bregman_core::{Footprint, Model, Objective, Ridge, Samples, Usage, check};
+use bregman_core::{Footprint, Model, Objective, Ridge, Samples, Usage, check, laws};
 
 use super::fit::Fit;
 use super::penalised::Penalised;
 use super::problem::{Problem, Strengths};
 use crate::methods::Method;
-use crate::solver::{Descent, Solver};
+use crate::solver::{Descent, Progress, Solution, Solver, Watch, unwatched};
 use crate::{Error, Stop};
 
 /// An allowance, in bytes, for layouts, reports and the like.
@@ -18,6 +19,18 @@ type Boxing<M> = fn(&M) -> Box<dyn Model>;
 ///
 /// It minimises Σ weight·loss + `l1`·Σ|J| + `l2`·ΣJ² + `field_l2`·Σh² over the rows, divided by their total
 /// weight. J runs over the parameters that the model's layout marks as penalised.
+///
+/// Each [`SiteLoss`](crate::SiteLoss) is a method too:
+///
+/// ```
+/// use bregman_estimators::{Estimator, SiteLoss};
+/// use bregman_models::{Boltzmann, Sample};
+///
+/// let data = Boltzmann::new(&[0.0; 2], &[0.0, 1.0, 1.0, 0.0])?.sample(5000, 0)?.samples;
+/// let fit = Estimator::new(SiteLoss::RatioMatching).l2(1.0).fit(Boltzmann::zeros(2)?, &data)?;
+/// assert!((fit.into_converged()?.couplings()[1] - 1.0).abs() < 0.2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use]
 pub struct Estimator<M> {
     pub(crate) method: Arc<dyn Method<M>>,
@@ -104,13 +117,39 @@ impl<M: Model + Clone> Estimator<M> {
     /// As for [`objective`](Self::objective), or if the objective is not finite at the start.
     /// Failing to converge is no error: see [`Fit::converged`].
     pub fn fit(&self, model: M, data: &Samples) -> Result<Fit<M>, Error> {
+        self.fit_watched(model, data, unwatched)
+    }
+
+    /// As [`fit`](Self::fit), and calls `watch` before each step. It cancels by returning `Break`.
+    ///
+    /// It may borrow and change what it likes. It does not hear of a [pilot](Method::pilot), or of
+    /// the check that an estimate exists.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit).
+    pub fn fit_watched(
+        &self,
+        model: M,
+        data: &Samples,
+        mut watch: impl FnMut(&Progress<'_>) -> ControlFlow<()>,
+    ) -> Result<Fit<M>, Error> {
         let penalised = self.l1 > 0.0 || self.l2 > 0.0;
-        if let Some(fit) = self.fit_by_chains(&model, data, penalised)? {
+        if let Some(fit) = self.fit_by_chains(&model, data, penalised, &mut watch)? {
             return Ok(fit);
         }
         let mut problem = self.problem(model, data, penalised)?;
-        let mut solution = problem.solve(&self.solver, self.strengths())?;
-        if solution.stop == Stop::Converged && !penalised && data.domain().is_discrete() {
+        let solution = problem.solve_watched(&self.solver, self.strengths(), &mut watch)?;
+        self.finish(problem, solution, penalised)
+    }
+
+    /// The fit to which `solution` led, once it is known whether an estimate exists.
+    pub(super) fn finish(
+        &self,
+        mut problem: Problem<M>,
+        mut solution: Solution,
+        penalised: bool,
+    ) -> Result<Fit<M>, Error> {
+        if solution.stop == Stop::Converged && !penalised && problem.model.domain().is_discrete() {
             solution = problem.confirm(&self.solver, solution)?;
         }
         Ok(problem.fit(solution))
@@ -156,6 +195,7 @@ impl<M: Model + Clone> Estimator<M> {
         model: &M,
         data: &Samples,
         penalised: bool,
+        watch: &mut Watch<'_>,
     ) -> Result<Option<Fit<M>>, Error> {
         let Some(start) = self.stand_in(model) else {
             return Ok(None);
@@ -165,7 +205,7 @@ impl<M: Model + Clone> Estimator<M> {
             return Ok(None);
         };
         problem.method = self.method.name();
-        let solution = problem.simulate(simulation, &self.solver, self.strengths())?;
+        let solution = problem.simulate(simulation, &self.solver, self.strengths(), watch)?;
         Ok(Some(problem.fit(solution)))
     }
 
@@ -223,6 +263,7 @@ impl<M: Model + Clone> Estimator<M> {
             model.parameters().len(),
             model.layout().len(),
         )?;
+        laws::periodic(model)?;
         self.solver.check()
     }
 

@@ -9,7 +9,7 @@ use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Layout, Objective, Preconditioner, Ridge, Role, RunAway};
 
 use super::penalised::Penalised;
-use crate::solver::{Solution, Solver};
+use crate::solver::{Solution, Solver, unwatched};
 use crate::{Error, Stop};
 
 const RIDGES: [f64; 4] = [1e-6, 1e-8, 1e-10, 1e-12];
@@ -51,6 +51,7 @@ pub(super) fn confirm(
             },
             &mut probe,
             passes,
+            &mut unwatched,
         )?;
         passes = found.progress.passes;
         add_scaled(&mut moves, -1.0, &probe);
@@ -65,7 +66,7 @@ pub(super) fn confirm(
         }
         if moves.iter().zip(&probe).all(has_settled) {
             // The probe is usually the more exact, but the ridge distorts a huge parameter.
-            let polished = solver.resume(objective, &mut probe, passes)?;
+            let polished = solver.resume(objective, &mut probe, passes, &mut unwatched)?;
             if !polished.stop.is_converged()
                 || polished.progress.objective > solution.progress.objective
             {

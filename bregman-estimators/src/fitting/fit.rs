@@ -4,6 +4,7 @@ use crate::{Error, Report};
 
 /// A model at the point where its fit stopped, which is an estimate only if the fit converged.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use = "the fit may not have converged"]
 pub struct Fit<M> {
     pub(crate) model: M,
@@ -17,6 +18,11 @@ impl<M> Fit<M> {
     /// The model, whether or not the fit converged.
     pub fn model(&self) -> &M {
         &self.model
+    }
+
+    /// Takes the model, whether or not the fit converged. See [`into_converged`](Self::into_converged).
+    pub fn into_model(self) -> M {
+        self.model
     }
 
     /// The estimate −c of ln Z, from the methods that give one.

@@ -1,5 +1,6 @@
 //! From a method and data to a fitted model and its report.
 
+mod early_stopping;
 mod estimator;
 mod existence;
 mod fit;

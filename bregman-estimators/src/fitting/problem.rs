@@ -3,7 +3,7 @@ use bregman_core::{Model, Objective, Preparation, Warning};
 use super::existence;
 use super::fit::Fit;
 use super::penalised::Penalised;
-use crate::solver::{Descent, Lasso, Solution, Solver};
+use crate::solver::{Descent, Lasso, Solution, Solver, Watch, unwatched};
 use crate::{Error, Report, Stop};
 
 /// The passes between two checks for divergence.
@@ -39,10 +39,20 @@ impl<M: Model + Clone> Problem<M> {
 
     /// Moves the point to the minimum at these strengths.
     pub fn solve(&mut self, solver: &Solver, strengths: Strengths) -> Result<Solution, Error> {
+        self.solve_watched(solver, strengths, &mut unwatched)
+    }
+
+    /// As [`solve`](Self::solve), and tells `watch` of each step after the pilot's.
+    pub fn solve_watched(
+        &mut self,
+        solver: &Solver,
+        strengths: Strengths,
+        watch: &mut Watch<'_>,
+    ) -> Result<Solution, Error> {
         if let Some(pilot) = self.pilot.take() {
             let start = self.point.clone();
             self.follow(pilot, solver, strengths);
-            match self.solve(solver, strengths) {
+            match self.solve_watched(solver, strengths, watch) {
                 // On separable data a pilot runs far out, where another loss may overflow.
                 Err(Error::NotFiniteAtStart { .. }) => self.point = start,
                 solved => return solved,
@@ -65,11 +75,11 @@ impl<M: Model + Clone> Problem<M> {
                 }
             };
             let strength = (strengths.l1 / self.total_weight).min(f64::MAX);
-            let solution = self.descend(&mut descent, &solver, strength);
+            let solution = self.descend(&mut descent, &solver, strength, watch);
             self.descent = Some(descent);
             solution
         } else {
-            solver.minimize(&mut self.objective, &mut self.point)?
+            solver.resume(&mut self.objective, &mut self.point, 0, watch)?
         };
         if self.preparation.no_finite_estimate && solution.stop != Stop::Cancelled {
             solution.stop = Stop::NoFiniteEstimate;
@@ -81,13 +91,19 @@ impl<M: Model + Clone> Problem<M> {
     ///
     /// A loss with no lower bound may fall so slowly that its size never shows it. So a fit also
     /// diverges if the loss keeps falling steeply while the model is no distribution.
-    fn descend(&mut self, descent: &mut Descent, solver: &Solver, strength: f64) -> Solution {
+    fn descend(
+        &mut self,
+        descent: &mut Descent,
+        solver: &Solver,
+        strength: f64,
+        watch: &mut Watch<'_>,
+    ) -> Solution {
         let (mut passes, mut last) = (0, None);
         loop {
             let limited = solver
                 .clone()
                 .max_passes(CHECK_EVERY.min(solver.max_passes - passes));
-            let mut solution = descent.minimize(&limited, &mut self.objective, strength);
+            let mut solution = descent.minimize(&limited, &mut self.objective, strength, watch);
             self.point.copy_from_slice(descent.point());
             passes += solution.progress.passes;
             solution.progress.passes = passes;
@@ -201,7 +217,9 @@ pub(crate) fn verdict(model: &impl Model, stop: Stop, warnings: &mut Vec<Warning
             )
         };
         return match stop {
-            Stop::Converged if warnings.iter().any(is_distant) => Stop::DistantNoise,
+            Stop::Converged | Stop::HeldOut if warnings.iter().any(is_distant) => {
+                Stop::DistantNoise
+            }
             _ => stop,
         };
     };

@@ -5,7 +5,7 @@ use bregman_core::{Model, Objective};
 
 use super::problem::{Problem, Strengths};
 use crate::objectives::{Round, Simulation, reference_rows};
-use crate::solver::{Progress, Solution, Solver};
+use crate::solver::{Progress, Solution, Solver, Watch};
 use crate::{Error, Stop};
 
 /// The gradient of a converged fit, in standard errors of the data's own means: its root mean
@@ -86,6 +86,7 @@ impl<M: Model + Clone> Problem<M> {
         mut simulation: Simulation,
         solver: &Solver,
         strengths: Strengths,
+        watch: &mut Watch<'_>,
     ) -> Result<Solution, Error> {
         let is_zero = |range: std::ops::Range<usize>| self.point[range].iter().all(|&j| j == 0.0);
         let fresh = self.objective.layout.penalised_ranges().all(is_zero);
@@ -96,10 +97,11 @@ impl<M: Model + Clone> Problem<M> {
                 passes: 0,
                 objective: f64::NAN,
                 gradient_norm: f64::NAN,
+                parameters: &[],
             },
         };
         if fresh || !penalised {
-            last = self.solve(solver, strengths)?;
+            last = self.solve_watched(solver, strengths, watch)?;
             // Where the likelihood has no maximum, neither has the pseudolikelihood.
             if last.stop.is_converged() && !penalised {
                 last = self.confirm(solver, last)?;
@@ -109,7 +111,7 @@ impl<M: Model + Clone> Problem<M> {
             }
         }
         let progress = &mut last.progress;
-        last.stop = match self.rounds(&mut simulation, solver, strengths, progress) {
+        last.stop = match self.rounds(&mut simulation, solver, strengths, progress, watch) {
             Err(Error::Input(bregman_core::Error::Cancelled)) => Stop::Cancelled,
             ended => ended?,
         };
@@ -122,6 +124,7 @@ impl<M: Model + Clone> Problem<M> {
         solver: &Solver,
         strengths: Strengths,
         progress: &mut Progress,
+        watch: &mut Watch<'_>,
     ) -> Result<Stop, Error> {
         self.objective.ridge.weights = strengths.l2 / self.total_weight;
         let (l1, rows) = (
@@ -162,8 +165,11 @@ impl<M: Model + Clone> Problem<M> {
             }
             let mut step = |problem: &mut Self, passes: usize| {
                 let left = solver.max_passes.saturating_sub(progress.passes).max(1);
-                let found =
-                    problem.solve(&solver.clone().max_passes(passes.min(left)), strengths)?;
+                let found = problem.solve_watched(
+                    &solver.clone().max_passes(passes.min(left)),
+                    strengths,
+                    watch,
+                )?;
                 progress.passes += found.progress.passes;
                 match found.stop {
                     Stop::Cancelled => Err(Error::from(bregman_core::Error::Cancelled)),

@@ -15,6 +15,8 @@ const METHOD: &str = "denoising";
 /// tends to that of [`ScoreMatching`](crate::ScoreMatching) as σ shrinks. Each ε is paired with
 /// −ε, without which its variance would grow as 1/σ².
 ///
+/// Vincent (2011) showed that this is score matching of the smoothed density.
+///
 /// ```
 /// use bregman_core::Samples;
 /// use bregman_estimators::{Denoising, Estimator};

@@ -18,6 +18,19 @@ const METHOD: &str = "density matching";
 /// It fails on distant or scarce noise as [`NoiseContrastive`](crate::NoiseContrastive) does, and
 /// suffers more from it. On a continuous domain a power generator with β ≤ ½ has infinite
 /// variance.
+///
+/// The method is that of Gutmann and Hirayama (2011).
+///
+/// ```
+/// use bregman_estimators::{DensityMatching, Estimator};
+/// use bregman_models::{Boltzmann, Sample};
+/// use bregman_noise::Bernoulli;
+///
+/// let data = Boltzmann::new(&[1.0], &[0.0])?.sample(5000, 0)?.samples;
+/// let fit = Estimator::new(DensityMatching::new(Bernoulli::fair(1))).fit(Boltzmann::zeros(1)?, &data)?;
+/// assert!((fit.into_converged()?.fields()[0] - 1.0).abs() < 0.1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DensityMatching {

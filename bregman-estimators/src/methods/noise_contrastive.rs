@@ -19,6 +19,20 @@ const METHOD: &str = "noise-contrastive estimation";
 ///
 /// Generators that are not bounded below can diverge, and the Kullback-Leibler one has infinite
 /// variance if the noise has lighter tails than the data.
+///
+/// The method is that of Gutmann and Hyvärinen (2010), and with other generators that of Pihlaja,
+/// Gutmann and Hyvärinen (2010).
+///
+/// ```
+/// use bregman_estimators::{Estimator, NoiseContrastive};
+/// use bregman_models::{Boltzmann, Sample};
+/// use bregman_noise::Bernoulli;
+///
+/// let data = Boltzmann::new(&[1.0], &[0.0])?.sample(5000, 0)?.samples;
+/// let fit = Estimator::new(NoiseContrastive::new(Bernoulli::fair(1))).fit(Boltzmann::zeros(1)?, &data)?;
+/// assert!((fit.log_normalizer().unwrap() - 1f64.exp().ln_1p()).abs() < 0.1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct NoiseContrastive {

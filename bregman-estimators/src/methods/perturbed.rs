@@ -15,6 +15,19 @@ use crate::objectives::{PerturbedRows, Spread, memory};
 /// For each map F the loss is mean α·S0(g(F⁻¹x)) + β·S0(g(x)) − S1(g(x)), where β = 1 − α and
 /// g(u) = p(u)/(α·p(Fu) + β·p(u)). When the maps are all the changes of one site,
 /// [`SiteLoss::Contrast`](crate::SiteLoss::Contrast) gives the same objective many times faster.
+///
+/// The method is that of Gutmann and Hirayama (2011).
+///
+/// ```
+/// use bregman_estimators::{Estimator, Perturbed};
+/// use bregman_models::{Boltzmann, Sample};
+/// use bregman_noise::BitFlips;
+///
+/// let data = Boltzmann::new(&[1.0], &[0.0])?.sample(5000, 0)?.samples;
+/// let fit = Estimator::new(Perturbed::new(BitFlips::new(1))).fit(Boltzmann::zeros(1)?, &data)?;
+/// assert!((fit.into_converged()?.fields()[0] - 1.0).abs() < 0.1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Perturbed {

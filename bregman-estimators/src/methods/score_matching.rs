@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
 use bregman_core::generator::vector::{Quadratic, ScoreGenerator};
-use bregman_core::{Differentiable, Footprint, Objective, Order, Samples, Usage, Weighting, check};
+use bregman_core::{
+    Differentiable, Footprint, Objective, Order, RowBuffer, Samples, Support, Usage, Weighting,
+    check, laws,
+};
 
 use super::method::Method;
 use crate::Error;
@@ -13,7 +16,10 @@ const METHOD: &str = "score matching";
 ///
 /// The loss is mean ∇Ψ(g)·g − Ψ(g) + div ∇Ψ(g), in the model's standardised coordinates, or its
 /// [whitened](Differentiable::whitened) ones. With the default Ψ it is mean ½‖g‖² + div g, and for an exponential family the fit is one linear solve.
-/// On a non-negative domain each cell's terms are [weighted](Weighting).
+/// Where a column has an edge, its terms are [weighted](Weighting).
+///
+/// The method is Hyvärinen's (2005), and its weights are those of Hyvärinen (2007) and of Yu, Drton
+/// and Shojaie (2019).
 ///
 /// ```
 /// use bregman_core::Samples;
@@ -39,7 +45,7 @@ impl Default for ScoreMatching {
 }
 
 impl ScoreMatching {
-    /// The quadratic generator, with the weight min(z, 3) on a non-negative domain.
+    /// The quadratic generator, with the model's own [weighting](Differentiable::weighting).
     pub fn new() -> Self {
         Self {
             generator: Arc::new(Quadratic),
@@ -58,7 +64,7 @@ impl ScoreMatching {
         }
     }
 
-    /// Sets the weight for a non-negative domain.
+    /// Sets the weight for a domain with an edge.
     pub fn weighting(self, weighting: Weighting) -> Self {
         Self {
             weighting: Some(weighting),
@@ -93,16 +99,17 @@ impl ScoreMatching {
                 reason: "a score can be any real number, and would leave the generator's domain",
             });
         }
-        let usual = Weighting::suiting(&model.domain());
-        let (bounded, weighting) = (usual != Weighting::UNIFORM, self.weighting.unwrap_or(usual));
+        laws::score_generator(&*self.generator, data.columns())?;
+        let bounded = Weighting::suiting(&model.domain()) != Weighting::UNIFORM;
+        let weighting = self.weighting.unwrap_or_else(|| model.weighting());
         let (piece, reason) = match (bounded, weighting == Weighting::UNIFORM) {
             (true, true) => (
-                "a uniform weight on a non-negative domain",
+                "a uniform weight on a domain with an edge",
                 "it is biased unless the weight vanishes at 0; keep the default weight",
             ),
             (false, false) => (
                 "a weight on a real domain",
-                "the weight is defined only for cells that are not negative",
+                "the weight is defined only for columns that have an edge",
             ),
             _ => return Ok(weighting),
         };
@@ -112,6 +119,51 @@ impl ScoreMatching {
             reason,
         })
     }
+}
+
+/// Refuses a model of the whole line whose density ends a little way beyond the data.
+fn check_no_hidden_edge(model: &dyn Differentiable, data: &Samples) -> Result<(), Error> {
+    let (domain, d) = (model.domain(), data.columns());
+    let weighted = data.rows().real_rows().zip(data.weights());
+    let counted = weighted
+        .filter(|(_, weight)| **weight > 0.0)
+        .map(|(row, _)| row);
+    let Some(cells) = counted.clone().next() else {
+        return Ok(());
+    };
+    let (mut rows, mut densities) = (RowBuffer::zeros(&domain, 3), [0.0; 3]);
+    let supports = domain.supports();
+    for column in (0..d).filter(|&column| supports[column] == Support::Real) {
+        let values = counted.clone().map(|row| row[column]);
+        let widen = |(low, high): (f64, f64), x: f64| (low.min(x), high.max(x));
+        let (low, high) = values.fold((cells[column], cells[column]), widen);
+        let probes = [
+            cells[column],
+            low - 0.5 * (high - low),
+            high + 0.5 * (high - low),
+        ];
+        for (row, x) in rows.reals_mut().chunks_mut(d).zip(probes) {
+            row.copy_from_slice(cells);
+            row[column] = x;
+        }
+        model.log_density(rows.rows(), &mut densities);
+        if densities[0].is_finite()
+            && let Some(k) = (1..3).find(|&k| !densities[k].is_finite())
+        {
+            return Err(Error::Unsuitable {
+                method: METHOD,
+                piece: format!(
+                    "a model whose ln p is {} where column {} is {}",
+                    densities[k],
+                    column + 1,
+                    probes[k]
+                ),
+                reason: "it is biased unless it knows where a density ends; give the model an \
+                         interval or a non-negative domain",
+            });
+        }
+    }
+    Ok(())
 }
 
 impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
@@ -130,6 +182,7 @@ impl<M: Differentiable + Clone + 'static> Method<M> for ScoreMatching {
         {
             return Ok(fast);
         }
+        check_no_hidden_edge(model, data)?;
         Ok(self.by_rows(Box::new(model.clone()), data, weighting))
     }
 

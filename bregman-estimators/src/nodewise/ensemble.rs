@@ -165,13 +165,14 @@ impl Ensemble {
     }
 
     /// The sum of the objectives, and the worst of their least subgradients.
-    pub fn progress(&self, costs: &Costs) -> Progress {
+    pub fn progress(&self, costs: &Costs) -> Progress<'static> {
         let objective = |node: &Regression| node.loss + costs.value(node.strength, &node.point);
         let violation = |node: &Regression| node.violation(costs, node.strength);
         Progress {
             passes: self.passes,
             objective: self.nodes.iter().map(objective).sum(),
             gradient_norm: self.nodes.iter().map(violation).fold(0.0, f64::max),
+            parameters: &[],
         }
     }
 }

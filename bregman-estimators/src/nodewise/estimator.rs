@@ -26,6 +26,9 @@ pub enum Rule {
 /// [`Estimator`](crate::Estimator). A field is its regression's intercept, moved so that the mean
 /// logit stays as it was before the [`Rule`] changed the slopes.
 ///
+/// The method is that of Ravikumar, Wainwright and Lafferty (2010). Its choice of a penalty by the
+/// EBIC of Chen and Chen (2008) is that of van Borkulo and others (2014).
+///
 /// ```
 /// use bregman_core::Samples;
 /// use bregman_estimators::{NodeWise, Rule, Tuning};

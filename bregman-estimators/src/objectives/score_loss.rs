@@ -14,7 +14,7 @@ use bregman_core::{Differentiable, Order, Weighting};
 
 use super::score_rows::{Block, RowLoss};
 
-/// r′ is infinite where h is 0, but r′·∇Ψ has a limit, which this floor on h reaches to 1e-12.
+/// r′ is infinite where h is 0, but r′·∇Ψ has a limit, which this floor on h/h′² reaches to 1e-12.
 const LEAST_WEIGHT: f64 = 1e-12;
 
 pub(crate) struct ScoreLoss {
@@ -29,12 +29,12 @@ fn inner(a: &[f64], b: &[f64]) -> f64 {
 impl ScoreLoss {
     /// h and h′ at each cell.
     fn weights(&self, block: &Block<'_>) -> Vec<(f64, f64)> {
-        let cells = block
-            .rows
-            .reals()
-            .iter()
-            .zip(block.scaling.scale().iter().cycle());
-        cells.map(|(x, unit)| self.weighting.at(x / unit)).collect()
+        let supports = block.model.domain().supports();
+        let columns = supports.iter().zip(block.scaling.scale()).cycle();
+        let cells = block.rows.reals().iter().zip(columns);
+        cells
+            .map(|(&x, (&support, &unit))| self.weighting.of_cell(support, x, unit))
+            .collect()
     }
 
     /// Σ ½hg² + h·∂g + h′g. Like the next method, it turns the derivatives into their weights.
@@ -64,10 +64,10 @@ impl ScoreLoss {
         let (rows, d) = (block.rows.len(), block.rows.columns());
         let full = self.order() == Order::Hessian;
         let on_diagonal = |cell: usize| if full { cell * d + cell % d } else { cell };
-        let halves = self
-            .weights(block)
-            .into_iter()
-            .map(|(h, rise)| (h.max(LEAST_WEIGHT).sqrt(), 0.5 * rise));
+        let halves = self.weights(block).into_iter().map(|(h, rise)| {
+            let least = (LEAST_WEIGHT * rise * rise).max(f64::MIN_POSITIVE);
+            (h.max(least).sqrt(), 0.5 * rise)
+        });
         let (roots, half_rises): (Vec<f64>, Vec<f64>) = halves.unzip();
         let cells = 0..score.len();
         let points: Vec<f64> = cells.clone().map(|c| roots[c] * score[c]).collect();

@@ -6,7 +6,7 @@ use bregman_core::kernel::linalg::{Cholesky, add_product, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::{
     Differentiable, Footprint, Objective, Order, Preconditioner, Ridge, Rows, RunAway, Samples,
-    Scaling, Usage, Weighting,
+    Scaling, Support, Usage, Weighting,
 };
 
 use super::by_experts::ByExperts;
@@ -58,6 +58,7 @@ pub(crate) fn check_smooth(method: &'static str, model: &dyn Differentiable) -> 
 pub(crate) struct ScoreRows {
     model: Box<dyn Differentiable>,
     scaling: Scaling,
+    supports: Vec<Support>,
     data: Samples,
     shares: Vec<f64>,
     weighting: Weighting,
@@ -119,6 +120,7 @@ impl ScoreRows {
         let data = data.merged();
         Self {
             scaling: model.scaling(),
+            supports: model.domain().supports(),
             shares: data
                 .weights()
                 .iter()
@@ -140,7 +142,9 @@ impl ScoreRows {
             self.scaling.scale()[column],
         );
         let mut weights = vec![0.0; row.columns()];
-        weights[column] = scale * unit * self.weighting.at(row.reals()[column] / unit).0.sqrt();
+        let (weight, _) =
+            (self.weighting).of_cell(self.supports[column], row.reals()[column], unit);
+        weights[column] = scale * unit * weight.sqrt();
         self.model
             .add_derivative_gradient(row, Order::First, &weights, &[], out);
     }

@@ -40,13 +40,13 @@ pub(crate) struct TwoSample {
     pub rough: bool,
 }
 
-/// Checks that a generator takes every ratio, as these objectives need.
+/// Checks that a generator takes every ratio and obeys Eq. 7, as these objectives need.
 pub(crate) fn check_generator(
     method: &'static str,
     generator: &dyn Generator,
 ) -> Result<(), Error> {
     if generator.domain() == (0.0..f64::INFINITY) {
-        return Ok(());
+        return Ok(bregman_core::laws::losses(generator)?);
     }
     Err(Error::Unsuitable {
         method,

@@ -3,7 +3,7 @@ use bregman_core::{Footprint, Objective, Preconditioner, Ridge, Usage, check};
 
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
-use super::outcome::{Progress, Solution};
+use super::outcome::{Progress, Solution, Watch, unwatched};
 use super::settings::{Solver, Stopping};
 use super::sweep;
 use crate::{Error, Stop};
@@ -43,7 +43,7 @@ impl Solver {
         objective: &mut dyn Objective,
         point: &mut [f64],
     ) -> Result<Solution, Error> {
-        self.resume(objective, point, 0)
+        self.resume(objective, point, 0, &mut unwatched)
     }
 
     /// As [`minimize`](Self::minimize), with `passes` of the limit already spent.
@@ -52,6 +52,7 @@ impl Solver {
         objective: &mut dyn Objective,
         point: &mut [f64],
         passes: usize,
+        watch: &mut Watch<'_>,
     ) -> Result<Solution, Error> {
         self.check()?;
         check::length("parameters", objective.dimension(), point.len())?;
@@ -59,14 +60,14 @@ impl Solver {
         let mut spare = vec![0.0; point.len()];
         let mut run = Run::new(objective, [point, &mut spare], passes);
         run.start(self.max_passes)?;
-        let stop = self.iterate(&mut run);
+        let stop = self.iterate(&mut run, watch);
         Ok(Solution {
             stop,
             progress: run.finish(),
         })
     }
 
-    fn iterate(&self, run: &mut Run<'_>) -> Stop {
+    fn iterate(&self, run: &mut Run<'_>, watch: &mut Watch<'_>) -> Stop {
         let (mut steps, mut next_rebuild) = (0, 0);
         let mut stopping = Stopping::new(self, &run.progress);
         loop {
@@ -77,7 +78,7 @@ impl Solver {
             {
                 run.make_exact();
             }
-            if let Some(stop) = stopping.check(&run.progress) {
+            if let Some(stop) = stopping.check(&run.progress, run.point, watch) {
                 return stop;
             }
             // The curvature changes most in the first steps.
@@ -133,7 +134,7 @@ struct Run<'a> {
     objective: &'a mut dyn Objective,
     point: &'a mut [f64],
     gradient: Vec<f64>,
-    progress: Progress,
+    progress: Progress<'static>,
     history: History,
     preconditioner: Option<Box<dyn Preconditioner>>,
     /// The last step, if the objective was still falling steeply at its end.
@@ -166,6 +167,7 @@ impl<'a> Run<'a> {
                 passes,
                 objective: f64::NAN,
                 gradient_norm: f64::NAN,
+                parameters: &[],
             },
             preconditioner: None,
             unfinished: None,
@@ -210,7 +212,7 @@ impl<'a> Run<'a> {
     }
 
     /// Leaves the point in the caller's slice, and the objective exact.
-    fn finish(self) -> Progress {
+    fn finish(self) -> Progress<'static> {
         self.objective.allow_rough(false);
         if self.swapped {
             self.trial_point.copy_from_slice(self.point);

@@ -9,5 +9,6 @@ mod sparse;
 pub(crate) mod sweep;
 
 pub use outcome::{Progress, Solution};
+pub(crate) use outcome::{Watch, unwatched};
 pub use settings::Solver;
 pub(crate) use sparse::{Descent, Lasso};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bregman_core::{Monitor, check};
 
-use super::outcome::Progress;
+use super::outcome::{Progress, Watch};
 use crate::{Error, Stop};
 
 type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
@@ -63,6 +63,9 @@ impl Solver {
     }
 
     /// Calls `observer` before each step. It cancels the fit by returning `Break`.
+    ///
+    /// Fits that run side by side share it. For a callback that borrows or changes things, see
+    /// [`Estimator::fit_watched`](crate::Estimator::fit_watched).
     pub fn on_progress(
         self,
         observer: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
@@ -94,7 +97,7 @@ impl Solver {
     }
 
     /// Reports the progress if anyone is watching, and says whether they cancel.
-    pub(crate) fn is_cancelled(&self, progress: impl FnOnce() -> Progress) -> bool {
+    pub(crate) fn is_cancelled<'a>(&self, progress: impl FnOnce() -> Progress<'a>) -> bool {
         let progress = progress();
         let observed = self.observer.as_ref().map(|observe| observe(&progress));
         let reported = self.monitor.report("fitting", progress.passes, None);
@@ -102,8 +105,8 @@ impl Solver {
     }
 
     /// Reports the progress, and says whether it is a reason to stop.
-    pub(crate) fn verdict(&self, progress: &Progress) -> Option<Stop> {
-        let cancelled = self.is_cancelled(|| *progress);
+    fn verdict(&self, progress: &Progress, watch: &mut Watch<'_>) -> Option<Stop> {
+        let cancelled = watch(progress).is_break() | self.is_cancelled(|| *progress);
         if progress.gradient_norm < self.tolerance {
             Some(Stop::Converged)
         } else if cancelled {
@@ -140,7 +143,16 @@ impl<'a> Stopping<'a> {
     }
 
     /// Why to stop now, if at all. Call it before each step.
-    pub fn check(&mut self, progress: &Progress) -> Option<Stop> {
+    pub fn check(
+        &mut self,
+        progress: &Progress,
+        parameters: &[f64],
+        watch: &mut Watch<'_>,
+    ) -> Option<Stop> {
+        let progress = &Progress {
+            parameters,
+            ..*progress
+        };
         let (solver, objective, (period, share)) = (self.solver, progress.objective, Self::SETTLED);
         if objective < self.floor {
             return Some(Stop::Diverged);
@@ -152,7 +164,7 @@ impl<'a> Stopping<'a> {
         // The first step is a guess at the scale, so its gain says little.
         let last_gain = std::mem::replace(&mut self.last, objective) - objective;
         let enough = self.steps > 2 && last_gain.abs() < solver.least_gain;
-        (solver.verdict(progress)).or((settled || enough).then_some(Stop::Converged))
+        (solver.verdict(progress, watch)).or((settled || enough).then_some(Stop::Converged))
     }
 }
 

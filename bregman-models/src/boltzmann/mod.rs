@@ -38,6 +38,17 @@ use site_objective::SiteObjective;
 /// [`from_spins`](Self::from_spins) and the `spin_` methods use the states ±1 of Eq. 24 instead.
 ///
 /// A fit that is given all zeros starts from independent sites with the data's means.
+///
+/// The model is Ising's (1925), and was made a learning machine by Ackley, Hinton and Sejnowski
+/// (1985).
+///
+/// ```
+/// use bregman_models::Boltzmann;
+///
+/// let model = Boltzmann::new(&[-1.0, -1.0], &[0.0, 2.0, 2.0, 0.0])?;
+/// assert_eq!((model.spin_biases()[0], model.spin_couplings()[1]), (0.0, 0.5));
+/// # Ok::<(), bregman_models::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Boltzmann {
     sites: usize,

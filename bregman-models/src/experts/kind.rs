@@ -4,6 +4,7 @@ use bregman_core::kernel::elementary::{Math, vectorised};
 
 /// The function f that each of a product of [`Experts`](crate::Experts) applies to its filter's output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Expert {
     /// −√2·|u|, as in Eq. 26. Its kink rules out score matching and denoising.

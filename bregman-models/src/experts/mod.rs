@@ -12,6 +12,8 @@ mod model;
 mod preconditioner;
 mod prior;
 mod rotation;
+#[cfg(feature = "serde")]
+mod saved;
 mod sources;
 mod standardised;
 mod start;

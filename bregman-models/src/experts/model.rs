@@ -19,6 +19,9 @@ use crate::quadratic::form::{self, Form};
 /// [`Scaling`]: those of the Gaussian term, which are never penalised, and then each expert's
 /// filter b followed by its bias a, if it has one.
 ///
+/// The model is Hinton's (2002). With one expert a column it is independent component analysis, and
+/// Student's experts are those of Welling, Hinton and Osindero (2003).
+///
 /// ```
 /// use bregman_models::{Expert, Experts};
 ///
@@ -43,6 +46,7 @@ pub struct Experts {
 
 /// How much of the start is still for a fit to choose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Stage {
     /// The scaling, and filters that whiten the data.
     Random,
@@ -53,6 +57,7 @@ pub(super) enum Stage {
 
 /// The state of the Gaussian term.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Term {
     Absent,
     Fitted,

@@ -13,6 +13,9 @@ use crate::quadratic::form::{self, Form};
 /// the data, and the Gaussian term its tails. The [`parameters`](Model::parameters) are those of
 /// the Gaussian term, which are never penalised, and then θ, which needs an L2 penalty.
 ///
+/// It is the kernel exponential family of Sriperumbudur, Fukumizu, Gretton, Hyvärinen and Kumar
+/// (2017), on a finite basis.
+///
 /// ```
 /// use bregman_core::Samples;
 /// use bregman_models::Kernels;

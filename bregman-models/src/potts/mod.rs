@@ -39,6 +39,9 @@ use site_objective::SiteObjective;
 /// [gauge](Self::reference_gauge). A fit that is given all zeros starts from independent sites
 /// with the data's frequencies.
 ///
+/// The model is Potts's (1952). Its use for contacts in proteins follows Ekeberg, Lövkvist, Lan,
+/// Weigt and Aurell (2013).
+///
 /// ```
 /// use bregman_models::Potts;
 ///

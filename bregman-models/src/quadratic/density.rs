@@ -176,6 +176,10 @@ impl<const NON_NEGATIVE: bool> Differentiable for Quadratic<NON_NEGATIVE> {
         self.scaling.clone()
     }
 
+    fn weighting(&self) -> Weighting {
+        Weighting::suiting(&self.domain())
+    }
+
     fn is_linear(&self) -> bool {
         true
     }

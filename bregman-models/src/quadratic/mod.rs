@@ -8,6 +8,8 @@ pub(crate) mod footprint;
 pub(crate) mod form;
 mod model;
 mod network;
+#[cfg(feature = "serde")]
+mod saved;
 mod score_objective;
 mod statistics;
 

@@ -22,7 +22,8 @@ pub struct Quadratic<const NON_NEGATIVE: bool> {
     pub(super) fresh: bool,
 }
 
-/// A multivariate normal model with precision K, whose zeros are the missing edges of a graph.
+/// A multivariate normal model with precision K, whose zeros are the missing edges of a graph
+/// (Dempster, 1972).
 ///
 /// ```
 /// use bregman_models::Gaussian;
@@ -37,6 +38,16 @@ pub type Gaussian = Quadratic<false>;
 ///
 /// K need not be positive definite, but xᵀKx must be positive for x ≥ 0. That is decided exactly
 /// up to 12 columns, and beyond them by a search from each column.
+///
+/// Lin, Drton and Shojaie (2016) fit its graph by score matching.
+///
+/// ```
+/// use bregman_models::NonNegative;
+///
+/// let model = NonNegative::new(&[0.0, 0.0], &[2.0, 1.0, 1.0, 2.0])?;
+/// assert!((model.partial_correlations()[1] + 0.5).abs() < 1e-15);
+/// # Ok::<(), bregman_models::Error>(())
+/// ```
 pub type NonNegative = Quadratic<true>;
 
 impl<const NON_NEGATIVE: bool> Quadratic<NON_NEGATIVE> {

@@ -1,12 +1,12 @@
 use bregman_core::math::log_sum_exp;
 use bregman_core::rand::RngExt;
-use bregman_core::{Differentiable, Domain, Monitor, RowBuffer, Samples, check, stream};
+use bregman_core::{Differentiable, Monitor, RowBuffer, Samples, check, laws, stream};
 use rayon::prelude::*;
 
 use super::leapfrog::Group;
 use super::mode::{Behaviour, Mode, STAGES, tune};
 use super::peaks::Peaks;
-use super::reals::check_proper;
+use super::reals::{check_decay, check_proper};
 use super::target::{GROUP, Target};
 use super::traits::{Draws, LogNormalizer};
 use crate::Error;
@@ -26,6 +26,9 @@ const MINOR: f64 = 0.01;
 /// covariance. Annealing from the normal distribution with those moments gives the mode's mass,
 /// and so its share of the rows. If the search is still finding modes when it ends, the results
 /// are marked as unreliable.
+///
+/// Half lines, intervals and circles are mapped smoothly onto the line. A density that does not
+/// decay along a column with no end, as a periodic one does not, is refused.
 ///
 /// ```
 /// use bregman_models::{Hamiltonian, NonNegative};
@@ -251,12 +254,13 @@ impl Hamiltonian {
         check::at_least("the number of steps", self.max_steps, 1)?;
         check::non_negative("the target error", self.target_error)?;
         check::within("the effort", self.effort, 0.01..=1e4)?;
-        let d = check::at_least("the number of columns", model.domain().columns(), 1)?;
-        check::domain("model", &Domain::Real(d), &model.domain())?;
+        check::continuous("model", &model.domain())?;
+        let d = model.domain().columns();
         check::allocation::<f64>("burn-in", &[self.chains, self.stage(), d])?;
         check_proper(model)?;
+        laws::periodic(model)?;
 
-        let (target, count) = (Target::new(model), self.chains.div_ceil(GROUP));
+        let (target, count) = (Target::new(model)?, self.chains.div_ceil(GROUP));
         let rng = |index: usize| stream(seed, "hamiltonian", index as u64);
         let groups = (0..count)
             .map(|k| Group::new(&target, 0.5, rng(k)))
@@ -265,6 +269,7 @@ impl Hamiltonian {
         tune(&mut modes, self.stage(), &self.monitor)?;
 
         let Mode { target, groups } = &modes[0];
+        check_decay(model, groups[0].state.rows.rows())?;
         let mut known = target.landmarks();
         groups
             .iter()

@@ -1,6 +1,7 @@
 //! Drawing from models and finding their normalisers.
 
 mod annealing;
+mod bends;
 mod effort;
 mod enumeration;
 mod gibbs;

@@ -1,7 +1,9 @@
 //! What the exact and the approximate samplers of continuous models share.
 
 use bregman_core::kernel::shards::BLOCK_ROWS;
-use bregman_core::{Model, Samples, Scaling, Stream, check, stream};
+use bregman_core::{
+    Differentiable, Model, RowBuffer, Rows, Samples, Scaling, Stream, check, stream,
+};
 use rayon::prelude::*;
 
 use super::traits::{Draws, LogNormalizer};
@@ -13,6 +15,39 @@ pub(crate) fn check_proper(model: &dyn Model) -> Result<(), Error> {
     model
         .improper_column()
         .map_or(Ok(()), |column| Err(Error::NoDistribution { column }))
+}
+
+/// Refuses a density that, from the best of some `typical` rows, does not decay along a column.
+///
+/// Chains can settle in a few periods of a periodic density, and would see nothing wrong.
+pub(super) fn check_decay(model: &dyn Differentiable, typical: Rows<'_>) -> Result<(), Error> {
+    // Even a tail as heavy as 1/x falls by 46 nats over this many units.
+    const FAR: f64 = 1e20;
+    const LEAST_FALL: f64 = 20.0;
+    const ROUNDS: usize = 16;
+    let (domain, scaling, mut densities) =
+        (model.domain(), model.scaling(), vec![0.0; typical.len()]);
+    model.log_density(typical, &mut densities);
+    let rows = typical.real_rows().zip(densities.clone());
+    let Some((start, level)) = rows.max_by(|a, b| a.1.total_cmp(&b.1)) else {
+        return Ok(());
+    };
+    let mut far = RowBuffer::zeros(&domain, typical.len());
+    for (column, support) in domain.supports().into_iter().enumerate() {
+        let distance = FAR * (scaling.scale()[column] + start[column].abs());
+        for round in (0..ROUNDS).filter(|_| support.ends().1.is_infinite()) {
+            for (k, row) in far.reals_mut().chunks_mut(start.len()).enumerate() {
+                row.copy_from_slice(start);
+                let stretch = ((2 + round * typical.len() + k) as f64).sqrt();
+                row[column] = support.fold(distance * stretch * [1.0, -1.0][k % 2]);
+            }
+            model.log_density(far.rows(), &mut densities);
+            if level.is_finite() && densities.iter().any(|&far| far > level - LEAST_FALL) {
+                return Err(Error::NoDistribution { column });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Independent rows, whose standardised cells `draw` writes block by block.

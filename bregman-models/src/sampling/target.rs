@@ -2,25 +2,28 @@
 
 use std::sync::Arc;
 
-use bregman_core::kernel::elementary::Math;
 use bregman_core::kernel::linalg::{Cholesky, matrix_power, multiply, view, view_mut};
 use bregman_core::kernel::simd::add_scaled;
 use bregman_core::shared::moments::Moments;
-use bregman_core::{Differentiable, Domain, Order, RowBuffer, Scaling};
+use bregman_core::{Differentiable, Domain, Order, RowBuffer, Scaling, Support};
 
+use super::bends::{self, Bend};
 use super::partition::{Bump, Partition};
 use super::reals::log_volume;
+use crate::Error;
 
 /// The chains in a group.
 pub(super) const GROUP: usize = 16;
 
 /// A model seen in coordinates w in which it is roughly standard normal.
 ///
-/// The standardised row is y = mean + w·root, or softplus(y) on a non-negative domain.
+/// The standardised row is y = mean + w·root, or a [`Bend`] of that unless the domain is real.
 #[derive(Clone)]
 pub(super) struct Target<'a> {
     model: &'a dyn Differentiable,
     domain: Domain,
+    /// Empty for a real domain.
+    supports: Vec<Support>,
     scaling: Scaling,
     mean: Vec<f64>,
     root: Vec<f64>,
@@ -32,21 +35,26 @@ pub(super) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(model: &'a dyn Differentiable) -> Self {
-        let (domain, scaling) = (model.domain(), model.scaling());
+    pub fn new(model: &'a dyn Differentiable) -> Result<Self, Error> {
+        let (domain, scaling) = (model.domain(), bends::scaling(model)?);
+        let supports = match domain {
+            Domain::Real(_) => Vec::new(),
+            _ => domain.supports(),
+        };
         let d = domain.columns();
         let root: Vec<f64> = (0..d * d).map(|k| f64::from(k % (d + 1) == 0)).collect();
         let log_volume = log_volume(&scaling);
-        Self {
+        Ok(Self {
             model,
             domain,
+            supports,
             scaling,
             mean: vec![0.0; d],
             inverse_root: root.clone(),
             root,
             log_volume,
             region: None,
-        }
+        })
     }
 
     pub fn columns(&self) -> usize {
@@ -86,10 +94,9 @@ impl<'a> Target<'a> {
         let units = self.scaling.centre().iter().zip(self.scaling.scale());
         for (x, (centre, unit)) in cells.iter_mut().zip(units.cycle()) {
             *x = (*x - centre) / unit;
-            if matches!(self.domain, Domain::NonNegative(_)) {
-                // The inverse of softplus.
-                *x += (-(-x.max(1e-3)).exp_m1()).ln();
-            }
+        }
+        for (x, &support) in cells.iter_mut().zip(self.supports.iter().cycle()) {
+            *x = Bend::inverse(support, *x);
         }
         self.positions(&cells)
     }
@@ -129,17 +136,17 @@ impl<'a> Target<'a> {
     /// The state at these positions. Inside a trajectory the densities are not needed.
     pub fn at(&self, positions: Vec<f64>, with_densities: bool) -> State {
         let (d, cells) = (self.columns(), self.unwhitened(&positions));
-        let bends: Vec<_> = match self.domain {
-            Domain::NonNegative(_) => cells.iter().map(|&y| Math::SCALAR.sigmoid(y)).collect(),
-            _ => Vec::new(),
-        };
+        let supports = self.supports.iter().cycle();
+        let bend = |(&y, &support): (&f64, &Support)| Bend::new(support, y);
+        let bends: Vec<Bend> = cells.iter().zip(supports.clone()).map(bend).collect();
         let mut rows = RowBuffer::zeros(&self.domain, GROUP);
         rows.reals_mut().copy_from_slice(&cells);
         rows.reals_mut()
             .iter_mut()
             .zip(&bends)
-            .for_each(|(z, bend)| *z = bend.softplus);
+            .for_each(|(z, bend)| *z = bend.cell);
         self.scaling.restore(rows.reals_mut());
+        (rows.reals_mut().iter_mut().zip(supports)).for_each(|(x, support)| *x = support.fold(*x));
 
         let mut shares = [0.0; GROUP];
         // The forces leave the share out. It is flat where the chains are, and the test of each
@@ -157,7 +164,7 @@ impl<'a> Target<'a> {
         scores
             .iter_mut()
             .zip(&bends)
-            .for_each(|(g, bend)| *g = *g * bend.value + bend.complement);
+            .for_each(|(g, bend)| *g = *g * bend.slope + bend.log_slope.1);
         multiply(
             view_mut(&mut forces, d),
             view(&scores, d),
@@ -168,10 +175,7 @@ impl<'a> Target<'a> {
             self.model.log_density(rows.rows(), &mut densities);
             add_scaled(&mut densities, 1.0, &shares);
             for (density, bends) in densities.iter_mut().zip(bends.chunks(d)) {
-                *density -= bends
-                    .iter()
-                    .map(|bend| bend.softplus_of_negative)
-                    .sum::<f64>();
+                *density += bends.iter().map(|bend| bend.log_slope.0).sum::<f64>();
             }
         }
         State {

@@ -1,6 +1,6 @@
 use bregman_core::{
     Conditionals, Differentiable, Discrete, Domain, FastPaths, Layout, Model, Order, Rows, Scaling,
-    Stream, Sweep, check,
+    Stream, Sweep, Weighting, check,
 };
 
 use crate::Error;
@@ -112,6 +112,10 @@ impl<M: Differentiable> Differentiable for Tempered<M> {
 
     fn scaling(&self) -> Scaling {
         self.model.scaling()
+    }
+
+    fn weighting(&self) -> Weighting {
+        self.model.weighting()
     }
 
     fn landmarks(&self) -> Vec<f64> {

@@ -4,45 +4,34 @@ use std::fmt::Debug;
 
 use approx::assert_relative_eq;
 use bregman_core::{
-    Differentiable, Domain, Model, Order, Role, Samples, derivative_error, model_gradient_error,
+    Differentiable, Discrete, Domain, Error, Model, Role, Samples, derivative_error, laws,
+    model_gradient_error,
 };
 use bregman_models::{
-    Boltzmann, ContinuousFamily, DiscreteFamily, Experts, Gaussian, Kernels, NonNegative, Potts,
+    Autoregressive, Boltzmann, ContinuousFamily, DiscreteFamily, Experts, Gaussian, Kernels,
+    NonNegative, Potts,
 };
 
 use crate::catalogue::*;
 
-/// What every model promises, at seven rows.
-fn conforms_in_parameters<M: Model + Clone + Debug>(model: &M, data: &Samples) {
-    assert_eq!(model.layout().len(), model.parameters().len());
+fn conforms<M: Differentiable + Clone + Debug>(model: &M) {
+    let data = rows_in(&model.scaling(), &model.domain(), 7);
+    assert_eq!(laws::differentiable(model, &data), Ok(()), "{model:?}");
+    assert!(
+        model_gradient_error(model, &data).unwrap() < 1e-7,
+        "{model:?}"
+    );
+    assert!(derivative_error(model, &data).unwrap() < 1e-7, "{model:?}");
+    model.log_density(data.rows().block(0..0), &mut []);
+}
+
+fn conforms_on_states<M: Discrete + Clone + Debug>(model: &M, data: &Samples) {
+    assert_eq!(laws::discrete(model, data), Ok(()), "{model:?}");
     assert!(
         model_gradient_error(model, data).unwrap() < 1e-7,
         "{model:?}"
     );
-
-    // The fused passes agree with their two halves.
-    let (rows, count) = (data.rows(), model.parameters().len());
-    let [mut fused, mut halves] = [(); 2].map(|()| vec![1.0; count]);
-    model.backpropagate(rows, &mut [f64::NAN; 7], &mut |_| (), &mut fused);
-    model.add_gradient(rows, &model.log_densities(data).unwrap(), &mut halves);
-    assert_relative_eq!(&fused[..], &halves[..], max_relative = 1e-10);
-    model.log_density(rows.block(0..0), &mut []);
-}
-
-fn conforms<M: Differentiable + Clone + Debug>(model: &M) {
-    let data = rows_in(&model.scaling(), &model.domain(), 7);
-    conforms_in_parameters(model, &data);
-    assert!(derivative_error(model, &data).unwrap() < 1e-7, "{model:?}");
-    let rows = data.rows();
-    let [mut fused, mut halves] = [(); 2].map(|()| vec![1.0; model.parameters().len()]);
-    for order in [Order::First, Order::Diagonal, Order::Hessian] {
-        let mut scratch = vec![f64::NAN; 7 * (3 + order.width(3))];
-        model.backpropagate_derivatives(rows, order, &mut scratch, &mut |_, _| (), &mut fused);
-        let (score, second) = scratch.split_at_mut(21);
-        model.derivatives(rows, order, score, second);
-        model.add_derivative_gradient(rows, order, score, second, &mut halves);
-        assert_relative_eq!(&fused[..], &halves[..], max_relative = 1e-10);
-    }
+    model.log_density(data.rows().block(0..0), &mut []);
 }
 
 #[test]
@@ -62,13 +51,19 @@ fn every_model_has_the_derivatives_of_its_density() {
     conforms(&scrambled(Kernels::drawn(&centres, 4, 0).unwrap(), 3));
 
     let bits = Samples::binary(3, (0..21).map(|k| (k / 3) >> (k % 3) & 1).collect()).unwrap();
-    conforms_in_parameters(&scrambled(Boltzmann::zeros(3).unwrap(), 4), &bits);
+    conforms_on_states(&scrambled(Boltzmann::zeros(3).unwrap(), 4), &bits);
     let parity = |x: &[u8], out: &mut [f64]| out[usize::from(x[0] ^ x[1] ^ x[2])] = 1.5;
     let family = DiscreteFamily::new(Domain::Binary(3), 2, parity).unwrap();
-    conforms_in_parameters(&scrambled(family, 5), &bits);
+    conforms_on_states(&scrambled(family, 5), &bits);
     let states = (0..7).flat_map(|k| [k % 2, k % 4, k % 3]).collect();
     let states = Samples::categorical(vec![2, 4, 3], states).unwrap();
-    conforms_in_parameters(&scrambled(Potts::zeros(&[2, 4, 3]).unwrap(), 6), &states);
+    conforms_on_states(&scrambled(Potts::zeros(&[2, 4, 3]).unwrap(), 6), &states);
+    for data in [&bits, &states] {
+        conforms_on_states(
+            &scrambled(Autoregressive::zeros(data.domain(), &[1, 2, 0]).unwrap(), 7),
+            data,
+        );
+    }
 }
 
 #[test]
@@ -80,7 +75,14 @@ fn the_checker_catches_a_wrong_second_derivative() {
             .second(0, 0, 1.0);
     });
     let data = Samples::real(1, vec![0.3]).unwrap();
-    assert!(derivative_error(&scrambled(wrong.unwrap(), 0), &data).unwrap() > 1e-2);
+    let found = laws::differentiable(&scrambled(wrong.unwrap(), 0), &data);
+    assert!(matches!(
+        found,
+        Err(Error::Law {
+            law: laws::Law::Derivatives,
+            ..
+        })
+    ));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod arbitrary;
 mod catalogue;
 mod conformance;
+#[cfg(all(feature = "dual", feature = "serde"))]
+mod features;
 mod input;
 mod modes;
 mod sampling;

@@ -5,8 +5,8 @@ use crate::normal::fill_normal;
 
 /// Random normal shifts of σ standard deviations in each column, whatever the data's units.
 ///
-/// On non-negative data a shift is reflected at 0. A step from x to y then stays as likely as the
-/// step back, which is all that Eq. 16 needs of a random map.
+/// A shift is reflected at an edge, and winds round a circle. A step from x to y then stays as likely
+/// as the step back, which is all that Eq. 16 needs of a random map.
 ///
 /// ```
 /// use bregman_noise::{Jitter, Perturbation, Samples};
@@ -65,21 +65,19 @@ impl Perturbation for Jitter {
     }
 
     fn apply(&self, _: usize, rng: &mut Stream, forward: &mut RowBuffer, backward: &mut RowBuffer) {
-        let reflected = matches!(self.domain, Domain::NonNegative(_));
+        let supports = self.domain.supports();
         let mut normals = vec![0.0; forward.reals_mut().len()];
         fill_normal(rng, &mut normals);
-        let shifts = normals.iter().zip(self.deviations.iter().cycle());
+        let shifts = normals
+            .iter()
+            .zip(self.deviations.iter().zip(&supports).cycle());
         let cells = forward.reals_mut().iter_mut().zip(backward.reals_mut());
-        for ((forward, backward), (normal, deviation)) in cells.zip(shifts) {
+        for ((forward, backward), (normal, (deviation, support))) in cells.zip(shifts) {
             let moved = [
                 *forward + deviation * normal,
                 *backward - deviation * normal,
             ];
-            [*forward, *backward] = if reflected {
-                moved.map(f64::abs)
-            } else {
-                moved
-            };
+            [*forward, *backward] = moved.map(|x| support.fold(x));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What every noise must do: be normalised, and draw what its density says.
 
 use approx::assert_relative_eq;
-use bregman_core::{RowBuffer, stream};
+use bregman_core::{RowBuffer, laws, stream};
 use bregman_noise::*;
 
 use crate::catalogue::{
@@ -107,6 +107,34 @@ fn continuous_noise_integrates_to_one_and_draws_its_density() {
                 .map(square),
         );
     }
+}
+
+#[test]
+fn each_kind_of_noise_passes_the_public_check() {
+    let folded: Box<dyn Noise> = Box::new(Folded::mixture(&gaussian_mixture(3.0)).unwrap());
+    for noise in discrete()
+        .into_iter()
+        .step_by(3)
+        .chain(planar())
+        .chain([folded])
+    {
+        laws::noise(&noise).unwrap();
+    }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_saved_noise_draws_the_same_rows() {
+    fn round_trip<N: Noise + serde::Serialize + serde::de::DeserializeOwned>(noise: N) {
+        let loaded: N = serde_json::from_str(&serde_json::to_string(&noise).unwrap()).unwrap();
+        assert_eq!(loaded.sample(20, 0), noise.sample(20, 0));
+    }
+
+    round_trip(bernoulli_mixture(5));
+    round_trip(categorical_mixture(&[3, 2], vec![0.4, 0.6]));
+    round_trip(Folded::mixture(&gaussian_mixture(3.0)).unwrap());
+    round_trip(Uniform::new(&bregman_core::Domain::interval(2, 1.0, 3.0)).unwrap());
+    assert!(serde_json::from_str::<Bernoulli>(r#"{"probabilities": [1.5]}"#).is_err());
 }
 
 #[test]

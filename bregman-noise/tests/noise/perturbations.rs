@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use approx::assert_abs_diff_eq;
-use bregman_core::{RowBuffer, Rows, stream};
+use bregman_core::{RowBuffer, Rows, laws, stream};
 use bregman_noise::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,14 +21,13 @@ fn images(perturbation: &dyn Perturbation, map: usize, rows: Rows<'_>) -> [RowBu
     [forward, backward]
 }
 
-fn assert_inverts(perturbation: &dyn Perturbation, rows: Rows<'_>) {
+fn assert_inverts(perturbation: &dyn Perturbation, data: &Samples) {
+    laws::perturbation(perturbation, data).unwrap();
     for map in 0..perturbation.maps() {
-        for (direction, image) in images(perturbation, map, rows).iter().enumerate() {
-            assert_ne!(image.rows(), rows);
-            let restored = &images(perturbation, map, image.rows())[1 - direction];
-            assert_eq!(restored.rows().states(), rows.states());
-            assert_abs_diff_eq!(restored.rows().reals(), rows.reals(), epsilon = 1e-12);
-        }
+        assert_ne!(
+            images(perturbation, map, data.rows())[0].rows(),
+            data.rows()
+        );
     }
 }
 
@@ -43,20 +42,20 @@ proptest! {
     #[test]
     fn backward_inverts_forward(columns in 1..9usize, angle in 0.1..6.0f64, seed: u64) {
         let bits = Bernoulli::fair(columns).sample(5, seed).unwrap();
-        assert_inverts(&BitFlips::new(columns), bits.rows());
+        assert_inverts(&BitFlips::new(columns), &bits);
 
         let levels = [columns, 256, 3];
         let states = Categorical::uniform(&levels).unwrap().sample(5, seed).unwrap();
-        assert_inverts(&SiteResampling::new(&levels).unwrap(), states.rows());
+        assert_inverts(&SiteResampling::new(&levels).unwrap(), &states);
 
         let normal = |n| Gaussian::independent(vec![0.0; n], &vec![1.0; n]).unwrap().sample(5, seed).unwrap();
         let random = RandomMotions::new(columns, 0.7).unwrap().draws(2).unwrap();
-        assert_inverts(&random, normal(columns).rows());
-        assert_inverts(&random.rotations(true), normal(columns).rows());
+        assert_inverts(&random, &normal(columns));
+        assert_inverts(&random.rotations(true), &normal(columns));
 
         let (sin, cos) = angle.sin_cos();
         let turn = RigidMotions::new(vec![cos, -sin, sin, cos], vec![0.5, -1.0]).unwrap();
-        assert_inverts(&turn.and(RigidMotions::shift(vec![1.0, 2.0]).unwrap()).unwrap(), normal(2).rows());
+        assert_inverts(&turn.and(RigidMotions::shift(vec![1.0, 2.0]).unwrap()).unwrap(), &normal(2));
     }
 }
 

@@ -4,9 +4,9 @@ use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use super::traits::{ScoreGenerator, VectorGenerator, check_pair};
-use crate::Error;
 use crate::generator::scalar::Generator;
 use crate::kernel::elementary::{Math, vectorised};
+use crate::{Error, check};
 
 /// One coordinate's term of Ψ.
 trait Term {
@@ -174,5 +174,10 @@ impl<G: Generator> VectorGenerator for Separable<G> {
             .zip(b)
             .map(|(&a, &b)| self.0.divergence(a, b))
             .sum())
+    }
+
+    fn conjugate(&self, y: &[f64]) -> Result<f64, Error> {
+        check::all_finite("argument", y)?;
+        Ok(y.iter().map(|&y| self.0.conjugate(y)).sum())
     }
 }

@@ -2,7 +2,9 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::generator::scalar::forward;
+use crate::generator::conjugate::solve;
+use crate::generator::scalar::{above_tangent, forward, inner_point};
+use crate::kernel::simd::dot;
 use crate::{Error, check};
 
 /// A strictly convex function Ψ of a vector.
@@ -36,8 +38,42 @@ pub trait VectorGenerator: Debug + Send + Sync {
         self.gradient(b.len(), b, &mut gradient);
         let steps = a.iter().zip(b).zip(&gradient);
         let rise: f64 = steps.map(|((a, b), slope)| slope * (a - b)).sum();
-        let divergence = at_a[0] - at_b[0] - rise;
-        Ok(if divergence < 0.0 { 0.0 } else { divergence })
+        Ok(above_tangent(at_a[0], at_b[0], rise))
+    }
+
+    /// The convex conjugate Ψ*(y), the supremum over x of y·x − Ψ(x). It may be infinite.
+    ///
+    /// By default it is found one coordinate at a time, which suits short vectors.
+    ///
+    /// # Errors
+    /// If `y` is empty or not finite, or the search does not settle in 10,000 sweeps.
+    fn conjugate(&self, y: &[f64]) -> Result<f64, Error> {
+        check::at_least("the number of values", y.len(), 1)?;
+        check::all_finite("argument", y)?;
+        let (d, domain) = (y.len(), self.domain());
+        let (mut x, mut gradient) = (vec![inner_point(&domain); d], vec![0.0; d]);
+        let (mut best, mut gain, mut psi) = (f64::NEG_INFINITY, f64::NAN, [0.0]);
+        for _ in 0..10_000 {
+            for k in 0..d {
+                let from = x[k];
+                let slope = |to: f64| {
+                    x[k] = to;
+                    self.gradient(d, &x, &mut gradient);
+                    gradient[k]
+                };
+                x[k] = solve(slope, y[k], &domain, from);
+                if x[k].abs() > 1e100 {
+                    return Ok(f64::INFINITY);
+                }
+            }
+            self.psi(d, &x, &mut psi);
+            let value = dot(y, &x) - psi[0];
+            gain = value - std::mem::replace(&mut best, value);
+            if gain <= 1e-15 * value.abs() {
+                return Ok(value);
+            }
+        }
+        check::value("the last gain of the conjugate's search", gain, "0", false)
     }
 }
 
@@ -102,6 +138,7 @@ macro_rules! through_pointers {
                 fn psi(columns: usize, points: &[f64], values: &mut [f64]);
                 fn gradient(columns: usize, points: &[f64], gradients: &mut [f64]);
                 fn divergence(a: &[f64], b: &[f64]) -> Result<f64, Error>;
+                fn conjugate(y: &[f64]) -> Result<f64, Error>;
             }
         }
 

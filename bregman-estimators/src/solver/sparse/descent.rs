@@ -7,7 +7,7 @@ use super::lasso::{Lasso, inner, norm};
 use crate::Error;
 use crate::solver::history::History;
 use crate::solver::line_search::{ROUNDING, Trial, search};
-use crate::solver::outcome::{Progress, Solution};
+use crate::solver::outcome::{Progress, Solution, Watch};
 use crate::solver::settings::{Solver, Stopping};
 
 /// How often one step may narrow its face and compute its direction again.
@@ -105,12 +105,13 @@ impl Descent {
         solver: &Solver,
         objective: &mut dyn Objective,
         strength: f64,
+        watch: &mut Watch<'_>,
     ) -> Solution {
         self.strength = strength;
         let mut progress = self.progress();
         let mut stopping = Stopping::new(solver, &progress);
         let stop = loop {
-            if let Some(stop) = stopping.check(&progress) {
+            if let Some(stop) = stopping.check(&progress, self.point(), watch) {
                 break stop;
             }
             if self.steps == self.next_rebuild {
@@ -132,7 +133,7 @@ impl Descent {
         Solution { stop, progress }
     }
 
-    fn progress(&mut self) -> Progress {
+    fn progress(&mut self) -> Progress<'static> {
         let Iterate {
             point,
             gradient,
@@ -144,6 +145,7 @@ impl Descent {
             passes: self.passes,
             objective: smooth + self.strength * self.lasso.value(point),
             gradient_norm: largest_magnitude(&self.slopes),
+            parameters: &[],
         }
     }
 

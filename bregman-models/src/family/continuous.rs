@@ -1,17 +1,24 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bregman_core::{Differentiable, Domain, Model, Order, Rows, check};
+use bregman_core::{Differentiable, Domain, Layout, Model, Order, Rows, check};
 
+use super::coefficients::Coefficients;
+use super::row_features::RowFeatures;
 use crate::Error;
 use crate::sampling::{Draws, Hamiltonian, LogNormalizer, Normalize, Sample};
 
-type Describe = dyn Fn(&[f64], &mut RowFeatures) + Send + Sync;
+/// Describes a row. It may leave out derivatives past the order, and all of them if there is none.
+type Describe = dyn Fn(&[f64], Option<Order>, &mut RowFeatures) + Send + Sync;
 
-/// The model ln p(x) = θ·φ(x) of real or non-negative rows, for your feature function φ.
+/// The model ln p(x) = θ·φ(x) of real rows, for your feature function φ.
+///
+/// A column may be the line, a half line, an interval or a circle: see
+/// [`Support`](bregman_core::Support). Score matching of such a family is a linear solve
+/// (Hyvärinen, 2007).
 ///
 /// The function also gives φ's derivatives, which score matching and sampling use, and which
-/// [`derivative_error`](bregman_core::derivative_error) checks. It sees the data in their own
+/// [`laws::differentiable`](bregman_core::laws::differentiable) checks. It sees the data in their own
 /// units, and whether θ gives a distribution is for you to know.
 ///
 /// ```
@@ -31,63 +38,7 @@ type Describe = dyn Fn(&[f64], &mut RowFeatures) + Send + Sync;
 pub struct ContinuousFamily {
     domain: Domain,
     describe: Arc<Describe>,
-    parameters: Vec<f64>,
-}
-
-/// The features of one row, and those of their derivatives that are not zero.
-#[derive(Debug, Default)]
-pub struct RowFeatures {
-    values: Vec<f64>,
-    /// The feature, the column and the derivative.
-    firsts: Vec<(usize, usize, f64)>,
-    /// The feature, the two columns and the derivative.
-    seconds: Vec<(usize, usize, usize, f64)>,
-}
-
-impl RowFeatures {
-    /// Appends the next feature.
-    pub fn push(&mut self, value: f64) -> &mut Self {
-        self.values.push(value);
-        self
-    }
-
-    /// Gives the last feature's derivative in a column.
-    pub fn first(&mut self, column: usize, derivative: f64) -> &mut Self {
-        self.firsts
-            .push((self.values.len().wrapping_sub(1), column, derivative));
-        self
-    }
-
-    /// Gives the last feature's second derivative in two columns, in one order only.
-    pub fn second(&mut self, i: usize, j: usize, derivative: f64) -> &mut Self {
-        self.seconds
-            .push((self.values.len().wrapping_sub(1), i, j, derivative));
-        self
-    }
-
-    fn fit(&self, count: usize, d: usize) -> bool {
-        self.values.len() == count
-            && self.firsts.iter().all(|&(k, i, _)| k < count && i < d)
-            && self
-                .seconds
-                .iter()
-                .all(|&(k, i, j, _)| k < count && i.max(j) < d)
-    }
-
-    /// The feature, the place among a row's second derivatives, and the derivative.
-    fn placed(&self, order: Order, d: usize) -> impl Iterator<Item = (usize, usize, f64)> {
-        self.seconds.iter().flat_map(move |&(k, i, j, value)| {
-            let places = match order {
-                Order::First => [None, None],
-                Order::Diagonal => [(i == j).then_some(i), None],
-                Order::Hessian => [Some(i * d + j), (i != j).then_some(j * d + i)],
-            };
-            places
-                .into_iter()
-                .flatten()
-                .map(move |place| (k, place, value))
-        })
-    }
+    coefficients: Coefficients,
 }
 
 impl ContinuousFamily {
@@ -103,25 +54,56 @@ impl ContinuousFamily {
         count: usize,
         features: impl Fn(&[f64], &mut RowFeatures) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let columns = check::at_least("the number of columns", domain.columns(), 1)?;
-        check::domain("model", &Domain::Real(columns), &domain)?;
-        check::at_least("the number of features", count, 1)?;
-        let parameters = vec![0.0; check::allocation::<f64>("parameters", &[count])?];
+        let describe =
+            move |row: &[f64], _: Option<Order>, out: &mut RowFeatures| features(row, out);
+        Self::described(domain, count, Arc::new(describe))
+    }
+
+    pub(super) fn described(
+        domain: Domain,
+        count: usize,
+        describe: Arc<Describe>,
+    ) -> Result<Self, Error> {
+        check::continuous("model", &domain)?;
         Ok(Self {
             domain,
-            describe: Arc::new(features),
-            parameters,
+            describe,
+            coefficients: Coefficients::zeros(count)?,
         })
     }
 
-    fn visit(&self, rows: Rows<'_>, mut visitor: impl FnMut(usize, &RowFeatures)) {
+    /// Makes the last feature the logarithm of a base measure: its coefficient is 1, and is no
+    /// longer a parameter.
+    ///
+    /// # Errors
+    /// If it is the only feature, or a layout that counts it has been set.
+    pub fn with_base_measure(mut self) -> Result<Self, Error> {
+        self.coefficients.set_base_measure()?;
+        Ok(self)
+    }
+
+    /// Says what each parameter means, and so which are penalised. By default all are.
+    ///
+    /// # Errors
+    /// Unless the layout is as long as the parameters.
+    pub fn with_layout(mut self, layout: Layout) -> Result<Self, Error> {
+        self.coefficients.set_layout(layout)?;
+        Ok(self)
+    }
+
+    fn visit(
+        &self,
+        rows: Rows<'_>,
+        order: Option<Order>,
+        mut visitor: impl FnMut(usize, &RowFeatures),
+    ) {
         let mut features = RowFeatures::default();
         for (index, row) in rows.real_rows().enumerate() {
             features.values.clear();
             features.firsts.clear();
             features.seconds.clear();
-            (self.describe)(row, &mut features);
-            if !features.fit(self.parameters.len(), row.len()) {
+            (self.describe)(row, order, &mut features);
+            if !features.fit(self.coefficients.all.len(), row.len()) {
                 features = RowFeatures::default();
                 features.push(f64::NAN).first(0, f64::NAN);
             }
@@ -134,7 +116,7 @@ impl fmt::Debug for ContinuousFamily {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ContinuousFamily")
             .field("domain", &self.domain)
-            .field("parameters", &self.parameters)
+            .field("parameters", &self.parameters())
             .finish_non_exhaustive()
     }
 }
@@ -145,27 +127,31 @@ impl Model for ContinuousFamily {
     }
 
     fn parameters(&self) -> &[f64] {
-        &self.parameters
+        self.coefficients.parameters()
     }
 
     fn parameters_mut(&mut self) -> &mut [f64] {
-        &mut self.parameters
+        self.coefficients.parameters_mut()
     }
 
     fn log_density(&self, rows: Rows<'_>, out: &mut [f64]) {
-        self.visit(rows, |row, features| {
+        self.visit(rows, None, |row, features| {
             out[row] = features
                 .values
                 .iter()
-                .zip(&self.parameters)
+                .zip(&self.coefficients.all)
                 .map(|(f, theta)| f * theta)
                 .sum();
         });
     }
 
+    fn layout(&self) -> Layout {
+        self.coefficients.layout()
+    }
+
     fn add_gradient(&self, rows: Rows<'_>, weights: &[f64], gradient: &mut [f64]) {
-        self.visit(rows, |row, features| {
-            gradient
+        self.visit(rows, None, |row, features| {
+            gradient[..self.coefficients.free]
                 .iter_mut()
                 .zip(&features.values)
                 .for_each(|(sum, f)| *sum += weights[row] * f);
@@ -178,12 +164,12 @@ impl Differentiable for ContinuousFamily {
         let (d, width) = (rows.columns(), order.width(rows.columns()));
         score.fill(0.0);
         second.fill(0.0);
-        self.visit(rows, |row, features| {
+        self.visit(rows, Some(order), |row, features| {
             for &(k, i, value) in &features.firsts {
-                score[row * d + i] += self.parameters[k] * value;
+                score[row * d + i] += self.coefficients.all[k] * value;
             }
             for (k, place, value) in features.placed(order, d) {
-                second[row * width + place] += self.parameters[k] * value;
+                second[row * width + place] += self.coefficients.all[k] * value;
             }
         });
     }
@@ -197,11 +183,12 @@ impl Differentiable for ContinuousFamily {
         gradient: &mut [f64],
     ) {
         let (d, width) = (rows.columns(), order.width(rows.columns()));
-        self.visit(rows, |row, features| {
-            for &(k, i, value) in &features.firsts {
+        self.visit(rows, Some(order), |row, features| {
+            let free = self.coefficients.free;
+            for &(k, i, value) in features.firsts.iter().filter(|entry| entry.0 < free) {
                 gradient[k] += score_weights[row * d + i] * value;
             }
-            for (k, place, value) in features.placed(order, d) {
+            for (k, place, value) in features.placed(order, d).filter(|entry| entry.0 < free) {
                 gradient[k] += second_weights[row * width + place] * value;
             }
         });

@@ -1,0 +1,7 @@
+//! Models, generators and callbacks of a user's own.
+
+mod bounded;
+mod local;
+#[cfg(feature = "serde")]
+mod saved;
+mod watching;
