@@ -11,6 +11,7 @@ mod continuous;
 
 mod every_command;
 mod experts;
+mod exports;
 mod families;
 mod features;
 mod fitting;

@@ -163,6 +163,7 @@ impl Sites {
             names: self.modelled().iter().map(Residue::name).collect(),
             named: true,
             levels: vec![letters; self.len()],
+            ..Schema::default()
         }
     }
 
