@@ -1,11 +1,15 @@
 //! Tables saved as `.npy`.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::cells::Cells;
 use super::design::Design;
 use super::names::Heading;
 use super::options::TableOptions;
+use super::ranges::Ranges;
 use super::raw::{RowLines, Table};
 use super::selection::{Columns, Selection};
+use super::tally::Tally;
 use super::value::Value;
 use crate::input::Input;
 use crate::input::npy::{Reader, all_finite};
@@ -51,10 +55,11 @@ pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -
     let continuous = first.chunks(width).any(is_fraction);
     let row_bytes = selection.variables.len() * if continuous { 8 } else { 1 } + 16 * apart.len();
     memory.check(rows as f64 * row_bytes as f64, job)?;
-    let (cells, apart_values) = if continuous {
-        array.read_numbers(reader, &first)?
+    let ((cells, apart_values), ranges) = if continuous {
+        let (cells, apart, ranges) = array.read_numbers(reader, &first)?;
+        ((cells, apart), Some(ranges))
     } else {
-        array.read_codes(reader, first, memory)?
+        (array.read_codes(reader, first, memory)?, None)
     };
 
     let (mut design, mut target) = (Design::default(), Cells::new(1));
@@ -72,7 +77,9 @@ pub fn read(input: Input, options: &TableOptions, columns: Columns, run: &Run) -
             pushed.map_err(|error| error.within(array.place(row, position)))?;
         }
     }
-    Ok(selection.into_table(RowLines::of_array(rows), cells, design, target, memory))
+    let mut table = selection.into_table(RowLines::of_array(rows), cells, design, target, memory);
+    table.tallies = Tally::of(&table.cells, rows, ranges);
+    Ok(table)
 }
 
 fn cell(number: f64) -> Option<Value<'static>> {
@@ -129,7 +136,7 @@ impl ArrayTable<'_> {
     }
 
     /// Reads real numbers into their final place, in parallel.
-    fn read_numbers(&self, reader: Reader, first: &[f64]) -> Result<(Cells, Vec<f64>)> {
+    fn read_numbers(&self, reader: Reader, first: &[f64]) -> Result<(Cells, Vec<f64>, Ranges)> {
         let variables = &self.selection.variables;
         let runs: Vec<_> = (variables.chunk_by(|a, b| a + 1 == *b))
             .map(|run| run[0]..run[0] + run.len())
@@ -141,10 +148,20 @@ impl ArrayTable<'_> {
             .map(|block| (block, apart_blocks.next().unwrap_or_default()))
             .collect();
         let block = self.block_rows * self.width;
+        let ranges = Mutex::new(Ranges::new(variables.len()));
+        // One pass, while a block is in the cache, finds its ranges and whether it is finite.
+        let inspect = |values: &[f64]| {
+            let (own, sum) = Ranges::of_block(values, variables.len());
+            ranges
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .merge(&own);
+            sum.is_finite()
+        };
         let finite = reader.for_each_block(block, first, targets, |(values, apart), fill| {
             if self.selection.is_everything {
                 fill(values)?;
-                return Ok(all_finite(values));
+                return Ok(inspect(values));
             }
             let mut block = vec![0.0; values.len() / variables.len() * self.width];
             fill(&mut block)?;
@@ -156,14 +173,15 @@ impl ArrayTable<'_> {
                 }
                 (self.apart.iter().zip(&mut apart)).for_each(|(&j, value)| *value = row[j]);
             }
-            Ok(all_finite(values))
+            Ok(inspect(values))
         })?;
         let cells = if finite.contains(&false) {
             self.checked_cells(values, variables)?
         } else {
             Cells::from_numbers(values, variables.len(), false)
         };
-        Ok((cells, apart))
+        let ranges = ranges.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok((cells, apart, ranges))
     }
 
     fn checked_cells(&self, values: Vec<f64>, positions: &[usize]) -> Result<Cells> {

@@ -15,6 +15,7 @@ mod names;
 mod numbers;
 mod options;
 mod order;
+mod ranges;
 mod raw;
 mod screen;
 mod selection;

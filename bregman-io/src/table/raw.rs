@@ -180,7 +180,7 @@ impl Table {
 
     /// Brings the tallies up to date with the cells.
     pub(super) fn count(&mut self) {
-        self.tallies = Tally::of(&self.cells, self.rows());
+        self.tallies = Tally::of(&self.cells, self.rows(), None);
     }
 
     /// Replaces the values that `changes` lists for each column, and says in how many cells.

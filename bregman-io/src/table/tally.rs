@@ -1,9 +1,8 @@
 //! What each column holds, counted once for all the rules that ask.
 
-use rayon::prelude::*;
-
 use super::cells::{Cells, Store, unboxed};
 use super::dictionary::SURPLUS_TEXT;
+use super::ranges::{NO_RANGE, Ranges, widened};
 use super::value::{Stored, Value};
 
 /// Among eight-byte cells, a column's numbers are listed until there are more than this.
@@ -62,14 +61,15 @@ impl Tally {
         self.values().any(|value| value == SURPLUS_TEXT)
     }
 
-    /// Tallies every column.
-    pub fn of(cells: &Cells, rows: usize) -> Vec<Self> {
+    /// Tallies every column. The `ranges` of eight-byte cells save a pass, if they are known.
+    pub fn of(cells: &Cells, rows: usize, ranges: Option<Ranges>) -> Vec<Self> {
         let mut tallies = vec![Self::default(); cells.width()];
         let mut counts = CodeCounts::new(cells);
         match cells.store() {
             Store::Codes(codes) => counts.add_codes(codes),
             Store::Numbers { values, has_codes } => {
-                list_numbers(values, &mut tallies);
+                let ranges = ranges.unwrap_or_else(|| Ranges::of(values, cells.width()));
+                list_numbers(values, &ranges, &mut tallies);
                 if *has_codes {
                     counts.add_boxed(values);
                 }
@@ -89,14 +89,12 @@ impl Tally {
             tally.seen.sort_by(|a, b| a.0.value().order(&b.0.value()));
             if !tally.has_many {
                 let numbers = tally.values().filter_map(Value::number);
-                tally.range = numbers.fold(NO_RANGE, |[a, b], x| [a.min(x), b.max(x)]);
+                tally.range = numbers.fold(NO_RANGE, widened);
             }
         }
         tallies
     }
 }
-
-const NO_RANGE: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
 
 /// How often each code occurs in each column. Adding two to a code puts the last two first.
 struct CodeCounts {
@@ -157,8 +155,8 @@ impl CodeCounts {
     }
 }
 
-/// Lists the numbers of the columns that have few, and finds the range of all.
-fn list_numbers(values: &[f64], tallies: &mut [Tally]) {
+/// Lists the numbers of the columns that have few, and notes the range of all.
+fn list_numbers(values: &[f64], ranges: &Ranges, tallies: &mut [Tally]) {
     let width = tallies.len();
     let mut listed: Vec<Vec<(f64, usize)>> = vec![Vec::new(); width];
     let mut open = Vec::from_iter(0..width);
@@ -176,32 +174,11 @@ fn list_numbers(values: &[f64], tallies: &mut [Tally]) {
             break;
         }
     }
-    let [least, greatest] = extremes(values, width);
     for (column, (tally, seen)) in tallies.iter_mut().zip(listed).enumerate() {
         tally.has_many = seen.len() > FEW_NUMBERS;
-        tally.range = [least[column], greatest[column]];
+        tally.range = ranges.0[column];
         if !tally.has_many {
             tally.seen = Vec::from_iter(seen.into_iter().map(|(x, n)| (Stored::Number(x), n)));
         }
     }
-}
-
-/// The least and the greatest number of each column.
-fn extremes(values: &[f64], width: usize) -> [Vec<f64>; 2] {
-    let none = || NO_RANGE.map(|end| vec![end; width]);
-    let widen = |[least, greatest]: &mut [Vec<f64>; 2], [lower, upper]: [&[f64]; 2]| {
-        // A comparison with NaN is false, so text and missing cells are passed over.
-        (least.iter_mut().zip(lower)).for_each(|(a, &x)| *a = if x < *a { x } else { *a });
-        (greatest.iter_mut().zip(upper)).for_each(|(b, &x)| *b = if x > *b { x } else { *b });
-    };
-    let of_block = |block: &[f64]| {
-        let mut ends = none();
-        (block.chunks_exact(width)).for_each(|row| widen(&mut ends, [row, row]));
-        ends
-    };
-    let blocks = values.par_chunks(4096 * width).map(of_block);
-    blocks.reduce(none, |mut ends, [least, greatest]| {
-        widen(&mut ends, [&least, &greatest]);
-        ends
-    })
 }

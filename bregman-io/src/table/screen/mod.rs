@@ -29,11 +29,12 @@ impl Table {
         if let Some(rows) = options.covariance {
             return self.draw_from_matrix(rows, run);
         }
+        // An array is counted as it is read.
         if !is_array {
             self.leave_out_sums(run);
+            self.count();
         }
         let is_coded = matching.is_some_and(Schema::is_discrete);
-        self.count();
         self.clear_gaps(options, matching, run);
         if !is_coded {
             self.merge_spellings(run);

@@ -75,11 +75,14 @@ struct Mark {
 }
 
 impl Mark {
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, mark: char, number: &str, line: usize, column: usize) {
-        if self.is_decimal {
-            return;
+        if !self.is_decimal {
+            self.examine(mark, number, line, column);
         }
+    }
+
+    fn examine(&mut self, mark: char, number: &str, line: usize, column: usize) {
         let digits = number.trim_start_matches(|sign: char| !sign.is_ascii_digit());
         if let Some((whole, fraction)) = number.split_once(mark) {
             let whole = whole.trim_start_matches(|sign: char| !sign.is_ascii_digit());
@@ -123,9 +126,11 @@ impl DecimalMarks {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parse<'a>(&mut self, cell: &'a str, line: usize, column: usize) -> Option<Value<'a>> {
-        if let Some(plain) = self.thousands.and_then(|mark| mark.ungrouped(cell)) {
+        if let Some(mark) = self.thousands
+            && let Some(plain) = mark.ungrouped(cell)
+        {
             let number = self
                 .parse_plain(&plain, line, column)
                 .and_then(Value::number);
@@ -134,7 +139,7 @@ impl DecimalMarks {
         self.parse_plain(cell, line, column)
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse_plain<'a>(&mut self, cell: &'a str, line: usize, column: usize) -> Option<Value<'a>> {
         if let Ok(number) = cell.parse::<f64>() {
             self.point.observe('.', cell, line, column);

@@ -241,17 +241,17 @@ impl Rows<'_> {
         let (selection, memory, line) = (self.selection, self.memory, record.line);
         let cell = |position: usize| record.cell(self.labels + position);
         let place = |position| format!("line {line}, {}", selection.describe(position));
-        let mut parse = |text, position| self.marks.parse(text, line, position);
         self.cells.reserve(1, memory)?;
         for (column, &position) in selection.variables.iter().enumerate() {
-            let text = match cell(position) {
+            // The closure would cost a call for each cell.
+            let text = match record.cell(self.labels + position) {
                 "" => self.blank,
                 text => text,
             };
             if self.cells.push_known(column, text) {
                 continue;
             }
-            let value = match parse(text, position) {
+            let value = match self.marks.parse(text, line, position) {
                 None if self.keeps_marks && !text.is_empty() => Some(Value::Text(text)),
                 Some(_) if self.as_written[column] && is_padded(text) => Some(Value::Text(text)),
                 value => value,
@@ -260,6 +260,7 @@ impl Rows<'_> {
                 return Err(error.within(place(position)));
             }
         }
+        let mut parse = |text, position| self.marks.parse(text, line, position);
         if let Some(position) = selection.weights {
             let pushed = self
                 .design

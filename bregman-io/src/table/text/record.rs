@@ -78,9 +78,19 @@ impl Record {
         if self.starts.len() < line.len() + 2 {
             self.starts.resize(line.len() + 2, 0);
         }
-        // Without a branch, which cells of uneven length would mispredict.
+        // A branch for each byte would be mispredicted where cells are of uneven length.
         let (starts, mark, mut len) = (&mut self.starts[..], delimiter.byte(), 1);
-        for (next, byte) in (1..).zip(line.bytes()) {
+        let ((blocks, rest), mut next) = (line.as_bytes().as_chunks::<64>(), 1);
+        for block in blocks {
+            let mut found = places_of(mark, block);
+            while found != 0 {
+                starts[len] = next + found.trailing_zeros();
+                len += 1;
+                found &= found - 1;
+            }
+            next += 64;
+        }
+        for (next, &byte) in (next..).zip(rest) {
             starts[len] = next;
             len += usize::from(byte == mark);
         }
@@ -186,5 +196,38 @@ impl Record {
             );
         }
         Ok(())
+    }
+}
+
+/// A bit for each byte that is `mark`, found eight bytes at a time.
+#[inline(always)]
+fn places_of(mark: u8, block: &[u8; 64]) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let mut places = 0;
+    for &word in block.as_chunks::<8>().0 {
+        let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([mark; 8]);
+        // Only a zero byte neither has its top bit nor carries into it.
+        let zeros = !((differences & LOW_BITS).wrapping_add(LOW_BITS) | differences | LOW_BITS);
+        // The product gathers the eight top bits in the last byte.
+        let gathered = (zeros >> 7).wrapping_mul(0x0102_0408_1020_4080) & (0xff << 56);
+        places = (places >> 8) | gathered;
+    }
+    places
+}
+
+#[cfg(test)]
+mod tests {
+    use super::places_of;
+
+    #[test]
+    fn a_mark_is_found_at_every_place_among_any_bytes() {
+        for other in (0..=255).filter(|&other| other != b',') {
+            for at in 0..64 {
+                let mut block = [other; 64];
+                block[at] = b',';
+                assert_eq!(places_of(b',', &block), 1 << at);
+            }
+        }
+        assert_eq!(places_of(b',', &[b','; 64]), u64::MAX);
     }
 }
