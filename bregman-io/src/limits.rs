@@ -8,7 +8,7 @@ pub const COLUMNS: usize = 100_000;
 pub const LEVELS: usize = 240;
 /// Bytes in one line, or in one row whose quoted cells span lines.
 pub const LINE_BYTES: usize = 16 << 20;
-/// Bytes of a workbook, packed or unpacked.
+/// Bytes of an SPSS file, or of a workbook, packed or unpacked.
 pub const WORKBOOK_BYTES: u64 = 256 << 20;
 /// Cells of a sheet, from its first row to its last value, empty ones included.
 pub const SHEET_CELLS: usize = 10_000_000;

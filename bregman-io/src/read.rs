@@ -7,7 +7,7 @@ use crate::input::Input;
 use crate::table::{self, Columns};
 use crate::{Kind, Result, Run, Schema, TableOptions};
 
-/// Reads delimited text, a workbook or a NumPy `.npy`, plain or gzipped, as binary, categorical or real rows.
+/// Reads delimited text, a workbook, an SPSS `.sav` or a NumPy `.npy`, plain or gzipped, as binary, categorical or real rows.
 ///
 /// The rows have the weights and clusters that the options name. The schema has the label of each
 /// state. What was assumed or left out is told to the run's [`Observer`](crate::Observer).

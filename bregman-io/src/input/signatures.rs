@@ -10,7 +10,10 @@ const SIGNATURES: &[(&str, &[&[u8]])] = &[
         "an R data file",
         &[b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"X\n\0\0\0"],
     ),
-    ("an SPSS file", &[b"$FL2", b"$FL3"]),
+    (
+        "an SPSS file that is zlib-compressed (.zsav), big-endian or damaged",
+        &[b"$FL2", b"$FL3"],
+    ),
     (
         "a Stata file",
         &[

@@ -19,6 +19,7 @@ mod ranges;
 mod raw;
 mod screen;
 mod selection;
+mod spss;
 mod tally;
 mod text;
 mod value;
@@ -54,15 +55,17 @@ pub fn read_input(
         options.covariance.is_none() || (columns.matching.is_none() && columns.target.is_none()),
         covariance " applies only to fitting a Gaussian model"
     );
+    if options.sheet.is_some() && !is_array && !workbook::is_workbook(&input) {
+        run.warn(message!("{name}: " sheet " has no effect, since this is no workbook"));
+    }
     let mut table = if is_array {
         array::read(input, options, columns, run).within(name)?
     } else if workbook::is_workbook(&input) {
         let sheet = workbook::sheet(input, options.sheet.as_deref(), run).within(&name)?;
         text::read_converted(&sheet, &name, options, columns, run).within(name)?
+    } else if spss::is_readable(&input) {
+        spss::read(input, options, columns, run).within(name)?
     } else {
-        if options.sheet.is_some() {
-            run.warn(message!("{name}: " sheet " has no effect, since this is no workbook"));
-        }
         let text = input.into_text(options.encoding.as_deref(), run)?;
         text::read(text, &name, options, columns, run).within(name)?
     };

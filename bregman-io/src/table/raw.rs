@@ -36,6 +36,8 @@ pub struct About {
     pub is_wanted: bool,
     /// The scale that its labels lie on, lowest first, if their order is known.
     pub scale: Vec<String>,
+    /// The labels that the file gives to its numbers.
+    pub value_labels: Vec<(f64, String)>,
 }
 
 /// Where a table's rows and columns lie in its file.

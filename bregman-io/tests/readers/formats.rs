@@ -1,4 +1,4 @@
-//! Workbooks, matrices, transposed tables, and formats that are only named.
+//! Workbooks, SPSS files, matrices, transposed tables, and formats that are only named.
 
 use bregman_io::{Run, TableOptions, read_table};
 
@@ -68,6 +68,54 @@ fn workbooks_past_the_limits_are_refused() {
         .unwrap();
     large[entry + 24..][..4].copy_from_slice(&(300u32 << 20).to_le_bytes());
     refused(large, "", &["limit of 256 MiB"]);
+}
+
+/// Written by ReadStat. Four more cases have a gap, or a declared code, range or text.
+#[test]
+fn spss_files_are_read_with_their_labels_and_missing_codes() {
+    for name in ["survey.sav", "survey-plain.sav"] {
+        let found = same_rows(book(name), "--drop town")
+            .says("took 3 cells for missing")
+            .says("dates");
+        assert_eq!(found.schema.names(), ["a", "b", "c", "d"]);
+        assert_eq!(found.schema.levels(1), ["No", "Yes"]);
+        assert_eq!(found.schema.levels(3), ["Rural", "City"]);
+        let found = read(gzip(book(name)), "--drop town --levels City,Rural").unwrap();
+        assert_eq!(found.schema.levels(3), ["City", "Rural"]);
+    }
+}
+
+#[test]
+fn spss_codes_stay_numbers_unless_they_are_categories() {
+    let found = read(book("survey.sav"), "--keep town").unwrap();
+    assert_eq!(found.samples.rows().reals()[..4], [1.0, 2.0, 3.0, 1.0]);
+    let found = read(book("survey.sav"), "--keep town --categorical town").unwrap();
+    assert_eq!(found.schema.levels(0), ["Bath", "Leeds", "York"]);
+    assert_eq!(found.samples.rows().states()[..3], [2, 0, 1]);
+}
+
+#[test]
+fn spss_files_that_would_be_misread_are_refused() {
+    let whole = book("survey-plain.sav");
+    let with = |at: usize, number: i32| {
+        let mut bytes = whole.clone();
+        bytes[at..at + 4].copy_from_slice(&number.to_le_bytes());
+        bytes
+    };
+    refused(
+        &whole[..whole.len() - 100],
+        "",
+        &["cut short", "states 124"],
+    );
+    refused(with(64, 2 << 24), "", &["big-endian"]);
+    refused(with(72, 2), "", &[".zsav"]);
+    refused(
+        with(76, 1),
+        "",
+        &["weighted by \"a\"", "--sampling-weights"],
+    );
+    // The length of the first variable's label.
+    refused(with(208, -1), "", &["damaged"]);
 }
 
 #[test]

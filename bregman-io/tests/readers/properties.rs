@@ -68,6 +68,16 @@ fn damaged(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
     })
 }
 
+/// An extreme number in the first kilobyte, where an SPSS file has its lengths and counts.
+fn damaged_count(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
+    let number = select(&[i32::MIN, -1, 0, 255, 1 << 28, i32::MAX][..]);
+    (0..256usize, number).prop_map(move |(at, number)| {
+        let mut bytes = original.clone();
+        bytes[4 * at..][..4].copy_from_slice(&number.to_le_bytes());
+        bytes
+    })
+}
+
 /// Damage that the archive's checksums do not show.
 fn damaged_member(name: &str, member: &'static str) -> impl Strategy<Value = Vec<u8>> {
     let (archive, mut content) = (book(name), Vec::new());
@@ -135,6 +145,15 @@ proptest! {
         survives(&bytes);
     }
 
+    #[test]
+    fn damaged_spss_files_are_read_or_refused(bytes in prop_oneof![
+        damaged(book("survey.sav")),
+        damaged(book("survey-plain.sav")),
+        damaged_count(book("survey.sav")),
+        damaged_count(book("survey-plain.sav")),
+    ]) {
+        survives(&bytes);
+    }
 }
 
 proptest! {

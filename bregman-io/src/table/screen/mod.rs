@@ -8,6 +8,7 @@ pub mod columns;
 mod gaps;
 mod labels;
 mod matrix;
+mod value_labels;
 
 use super::options::TableOptions;
 use super::raw::Table;
@@ -53,7 +54,9 @@ impl Table {
         if !is_coded && !options.suspects_are_data() {
             self.refuse_codes()?;
         }
+        let pairs = self.apply_value_labels(matching, run);
         self.find_scales(options, matching)?;
+        self.order_by_codes(pairs);
         if let Some(target) = &mut self.target {
             target.count();
             target.clear_gaps(options, None, run);
@@ -62,6 +65,8 @@ impl Table {
             if !options.suspects_are_data() {
                 target.refuse_codes()?;
             }
+            let pairs = target.apply_value_labels(None, run);
+            target.order_by_codes(pairs);
         }
         Ok(())
     }
