@@ -101,7 +101,7 @@ impl Warning {
     pub fn with_names(&self, names: &[String]) -> String {
         let name = |column: &usize| match names.get(*column) {
             Some(name) => name.clone(),
-            None => (column + 1).to_string(),
+            None => column.saturating_add(1).to_string(),
         };
         match self {
             Self::ConstantColumn { column } => format!(

@@ -161,6 +161,17 @@ fn eval_takes_full_length_variants_and_notes_what_it_cannot_see() {
 }
 
 #[test]
+fn a_change_in_a_column_that_was_filtered_out_is_noted_without_a_focus() {
+    let record = |row: usize| format!(">s{row}\n{}-\n", ["ACG", "CAU", "GGA"][row % 3]);
+    let family = String::from_iter((0..30).map(record)) + ">last\nACGA\n";
+    let scratch = Scratch::with("a.fa", family);
+    scratch.write("v.fa", ">wt\nACGA\n>m4\nACGC\n");
+    scratch.run("fit a.fa -o m.npz").succeeds();
+    let run = scratch.run("eval m.npz v.fa").succeeds();
+    run.says("outside the model's sites").says("m4");
+}
+
+#[test]
 fn records_with_the_dots_of_the_training_file_are_scored() {
     let scratch = cases(&["dotted_family.a2m", "dotted_mutants.a2m"]);
     let fit = "fit dotted_family.a2m --focus wt --model autoregressive -o m.npz";

@@ -54,7 +54,17 @@ fn evaluate(model: &dyn Model, row: Rows<'_>) -> Vec<f64> {
     all
 }
 
-/// Checks a model at its present parameters, which should not all be zero, and the first 8 rows.
+/// The model, with irregular parameters if all are zero, where every derivative in x would vanish.
+fn generic<M: Model + Clone>(model: &M) -> M {
+    let mut model = model.clone();
+    if model.parameters().iter().all(|&x| x == 0.0) {
+        (model.parameters_mut().iter_mut().zip(1..))
+            .for_each(|(x, k)| *x = 0.5 * f64::sin(k.into()));
+    }
+    model
+}
+
+/// Checks a model at the first 8 rows, and at its present parameters unless they are all zero.
 ///
 /// It checks the layout's length, the gradient in θ, the fused pass, that the model is [`periodic`],
 /// and a closed normaliser if the domain has at most 2¹⁶ states.
@@ -62,6 +72,7 @@ fn evaluate(model: &dyn Model, row: Rows<'_>) -> Vec<f64> {
 /// # Errors
 /// [`Error::Law`] for the first law that is broken, or another error if the sizes do not match.
 pub fn model<M: Model + Clone>(model: &M, data: &Samples) -> Result<(), Error> {
+    let model = &generic(model);
     let (domain, count) = (model.domain(), model.parameters().len());
     check::domain("data", &domain, data.domain())?;
     check::length("parameters in the layout", count, model.layout().len())?;
@@ -152,6 +163,7 @@ pub fn periodic(model: &dyn Model) -> Result<(), Error> {
 /// # Errors
 /// As for [`model`].
 pub fn discrete<M: Discrete + Clone>(model: &M, data: &Samples) -> Result<(), Error> {
+    let model = &generic(model);
     check::discrete("model", &model.domain())?;
     self::model(model, data)?;
     let (domain, sweeper) = (model.domain(), Sweeper::new(model));
@@ -207,6 +219,7 @@ pub fn discrete<M: Discrete + Clone>(model: &M, data: &Samples) -> Result<(), Er
 /// # Errors
 /// As for [`model`].
 pub fn differentiable<M: Differentiable + Clone>(model: &M, data: &Samples) -> Result<(), Error> {
+    let model = &generic(model);
     check::continuous("model", &model.domain())?;
     self::model(model, data)?;
     each_row(data, |witness, row| {

@@ -10,11 +10,13 @@ use crate::law::Law;
 use crate::math::log_sum_exp;
 use crate::shared::states;
 use crate::witness::Witness;
-use crate::{Error, Noise, Samples, check, stream};
+use crate::{Error, Noise, Samples, Support, check, stream};
 
 const DRAWS: usize = 100_000;
 /// The bins of a real column.
 const BINS: usize = 16;
+/// The chance of an outer bin, beside that of an inner one.
+const OUTER_WEIGHT: f64 = 0.04;
 /// The standard errors by which two means must differ. Chance alone does so once in 10⁸ times.
 const LIMIT: f64 = 5.7;
 const MOST_SUMMED: usize = 1 << 16;
@@ -22,7 +24,8 @@ const MOST_SUMMED: usize = 1 << 16;
 /// Checks that a noise is normalised, and draws the law whose density it reports.
 ///
 /// Up to 2¹⁶ states are summed exactly. The other tests take 100,000 draws, and so see an error of
-/// about 2% in the normaliser, or 10% in the probability of a sixteenth of a column. A failure of
+/// about 2% in the normaliser, or 10% in the probability of a sixteenth of a column. Dependence
+/// is tested between adjacent columns only. A failure of
 /// the draws names as its point a column, counted from 1, and a value of it.
 ///
 /// # Errors
@@ -69,6 +72,23 @@ pub fn noise(noise: &dyn Noise) -> Result<(), Error> {
     )
 }
 
+/// Equal chances between the `ends`, and a light bin beyond each that shows mass where no draw fell.
+fn with_outer_bins(mut ends: Vec<f64>, support: Support) -> (Vec<f64>, Vec<f64>) {
+    let ((low, high), first, last) = (support.ends(), ends[0], ends[BINS]);
+    let (below, above) = (low.max(2.0 * first - last), high.min(2.0 * last - first));
+    let mut chances = vec![1.0; BINS];
+    if below < first {
+        ends.insert(0, below);
+        chances.insert(0, OUTER_WEIGHT);
+    }
+    if above > last {
+        ends.push(above);
+        chances.push(OUTER_WEIGHT);
+    }
+    let total: f64 = chances.iter().sum();
+    (ends, chances.iter().map(|chance| chance / total).collect())
+}
+
 /// A law of independent columns, each with a constant density within each of its bins.
 struct Independent {
     discrete: bool,
@@ -85,7 +105,7 @@ impl Independent {
             let Some(&states) = levels.get(column) else {
                 values.sort_by(f64::total_cmp);
                 let ends = (0..=BINS).map(|k| values[k * (values.len() - 1) / BINS]);
-                return (ends.collect(), vec![1.0 / BINS as f64; BINS]);
+                return with_outer_bins(ends.collect(), rows.domain().supports()[column]);
             };
             // Some weight on every state shows those that the noise ought to draw, and never does.
             let mut chances = vec![0.05 / states as f64; states];

@@ -55,16 +55,24 @@ fn differences(model: &dyn Differentiable, data: &Samples) -> (Vec<f64>, Vec<f64
     let (rows, d) = (data.len(), data.columns());
     let (mut score, mut hessians) = (vec![0.0; rows * d], vec![0.0; rows * d * d]);
     let (mut moved, mut densities) = (RowBuffer::zeros(data.domain(), 0), vec![0.0; rows]);
+    let supports = model.domain().supports();
     for (column, unit) in model.scaling().scale().iter().enumerate() {
-        for step in [STEP, -STEP] {
+        // A density may be singular at an edge, so steps shrink toward one.
+        let step_at = |row: &[f64]| {
+            let (low, high) = supports[column].ends();
+            let room = (row[column] - low).min(high - row[column]) / unit;
+            let is_near = supports[column].has_boundary() && room > 0.0;
+            if is_near { STEP.min(2e-4 * room) } else { STEP }
+        };
+        let steps = Vec::from_iter(data.rows().real_rows().map(step_at));
+        for sign in [1.0, -1.0] {
             moved.assign(data.rows());
-            moved
-                .reals_mut()
-                .chunks_mut(d)
-                .for_each(|row| row[column] += step * unit);
+            (moved.reals_mut().chunks_mut(d).zip(&steps))
+                .for_each(|(row, step)| row[column] += sign * step * unit);
             model.log_density(moved.rows(), &mut densities);
             let scores = standardised(model, moved.rows(), Order::First);
             for (row, scores) in scores.chunks(d).enumerate() {
+                let step = sign * steps[row];
                 score[row * d + column] += 0.5 / step * densities[row];
                 add_scaled(
                     &mut hessians[(row * d + column) * d..][..d],

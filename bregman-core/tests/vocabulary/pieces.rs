@@ -44,6 +44,7 @@ fn each_fault_of_a_noise_is_named() {
     assert_eq!(check(1.0, |a, b| [a, b]), None);
     assert_eq!(check(1.03, |a, b| [a, b]), Some(Law::Normalisation));
     assert_eq!(check(1.0, |a, b| [a, 1.1 * b]), Some(Law::Draws));
+    assert_eq!(check(2.0, |a, b| [a, b.abs()]), Some(Law::Draws));
     assert_eq!(check(1.0, |a, b| [a, b.copysign(a)]), Some(Law::Draws));
 }
 

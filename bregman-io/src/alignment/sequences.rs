@@ -21,7 +21,8 @@ pub enum Unseen {
     Letter,
     /// It is a full-length variant of the focus, with a change outside the sites.
     Mutation,
-    /// It is an aligned homologue, and differs from the focus outside the sites too.
+    /// It is an aligned homologue, and differs outside the sites too: from the focus, or else from
+    /// the first record.
     Difference,
 }
 
@@ -166,6 +167,11 @@ fn code(
             None => wild.extend(residue.letter.map(|letter| (before, letter))),
         }
     }
+    // Without a focus, the first record stands for it.
+    let has_focus = sites.focus().is_some();
+    if let Some((_, letters)) = file.iter().next().filter(|_| !has_focus) {
+        wild = layout.outside(letters, sites);
+    }
     let is_ungapped =
         |(_, letters): (_, &[u8])| !(layout.inserts.matches(letters)).any(|at| is_gap(letters[at]));
     let change = match layout.columns == Columns::Residues && file.iter().all(is_ungapped) {
@@ -177,7 +183,7 @@ fn code(
     for (record, letters) in file.iter() {
         let states = || (layout.sites(letters)).map(|at| codes[usize::from(letters[at])]);
         grid.push(record, states());
-        let differs = sites.focus().is_some() && {
+        let differs = (has_focus || sites.len() < sites.width) && {
             let outside = layout.outside(letters, sites);
             outside != wild && !(layout.columns == Columns::Sites && outside.is_empty())
         };

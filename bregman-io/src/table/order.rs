@@ -47,6 +47,10 @@ const STRENGTHS: &str = "slightly|a little|mildly, somewhat|moderately|tend to|f
                          extremely|completely|totally|definitely|very strongly";
 const MIDDLES: [&str; 4] = ["neutral", "undecided", "about the same", "not at all"];
 const NEGATIVES: [&str; 6] = ["no", "false", "never", "none", "absent", "not at all"];
+/// Units of more than two letters.
+const UNITS: [&str; 12] = [
+    "sec", "second", "min", "minute", "hour", "day", "week", "month", "year", "mcg", "gram", "mile",
+];
 const NEGATIONS: [&str; 6] = ["not ", "no ", "non", "un", "in", "dis"];
 
 /// The labels from the lowest up, if their order is common knowledge.
@@ -62,13 +66,37 @@ pub fn known<'a>(labels: &[&'a str]) -> Option<Vec<&'a str>> {
         let differ = ranked.is_sorted_by(|a, b| a.0 < b.0);
         differ.then(|| ranked.into_iter().map(|(_, label)| label).collect())
     };
-    let is_numbered = |label: &&str| leading_number(label).is_some();
-    if labels.iter().all(is_numbered) && !are_amounts(labels.iter().copied()) {
-        return by(&leading_number);
+    let numbers: Option<Vec<f64>> = labels.iter().map(|label| leading_number(label)).collect();
+    let Some(numbers) = numbers.filter(|_| !are_amounts(labels.iter().copied())) else {
+        return (SCALES.iter().find_map(|s| by(&|word| rank_in(s, word))))
+            .or_else(|| POLES.iter().find_map(|p| by(&|word| between(p, word))))
+            .or_else(|| by(&|word| side(word, words.as_array()?)));
+    };
+    // The words decide if they can, so that "1 Yes" is above "2 No".
+    let bare = |label: &'a str| label.trim_start_matches(|c: char| !c.is_alphabetic());
+    let rests = Vec::from_iter(labels.iter().map(|label| bare(label)));
+    if let Some(ranked) = known(&rests) {
+        let whole = |rest| Some(labels[rests.iter().position(|own| *own == rest)?]);
+        return ranked.into_iter().map(whole).collect();
     }
-    (SCALES.iter().find_map(|s| by(&|word| rank_in(s, word))))
-        .or_else(|| POLES.iter().find_map(|p| by(&|word| between(p, word))))
-        .or_else(|| by(&|word| side(word, words.as_array()?)))
+    by(&leading_number).filter(|_| are_ranks(&numbers, &rests))
+}
+
+/// Whether the numbers that start some labels order them. Those before unlike units do not, and nor
+/// does the 99 of "99 Don't know".
+fn are_ranks(numbers: &[f64], rests: &[&str]) -> bool {
+    let is_unit = |rest: &&str| {
+        let word = rest.trim_end_matches(['s', '.']);
+        let is_symbol = (1..=2).contains(&rest.chars().count()) && truth(rest).is_none();
+        is_symbol || UNITS.contains(&word.to_lowercase().as_str())
+    };
+    let mut units = rests.iter().copied().filter(is_unit);
+    if let Some(first) = units.next() {
+        return units.all(|unit| unit.trim_end_matches('s') == first.trim_end_matches('s'));
+    }
+    let is_worded = rests.iter().all(|rest| !rest.is_empty());
+    let is_code = |x: &f64| [77.0, 88.0, 97.0, 98.0, 99.0, 998.0, 999.0].contains(x);
+    !(is_worded && numbers.iter().any(is_code))
 }
 
 fn rank_in(scale: &str, word: &str) -> Option<f64> {

@@ -124,9 +124,9 @@ impl RowLines {
         self.rows
     }
 
-    /// Forgets the last row. None may be pushed after that.
-    pub fn pop(&mut self) {
-        self.rows -= 1;
+    /// Forgets all but the first rows. None may be pushed after that.
+    pub fn truncate(&mut self, rows: usize) {
+        self.rows = rows;
     }
 
     pub fn line(&self, row: usize) -> usize {

@@ -43,6 +43,7 @@ fn codes_that_stand_apart_are_refused() {
         (scale(6).chain([-1; 5]).collect(), "-1"),
         (ages().chain([999]).collect(), "999"),
         (ages().chain([-9]).collect(), "-9"),
+        (ages().chain([-32768; 5]).collect(), "-32768"),
         (ages().chain([99; 30]).collect(), "99"),
     ] {
         let table = beside_reals(&cells);
@@ -90,6 +91,9 @@ fn outliers_and_a_true_99_are_data() {
         (0..200).map(|row| 1 + row % 9).collect(),
         (1..200).map(|row| 99 / row).collect(),
         vec![1, 2, 99],
+        [3, 4, 4, 5, 6, 6, 8, 8].repeat(20),
+        [6, 7, 9].repeat(20),
+        [19, 29, 49, 99].repeat(20),
     ] {
         assert_eq!(
             read(beside_reals(&cells), "").unwrap().samples.len(),
@@ -204,6 +208,7 @@ fn common_scales_have_their_order() {
         ],
         &["<18", "18-24", "25-99", "100+"],
         &["1 = Poor", "2 = So so", "10 = Best"],
+        &["2 No", "1 Yes"],
         &["unemployed", "employed"],
     ] {
         let found = read(of_labels(scale), "").unwrap();
@@ -211,6 +216,66 @@ fn common_scales_have_their_order() {
         assert_ne!(found.schema.kind(0), Kind::Categorical);
         assert!(!found.notices.contains("--levels"));
     }
+}
+
+#[test]
+fn numbers_before_unlike_units_or_a_refusal_are_no_order() {
+    for labels in [
+        ["1 g", "2 g", "500 mg"],
+        ["2 pm", "9 am", "11 am"],
+        ["1 week", "2 days", "3 months"],
+        ["1 Red", "2 Blue", "99 Don't know"],
+    ] {
+        let found = read(of_labels(&labels), "").unwrap();
+        assert_eq!(found.schema.kind(0), Kind::Categorical, "{labels:?}");
+    }
+}
+
+#[test]
+fn a_nine_that_other_items_reach_by_steps_is_an_answer() {
+    let line = |row: usize| {
+        format!(
+            "{},{},{}\n",
+            1 + row % 9,
+            9 - row / 2 % 9,
+            [1, 2, 3, 4, 5, 6, 9][row % 7]
+        )
+    };
+    let table = format!("a,b,c\n{}", String::from_iter((0..40).map(line)));
+    assert_eq!(read(table, "").unwrap().samples.len(), 40);
+}
+
+#[test]
+fn a_first_column_that_counts_days_is_a_variable() {
+    let line = |row: usize| format!("{row},{}\n", (row as f64).sin());
+    let table = format!("day,x\n{}", String::from_iter((1..50).map(line)));
+    assert_eq!(read(table, "").unwrap().schema.len(), 2);
+}
+
+#[test]
+fn a_matrix_as_a_paper_prints_it_is_refused() {
+    for table in [
+        "a,b,c,d\n1,,,\n.3,1,,\n.2,.1,1,\n.4,.2,.3,1\n3.1,2.8,4.0,3.3\n",
+        "a,b,c,d\n,,,\n.3,,,\n.2,.1,,\n.4,.2,.3,\n",
+    ] {
+        refused(table, "", &["correlation matrix", "diagonal"]);
+    }
+}
+
+#[test]
+fn sums_are_found_among_other_summaries_and_at_the_head() {
+    let sums = (0..4).map(|j| bits().iter().filter(|row| row[j] == 1).count() as f64);
+    let line =
+        |by: f64| Vec::from_iter(sums.clone().map(|sum| (sum / by).to_string())).join(",") + "\n";
+    for foot in [line(1.0) + &line(120.0), line(120.0) + &line(1.0)] {
+        let found = read(clean() + &foot, "");
+        assert_eq!(found.unwrap().says("rest of the foot").samples.len(), 120);
+    }
+    refused(
+        format!("a,b,c,d\n{}{}", line(1.0), body()),
+        "",
+        &["line 2 holds the sums"],
+    );
 }
 
 #[test]

@@ -67,6 +67,15 @@ fn every_model_has_the_derivatives_of_its_density() {
 }
 
 #[test]
+fn the_checker_passes_right_derivatives_beside_a_singular_edge() {
+    let gamma = ContinuousFamily::new(Domain::NonNegative(1), 1, |x, features| {
+        (features.push(x[0].ln()).first(0, x[0].recip())).second(0, 0, -x[0].powi(-2));
+    });
+    let data = Samples::non_negative(1, vec![1e-7, 1e-3, 2.0]).unwrap();
+    assert_eq!(laws::differentiable(&gamma.unwrap(), &data), Ok(()));
+}
+
+#[test]
 fn the_checker_catches_a_wrong_second_derivative() {
     let wrong = ContinuousFamily::new(Domain::Real(1), 1, |x, features| {
         features
@@ -75,7 +84,7 @@ fn the_checker_catches_a_wrong_second_derivative() {
             .second(0, 0, 1.0);
     });
     let data = Samples::real(1, vec![0.3]).unwrap();
-    let found = laws::differentiable(&scrambled(wrong.unwrap(), 0), &data);
+    let found = laws::differentiable(&wrong.unwrap(), &data);
     assert!(matches!(
         found,
         Err(Error::Law {

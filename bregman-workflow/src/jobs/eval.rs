@@ -60,10 +60,7 @@ fn treatment(unseen: Unseen) -> (bool, &'static str) {
     match unseen {
         Unseen::Letter => (false, "an unknown letter at a site"),
         Unseen::Mutation => (false, "a mutation outside the model's sites"),
-        Unseen::Difference => (
-            true,
-            "a difference from the focus outside the model's sites",
-        ),
+        Unseen::Difference => (true, "a difference outside the model's sites"),
     }
 }
 

@@ -21,6 +21,8 @@ fn is_customary(number: f64) -> bool {
     let digits = text.replace('.', "");
     let (head, last) = digits.split_at(digits.len() - 1);
     match (head, number < 0.0) {
+        // The ends of 16-bit and 32-bit integers.
+        _ if [-32768.0, 32767.0, 65535.0, -2147483648.0].contains(&number) => true,
         ("", true) => true,
         ("", false) => number >= 7.0,
         _ if number.fract() != 0.0 => {
@@ -58,8 +60,16 @@ impl End {
             && span + 1.0 == rest.len() as f64
             && rest.iter().all(|value| value.0.fract() == 0.0);
         // A tail thins out as it goes, while a scale ends abruptly and a code piles up.
-        let is_far = gap * times.min(3).pow(2) as f64 > 9.0 * span;
-        let is_off_scale = is_scale && gap >= 2.0 && (times >= 3 || on_edge >= 5);
+        // A few values that are no scale, such as prices, may be spaced in any way.
+        let spans = if rest.len() < 5 && !is_scale {
+            45.0
+        } else {
+            9.0
+        };
+        let is_answers = is_scale && edge.min(self.far) <= 1.0;
+        let is_far = gap * times.min(3).pow(2) as f64 > spans * span
+            && (gap > 2.0 || is_answers || !is_scale);
+        let is_off_scale = is_answers && gap >= 2.0 && (times >= 3 || on_edge >= 5);
         let is_pile = inner.abs() > 90.0 && times >= 5 * on_edge && 10.0 * gap > span;
         let is_only_negative =
             inner < 0.0 && edge >= 0.0 && gap >= 2.0 && (times > 1 || inner <= -9.0);
@@ -129,6 +139,20 @@ impl Table {
                 }
             }
         }
+        // A point of the scale that most items use may stand alone in one of them.
+        suspects.retain(|&(code, ..)| {
+            let items = (0..self.width()).filter(|&j| self.tallies[j].size() <= SCALE_POINTS);
+            let has = |j: usize, x: f64| self.tallies[j].values().any(|v| v == Value::Number(x));
+            let vote = |j| {
+                if has(j, code - 1.0) && has(j, code - 2.0) {
+                    1
+                } else {
+                    -1
+                }
+            };
+            !(7.0..=9.0).contains(&code)
+                || items.filter(|&j| has(j, code)).map(vote).sum::<i32>() <= 0
+        });
         // Any tail may end in a 66 or in a few 8s, so only nines are telling alone.
         let is_telling = |&(code, _, times): &(f64, usize, usize)| match code {
             7.0 => false,

@@ -71,6 +71,11 @@ const NUMBERINGS: [&str; 17] = [
     "patient",
 ];
 
+/// Names of amounts that may well count up from row to row.
+const TIMES: [&str; 12] = [
+    "t", "time", "second", "minute", "hour", "day", "week", "month", "year", "age", "trial", "dose",
+];
+
 /// The positions of a survey tool's own columns, if the names are those of such an export.
 pub fn survey_records<S: AsRef<str>>(names: &[S]) -> Vec<usize> {
     let find = |(position, name): (usize, &S)| {
@@ -232,6 +237,7 @@ impl Table {
         let is_named = self.is_named(column, &IDENTIFIERS);
         let may_be = self.is_named(column, &NUMBERINGS);
         let span = tally.range[1] - tally.range[0] + 1.0;
+        let is_first = is_first && !self.is_named(column, &TIMES);
         let counts_rows = is_first && span == rows as f64 && matches!(tally.range[0], 0.0 | 1.0);
         if !(is_named || may_be || counts_rows) || tally.texts > 0 || rows < ROWS_TO_TELL {
             return Ok(None);

@@ -46,12 +46,36 @@ impl Table {
         let pairs = || (0..width).flat_map(|a| (0..=a).map(move |b| (a, b)));
         // A few rows of bits are symmetric by chance.
         let is_bit = |(a, b)| matches!(self.entry(a, b), Ok(0.0 | 1.0));
+        // Papers put means and deviations below it.
+        let foot = if width < 4 { 0 } else { 3 };
+        let is_matrix = (self.file_width..=self.file_width + foot).contains(&self.rows())
+            && width >= 2
+            && pairs().all(|(a, b)| self.entry(a, b).is_ok())
+            && !pairs().all(is_bit);
+        let form = match self.is_square() && is_matrix {
+            true => "",
+            false => "give it a diagonal and no other rows, and ",
+        };
         ensure!(
-            !self.is_square() || width < 2 || pairs().any(|(a, b)| self.entry(a, b).is_err()) || pairs().all(is_bit),
-            (self.source()) " is a covariance or correlation matrix, not rows of data; pass "
+            !is_matrix && !self.is_bare_triangle(),
+            (self.source()) " is a covariance or correlation matrix, not rows of data; {form}pass "
             covariance " with the number of rows that it came from"
         );
         Ok(())
+    }
+
+    /// Whether the cells are correlations below an empty diagonal. Its first row, being empty, may
+    /// have been skipped.
+    fn is_bare_triangle(&self) -> bool {
+        let (width, rows) = (self.width(), self.rows());
+        let fits = |row: usize, column: usize| {
+            let is_below = column + rows < row + width;
+            let cell = self.cells.get(row, column).and_then(Value::number);
+            cell.map_or(!is_below, |x| is_below && x.abs() < 1.0)
+        };
+        width >= 4
+            && (width - 1..=width).contains(&rows)
+            && (0..rows).all(|row| (0..width).all(|column| fits(row, column)))
     }
 
     /// Replaces a matrix by normal rows of mean 0 that have exactly that covariance.

@@ -8,15 +8,13 @@ pub mod columns;
 mod gaps;
 mod labels;
 mod matrix;
+mod sums;
 mod value_labels;
 
 use super::options::TableOptions;
 use super::raw::Table;
 use crate::wording::count;
 use crate::{Result, Run, Schema, message};
-
-/// Fewer rows than this can add up by chance.
-const ROWS_TO_TELL_SUMS: usize = 6;
 
 impl Table {
     /// Applies every rule. A table that is `matching` a model keeps that model's columns and scales.
@@ -32,7 +30,7 @@ impl Table {
         }
         // An array is counted as it is read.
         if !is_array {
-            self.leave_out_sums(run);
+            self.leave_out_sums(run)?;
             self.count();
         }
         let is_coded = matching.is_some_and(Schema::is_discrete);
@@ -69,42 +67,6 @@ impl Table {
             target.order_by_codes(pairs);
         }
         Ok(())
-    }
-
-    /// Leaves out a last row that holds the sums of the others.
-    fn leave_out_sums(&mut self, run: &Run) {
-        let (last, mut telling) = (self.rows() - 1, 0);
-        if last < ROWS_TO_TELL_SUMS {
-            return;
-        }
-        let number = |row, column| self.cells.get(row, column)?.number();
-        for column in 0..self.width() {
-            let Some(foot) = number(last, column) else {
-                continue;
-            };
-            let (mut sum, mut terms) = (0.0, 0);
-            for x in (0..last).filter_map(|row| number(row, column)) {
-                (sum, terms) = (sum + x, terms + usize::from(x != 0.0));
-            }
-            if (sum - foot).abs() > 1e-3 * foot.abs() {
-                return;
-            }
-            telling += usize::from(terms >= ROWS_TO_TELL_SUMS && foot != 0.0);
-        }
-        if telling >= 2 {
-            let (source, line) = (self.source(), self.origin.lines.line(last));
-            run.notice(format!(
-                "{source}: left out line {line}, which holds the sums of the others"
-            ));
-            self.design.remove_rows(&[last]);
-            self.pop();
-            self.target.iter_mut().for_each(|target| target.pop());
-        }
-    }
-
-    fn pop(&mut self) {
-        self.origin.lines.pop();
-        self.cells.truncate(self.rows());
     }
 
     fn hint_at_transposing(&self, options: &TableOptions, run: &Run) {
