@@ -130,19 +130,21 @@ impl Task<'_> {
         // it gives way only to a classifier that is clearly better.
         let nat = self.dealt.rows[0].min(self.dealt.rows[1]).recip();
         let starved = estimate.diagnostics.is_bound;
-        let bar = match bridged.is_gaussian || (starved && gaussians.whole.is_nested()) {
-            true => 1.03 * estimate.loss + 10.0 * nat,
+        let bar = match bridged.is_gaussian || (far && starved && gaussians.whole.is_nested()) {
+            true if far => 1.03 * estimate.loss + 10.0 * nat,
+            true => estimate.loss + 2.0 * nat,
             // Where the samples overlap, two fits against draws have twice the noise of one.
             false if !far => return Ok(()),
             false => estimate.loss - 2.0 * nat,
         };
-        if logistic_loss(&bridged.predictions) < bar {
+        let is_taken = logistic_loss(&bridged.predictions) < bar;
+        if is_taken {
             estimate.diagnostics = Diagnostics::new(self.generator, &bridged.predictions);
             estimate.diagnostics.is_bound |= starved;
             estimate.form = Form::Telescoped(Box::new(bridged.telescope));
             estimate.report.warnings.clear();
         }
-        if bridged.is_gaussian {
+        if bridged.is_gaussian && (far || is_taken) {
             let held_out = estimate.diagnostics;
             estimate.diagnostics = held_out.of_gaussians(self.generator, gaussians, self.seed);
         }

@@ -135,7 +135,7 @@ fn side(word: &str, pair: &[String; 2]) -> Option<f64> {
 
 /// The number that starts a label such as `2 = rarely`, `18-24` or `<18`.
 fn leading_number(label: &str) -> Option<f64> {
-    let rest = label.trim_start_matches(['<', '>', ' ']);
+    let rest = label.trim_start_matches(['<', '>', '(', ' ']);
     let digits = rest.len() - rest.trim_start_matches(|c: char| c.is_ascii_digit()).len();
     let is_one_word = rest[digits..].starts_with(|c: char| c.is_alphabetic() || c == ',');
     let number: f64 = rest[..digits].parse().ok().filter(|_| !is_one_word)?;

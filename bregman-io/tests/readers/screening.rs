@@ -209,6 +209,7 @@ fn common_scales_have_their_order() {
         &["<18", "18-24", "25-99", "100+"],
         &["1 = Poor", "2 = So so", "10 = Best"],
         &["2 No", "1 Yes"],
+        &["(2) No", "(1) Yes"],
         &["unemployed", "employed"],
     ] {
         let found = read(of_labels(scale), "").unwrap();
