@@ -132,7 +132,8 @@ impl Task<'_> {
         let starved = estimate.diagnostics.is_bound;
         let bar = match bridged.is_gaussian || (far && starved && gaussians.whole.is_nested()) {
             true if far => 1.03 * estimate.loss + 10.0 * nat,
-            true => estimate.loss + 2.0 * nat,
+            // Nearer, the Gaussians must explain most of what the classifier has found.
+            true => estimate.loss + 0.2 * (4f64.ln() - estimate.loss),
             // Where the samples overlap, two fits against draws have twice the noise of one.
             false if !far => return Ok(()),
             false => estimate.loss - 2.0 * nat,
