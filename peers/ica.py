@@ -56,13 +56,13 @@ def race(
         out = folder / "model.npz"
         args = "fit", path, "--model", "experts", "-o", out
         usage = run_product(bregman, settings, *args)
-        error = amari(output_array(out, "filters", *mixing.shape), mixing)
+        distance = amari(output_array(out, "filters", *mixing.shape), mixing)
     runs = {
         "picard": run_peer(by_picard, settings),
         "fastica": run_peer(by_fastica, settings),
     }
     errors = {name: amari(filters, mixing) for name, (_, filters) in runs.items()}
-    quality = {"amari": error} | {f"{name}_amari": e for name, e in errors.items()}
+    quality = {"amari": distance} | {f"{name}_amari": e for name, e in errors.items()}
     quality |= {f"{name}_s": seconds for name, (seconds, _) in runs.items()}
     fastest = min(seconds for seconds, _ in runs.values())
-    return Result(error <= 1.02 * min(errors.values()), usage, fastest, quality)
+    return Result(distance <= 1.02 * min(errors.values()), usage, fastest, quality)
