@@ -126,20 +126,21 @@ fn a_constant_column_is_named_and_lets_no_experts_win() {
 
 #[test]
 fn kernels_and_alignments_are_compared_too() {
-    let value = |row: i32| 3.0 * f64::from(row % 2) + f64::from(row * row).sin();
-    let scratch = Scratch::with(
-        "t.csv",
-        String::from_iter((0..100).map(|row| format!("{}\n", value(row)))),
-    );
+    let column = |value: fn(i32) -> f64| -> String {
+        (0..100).map(|row| format!("{}\n", value(row))).collect()
+    };
+    let bell = |row: i32| (1..4).map(|k| f64::from(k * row * row + k).sin()).sum();
+    let scratch = Scratch::with("t.csv", column(bell));
     let rows = methods(
         &scratch,
         "t.csv --model kernel --methods score-matching,denoising",
     );
-    assert!(
-        // Score matching misplaces the mass of the two clusters.
-        rows[0]["score"].is_f64() && rows[1]["failure"].to_string().contains("grossly unlike"),
-        "{rows:?}"
-    );
+    assert!(rows.iter().all(|row| row["score"].is_f64()), "{rows:?}");
+    // Score matching misplaces the mass of two clusters.
+    let clusters = |row: i32| 3.0 * f64::from(row % 2) + f64::from(row * row).sin();
+    scratch.write("t.csv", column(clusters));
+    let line = "compare t.csv --model kernel --methods score-matching";
+    scratch.run(line).exits(1).prints("grossly unlike");
 
     // The second site repeats the first, so a row's log-likelihood is near that of one fair letter.
     let record = |row: usize| format!(">s{row}\n{}\n", ["AA", "CC", "GG", "UU"][row % 4]);
