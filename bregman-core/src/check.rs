@@ -148,6 +148,15 @@ pub fn discrete(what: &'static str, found: &Domain) -> Result<(), Error> {
     levels(&found.levels())
 }
 
+/// The columns of a mixed domain.
+pub fn variables(found: &[crate::Variable]) -> Result<(), Error> {
+    let states = |it: &crate::Variable| match it {
+        crate::Variable::Real => 1,
+        _ => it.states(),
+    };
+    levels(&Vec::from_iter(found.iter().map(states)))
+}
+
 /// A valid domain of reals.
 pub fn continuous(what: &'static str, found: &Domain) -> Result<(), Error> {
     if found.is_discrete() {

@@ -1,6 +1,7 @@
 use std::fmt;
 
 use crate::support::Support;
+use crate::variable::Variable;
 
 /// The set of values that a row can take.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub enum Domain {
     NonNegative(usize),
     /// One real column per entry, such as an interval or a circle.
     Continuous(Vec<Support>),
+    /// One column per entry, of any kind. Every cell is held as a real number.
+    Mixed(Vec<Variable>),
 }
 
 impl Domain {
@@ -36,6 +39,7 @@ impl Domain {
             Self::Binary(columns) | Self::Real(columns) | Self::NonNegative(columns) => *columns,
             Self::Categorical(levels) => levels.len(),
             Self::Continuous(supports) => supports.len(),
+            Self::Mixed(variables) => variables.len(),
         }
     }
 
@@ -44,12 +48,27 @@ impl Domain {
         matches!(self, Self::Binary(_) | Self::Categorical(_))
     }
 
-    /// The number of states of each column; empty for a continuous domain.
+    /// Whether any column has states, as those of a mixed domain may.
+    pub fn has_states(&self) -> bool {
+        (0..self.columns()).any(|column| self.states(column) > 0)
+    }
+
+    /// The number of states of a column, which is 0 if it is real.
+    pub fn states(&self, column: usize) -> usize {
+        match self {
+            Self::Binary(_) => 2,
+            Self::Categorical(levels) => levels.get(column).copied().unwrap_or(0),
+            Self::Mixed(variables) => variables.get(column).map_or(0, |it| it.states()),
+            _ => 0,
+        }
+    }
+
+    /// The number of states of each column; empty unless the domain is discrete.
     pub fn levels(&self) -> Vec<usize> {
         match self {
             Self::Binary(columns) => vec![2; *columns],
             Self::Categorical(levels) => levels.clone(),
-            Self::Real(_) | Self::NonNegative(_) | Self::Continuous(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -57,7 +76,7 @@ impl Domain {
     pub fn supports(&self) -> Vec<Support> {
         match self {
             Self::Binary(_) | Self::Categorical(_) => Vec::new(),
-            Self::Real(columns) => vec![Support::Real; *columns],
+            Self::Real(_) | Self::Mixed(_) => vec![Support::Real; self.columns()],
             Self::NonNegative(columns) => vec![Support::NonNegative; *columns],
             Self::Continuous(supports) => supports.clone(),
         }
@@ -76,6 +95,7 @@ impl Domain {
     pub fn admits(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Real(ours), Self::NonNegative(theirs)) => ours == theirs,
+            (Self::Mixed(_), _) | (_, Self::Mixed(_)) => self == other,
             (Self::Continuous(_), _) | (_, Self::Continuous(_)) => {
                 let (ours, theirs) = (self.supports(), other.supports());
                 let admits = |pair: (&Support, &Support)| {
@@ -107,6 +127,8 @@ impl fmt::Display for Domain {
                     "{columns} categorical {noun} with {states} states in all"
                 )
             }
+            Self::Mixed(variables) if columns <= 12 => write!(f, "the mixed {noun} {variables:?}"),
+            Self::Mixed(_) => write!(f, "{columns} mixed {noun}"),
             Self::Real(_) => write!(f, "{columns} real {noun}"),
             Self::NonNegative(_) => write!(f, "{columns} non-negative {noun}"),
             Self::Continuous(supports) => {

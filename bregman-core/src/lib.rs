@@ -29,6 +29,7 @@ mod saved;
 pub mod shared;
 mod support;
 mod traits;
+mod variable;
 mod verification;
 mod warning;
 mod witness;
@@ -44,10 +45,11 @@ pub use rand;
 pub use random::{Stream, stream};
 pub use support::Support;
 pub use traits::{
-    Additive, Conditionals, Differentiable, Discrete, EdgeScale, FastPaths, GapLaw, Group,
-    Imputable, Layout, LowPrecision, Model, Network, Noise, Objective, Order, Perturbation,
-    Preconditioner, Preparation, Ridge, Role, RunAway, Sweep,
+    Additive, CellLaw, CellLaws, Conditionals, Differentiable, Discrete, EdgeScale, FastPaths,
+    GapLaw, Group, Imputable, Layout, LowPrecision, Model, Network, Noise, Objective, Order,
+    Perturbation, Preconditioner, Preparation, Ridge, Role, RunAway, Sweep,
 };
+pub use variable::Variable;
 pub use verification::{derivative_error, gradient_error, model_gradient_error};
 pub use warning::Warning;
 

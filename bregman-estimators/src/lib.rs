@@ -20,6 +20,9 @@
 //! | test the edges of a network | [`Estimator::test_edges`] |
 //! | get errors and intervals | [`Estimator::uncertainty`], [`Bootstrap`] |
 //! | fit rows with missing cells | [`Imputation`] |
+//! | predict missing cells | [`Imputation::predict`] |
+//! | describe the nodes of a network | [`Centrality`], [`Predictability`], [`CaseDropping`] |
+//! | test whether groups have different networks | [`Permutations`] |
 //! | compare a model with its data | [`FitCheck`], [`Screening`] |
 //! | rank estimators on held-out rows | [`Comparison`] |
 //! | add experts a few at a time (Eq. 15) | [`Boosting`] |
@@ -56,6 +59,7 @@ mod ratio;
 mod report;
 mod selection;
 mod solver;
+mod studies;
 mod uncertainty;
 
 pub use boosting::{Boosted, Boosting, BoostingStage};
@@ -65,9 +69,10 @@ pub use checking::{FitCheck, Mismatch, Profile, Screening, Statistic};
 pub use comparison::{Comparison, Marks, Standing, held_out};
 pub use error::{Error, NoErrors};
 pub use fitting::{Estimator, Fit};
-pub use imputation::{Imputation, Imputed};
+pub use imputation::{Imputation, Imputed, Prediction};
 pub use methods::{
-    Denoising, DensityMatching, Likelihood, Method, NoiseContrastive, Perturbed, ScoreMatching,
+    Denoising, DensityMatching, Likelihood, Method, NoiseContrastive, Perturbed, Pseudolikelihood,
+    ScoreMatching,
 };
 pub use nodewise::{NodeWise, Rule};
 pub use objectives::Spread;
@@ -75,6 +80,10 @@ pub use ratio::{DensityRatio, RatioFit};
 pub use report::{Report, Stop};
 pub use selection::{Candidate, L1Path, Selected, Tuning};
 pub use solver::{Progress, Solution, Solver};
+pub use studies::{
+    CaseDropping, Centrality, Difference, Differences, Margins, Permutations, Predictability,
+    Stabilities, Stability,
+};
 pub use uncertainty::{Adjustment, EdgeTest, EdgeTests, Estimate, Uncertainty, Untested};
 
 #[cfg(doctest)]

@@ -7,7 +7,7 @@ use crate::input::Input;
 use crate::table::{self, Columns};
 use crate::{Kind, Result, Run, Schema, TableOptions};
 
-/// Reads delimited text, a workbook, an SPSS `.sav` or a NumPy `.npy`, plain or gzipped, as binary, categorical or real rows.
+/// Reads delimited text, a workbook, an SPSS `.sav` or a NumPy `.npy`, plain or gzipped, as binary, categorical, real or mixed rows.
 ///
 /// The rows have the weights and clusters that the options name. The schema has the label of each
 /// state. What was assumed or left out is told to the run's [`Observer`](crate::Observer).
@@ -23,6 +23,12 @@ pub fn read_table(
     let table = table::read(path.as_ref(), options, Columns::all(), run)?;
     let kind = table.shared_kind()?;
     table.note_unknown_orders(run);
+    let Some(kind) = kind else {
+        let data = table.into_mixed(false, &run.memory)?;
+        return data
+            .complete(options.missing, run)?
+            .into_mixed_samples(None);
+    };
     if kind == Kind::Real {
         let data = table
             .into_real(&run.memory)?

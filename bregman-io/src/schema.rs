@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::wording::{count, quoted, some_names, some_of};
-use crate::{Result, ensure};
+use crate::{Result, ensure, message};
 
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +63,9 @@ pub struct Schema {
     pub(crate) rare_levels: Vec<RareLevel>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) left_out: Vec<LeftOut>,
+    /// The columns of a few whole numbers that were taken as amounts unasked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) amounts: Vec<String>,
 }
 
 impl Schema {
@@ -93,8 +96,32 @@ impl Schema {
         }
     }
 
+    /// The same without one column.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without(&self, column: usize) -> Self {
+        fn without<T: Clone>(list: &[T], column: usize) -> Vec<T> {
+            let others = list.iter().enumerate().filter(|(at, _)| *at != column);
+            others.map(|(_, item)| item.clone()).collect()
+        }
+        Self {
+            names: without(&self.names, column),
+            levels: without(&self.levels, column),
+            kinds: without(&self.kinds, column),
+            scales: without(&self.scales, column),
+            ..self.clone()
+        }
+    }
+
+    /// A column by its name, its position from 1, or its name in another letter case.
+    #[doc(hidden)]
+    pub fn find(&self, column: &str) -> Result<usize> {
+        crate::table::find_column(&self.names, column)
+    }
+
     /// The labels that a column's numbers are the ranks of, if they are.
-    pub(crate) fn scale(&self, column: usize) -> &[String] {
+    #[doc(hidden)]
+    pub fn scale(&self, column: usize) -> &[String] {
         self.scales.get(column).map_or(&[], Vec::as_slice)
     }
 
@@ -132,9 +159,12 @@ impl Schema {
             names.len(),
             levels.len()
         );
-        let usable = |labels: &Vec<String>| (1..256).contains(&labels.len()) && distinct(labels);
+        let usable = |(column, labels): (usize, &Vec<String>)| {
+            let is_number = matches!(self.kinds.get(column), Some(Kind::Real | Kind::Count));
+            (usize::from(!is_number)..256).contains(&labels.len()) && distinct(labels)
+        };
         ensure!(
-            levels.iter().all(usable),
+            levels.iter().enumerate().all(usable),
             "meta.json has an empty, repeating or overlong list of levels"
         );
         Ok(())
@@ -160,6 +190,13 @@ impl Schema {
             });
         let left_out = (self.left_out.iter())
             .map(|LeftOut { name, holds }| format!("{} ({holds})", quoted(name)));
+        if !self.amounts.is_empty() {
+            let advice = message!(
+                "few whole numbers were taken as amounts in " (some_names(&self.amounts)) "; "
+                categorical " says that they are codes, and " ordinal " that they are ranks"
+            );
+            lines.push(("amounts".into(), advice.to_string()));
+        }
         lines.push(("rare levels".into(), some_of(rare)));
         lines.push(("left out".into(), some_of(left_out)));
         lines.retain(|(_, text)| !text.is_empty());
@@ -168,13 +205,14 @@ impl Schema {
 
     /// The same in full, as members of a summary for scripts.
     #[doc(hidden)]
-    pub fn members(&self) -> [(&'static str, Value); 4] {
+    pub fn members(&self) -> [(&'static str, Value); 5] {
         let kinds = Vec::from_iter((0..self.len()).map(|column| self.kind(column)));
         [
             ("kinds", json!(kinds)),
             ("scales", json!(self.scales)),
             ("rare_levels", json!(self.rare_levels)),
             ("left_out", json!(self.left_out)),
+            ("amounts", json!(self.amounts)),
         ]
     }
 

@@ -21,6 +21,8 @@ mod error;
 mod experts;
 mod family;
 mod kernels;
+mod kronecker;
+mod mixed;
 mod pilot;
 mod potts;
 mod quadratic;
@@ -36,6 +38,7 @@ pub use error::Error;
 pub use experts::{Expert, Experts, Sources};
 pub use family::{Changes, ContinuousFamily, DiscreteFamily, RowFeatures};
 pub use kernels::Kernels;
+pub use mixed::{Factored, Mixed, Term};
 #[cfg(feature = "dual")]
 pub use num_dual;
 pub use potts::{CouplingScores, Potts, sequence_weights};

@@ -1,8 +1,8 @@
-use bregman_core::{Discrete, Objective, Samples, SiteLoss};
+use bregman_core::{Model, Objective, Samples, SiteLoss};
 
 /// The pseudolikelihood of a model whose couplings are still all zero.
 pub(crate) fn pseudolikelihood_pilot(
-    model: &dyn Discrete,
+    model: &dyn Model,
     data: &Samples,
 ) -> Option<Box<dyn Objective>> {
     let is_zero =

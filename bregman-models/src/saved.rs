@@ -2,7 +2,12 @@
 
 use bregman_core::{Domain, Model, saved_as};
 
-use crate::{Autoregressive, Boltzmann, Gaussian, Kernels, Potts};
+use crate::{Autoregressive, Boltzmann, Gaussian, Kernels, Mixed, Potts, Term};
+
+saved_as!(Mixed, |this| {
+    terms: Vec<Term> = this.terms(),
+    couplings: Vec<f64> = this.couplings(),
+} => Self::new(terms, &couplings));
 
 saved_as!(Boltzmann, |this| {
     fields: Vec<f64> = this.fields().to_vec(),

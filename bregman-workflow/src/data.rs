@@ -4,7 +4,7 @@ use bregman_core::{Domain, Samples, Workload};
 use bregman_estimators::Imputation;
 use bregman_io::alignment::{self, Alignment, Sequences, Sites, Unseen};
 use bregman_io::input::Input;
-use bregman_io::table::{self, Columns, Dataset, Entry, Missing, Table, TableOptions};
+use bregman_io::table::{self, Columns, Dataset, Entry, Missing, RowLines, Table, TableOptions};
 use bregman_io::{Kind, Run, Schema, ensure, message};
 use serde::{Deserialize, Serialize};
 
@@ -19,11 +19,25 @@ pub enum Cells {
     Discrete,
     Real,
     NonNegative,
+    /// Each column of its own kind.
+    Mixed,
+    /// The same, where every column is binary or ordinal.
+    Ordinal,
 }
 
 impl Cells {
-    pub const DISCRETE: &[Self] = &[Self::Binary, Self::Categorical, Self::Discrete];
     pub const ALL: &[Self] = &[
+        Self::Binary,
+        Self::Categorical,
+        Self::Discrete,
+        Self::Mixed,
+        Self::Ordinal,
+        Self::Real,
+        Self::NonNegative,
+    ];
+    pub const DISCRETE: &[Self] = Self::ALL.split_at(3).0;
+    pub const WITH_STATES: &[Self] = Self::ALL.split_at(5).0;
+    pub const UNMIXED: &[Self] = &[
         Self::Binary,
         Self::Categorical,
         Self::Discrete,
@@ -34,6 +48,7 @@ impl Cells {
     pub fn description(self) -> &'static str {
         match self {
             Self::Binary | Self::Categorical | Self::Discrete => "discrete columns",
+            Self::Mixed | Self::Ordinal => "mixed columns",
             Self::Real => "real columns of either sign",
             Self::NonNegative => "real columns that are never negative",
         }
@@ -85,6 +100,8 @@ pub struct Data {
     /// Any gaps are marked as an [`Imputation`] takes them.
     pub samples: Samples,
     pub gaps: Option<Gaps>,
+    /// Where the rows of a table lie in its file.
+    pub lines: Option<RowLines>,
 }
 
 impl Data {
@@ -95,7 +112,7 @@ impl Data {
         (missing, imputes): (Option<Missing>, bool),
         run: &Run,
     ) -> Result<Self> {
-        let ((schema, samples), gaps) = match cells {
+        let (lines, (schema, samples), gaps) = match cells {
             Cells::Discrete => {
                 let binary =
                     (table.kinds()).is_ok_and(|all| all.iter().all(|&k| k == Kind::Binary));
@@ -108,15 +125,28 @@ impl Data {
             }
             Cells::Binary => {
                 let (data, gaps) = usable(table.into_binary()?, (missing, imputes), run)?;
-                (state_samples(data, gaps)?, gaps)
+                (data.row_lines(), state_samples(data, gaps)?, gaps)
             }
             Cells::Categorical => {
                 let (data, gaps) = usable(table.into_categorical()?, (missing, imputes), run)?;
-                (state_samples(data.without_unused_levels(), gaps)?, gaps)
+                (
+                    data.row_lines(),
+                    state_samples(data.without_unused_levels(), gaps)?,
+                    gaps,
+                )
+            }
+            Cells::Mixed | Cells::Ordinal => {
+                let data = table.into_mixed(cells == Cells::Ordinal, &run.memory)?;
+                let (data, gaps) = usable(data, (missing, imputes), run)?;
+                (data.row_lines(), data.into_mixed_samples(None)?, gaps)
             }
             Cells::Real | Cells::NonNegative => {
                 let (data, gaps) = usable(table.into_real(&run.memory)?, (missing, imputes), run)?;
-                (real_samples(data, cells == Cells::NonNegative)?, gaps)
+                (
+                    data.row_lines(),
+                    real_samples(data, cells == Cells::NonNegative)?,
+                    gaps,
+                )
             }
         };
         Ok(Self {
@@ -126,6 +156,7 @@ impl Data {
             },
             samples,
             gaps,
+            lines: Some(lines),
         })
     }
 
@@ -155,6 +186,7 @@ impl Data {
             },
             samples: alignment.samples.clone(),
             gaps: None,
+            lines: None,
         }
     }
 }
@@ -181,7 +213,7 @@ fn state_samples(data: Dataset<u8>, gaps: Option<Gaps>) -> Result<(Schema, Sampl
     })
 }
 
-fn real_samples(mut data: Dataset<f64>, non_negative: bool) -> Result<(Schema, Samples)> {
+pub fn real_samples(mut data: Dataset<f64>, non_negative: bool) -> Result<(Schema, Samples)> {
     if !data.incomplete_rows().is_empty() {
         let gaps = data.values.iter_mut().filter(|cell| cell.is_nan());
         gaps.for_each(|cell| *cell = Imputation::GAP);
@@ -263,7 +295,14 @@ impl Observations {
         }
         let table = table::read_input(input, options, Columns::matching(schema), run)?;
         let handling = (options.missing, imputes);
-        let (lines, (_, samples), gaps) = if schema.is_discrete() {
+        let (lines, (_, samples), gaps) = if let Domain::Mixed(variables) = domain {
+            let (data, gaps) = usable(table.into_mixed_like(schema, &run.memory)?, handling, run)?;
+            (
+                data.lines(),
+                data.into_mixed_samples(Some(variables))?,
+                gaps,
+            )
+        } else if schema.is_discrete() {
             let (data, gaps) = usable(table.into_states(schema.all_levels())?, handling, run)?;
             (data.lines(), state_samples(data, gaps)?, gaps)
         } else {

@@ -32,6 +32,9 @@ impl Edge {
     }
 }
 
+/// The column of a block's norm, where the weight is a score that is made from it.
+pub const NORM: &str = "norm";
+
 /// A number for each pair in row order, or NaN where there is none.
 #[derive(Debug)]
 pub struct Column {
@@ -49,6 +52,8 @@ pub struct Network {
     /// In row order.
     pub edges: Vec<Edge>,
     pub columns: Vec<Column>,
+    /// Whether each variable's edges have no sign. It is empty if all have one.
+    pub nominal: Vec<bool>,
     /// Lines of the summary, each with its label.
     pub lines: Vec<(String, String)>,
     /// The words for an edge that the data leave in doubt.
@@ -88,6 +93,27 @@ impl Network {
         weights
     }
 
+    /// The same, as they are drawn and summed. A table's blocks have their norms, since a corrected
+    /// score below zero is a weak edge, and would pass for a strong one.
+    pub fn ties(&self) -> Vec<f64> {
+        let norms = self.values(NORM).filter(|_| !self.nominal.is_empty());
+        norms.map_or_else(|| self.weights(), <[f64]>::to_vec)
+    }
+
+    /// The numbers of a column, if there is one of this name.
+    pub fn values(&self, name: &str) -> Option<&[f64]> {
+        let column = self.columns.iter().find(|column| column.name == name);
+        column.map(|column| &column.values[..])
+    }
+
+    pub fn variables(&self) -> usize {
+        self.variables
+    }
+
+    pub fn is_signed(&self, ends: [usize; 2]) -> bool {
+        ends.iter().all(|&end| self.nominal.get(end) != Some(&true))
+    }
+
     /// The `count` strongest edges, in order.
     pub fn strongest(&self, count: usize) -> Vec<Edge> {
         strongest(self.edges.clone(), count)
@@ -116,7 +142,7 @@ impl Network {
         (self.columns.iter()).map(move |column| (column, column.values[position]))
     }
 
-    fn position(&self, edge: &Edge) -> usize {
+    pub fn position(&self, edge: &Edge) -> usize {
         pairs::index(self.variables, edge.i, edge.j)
     }
 }

@@ -28,6 +28,8 @@ mod spec;
 pub use error::{Error, Result};
 pub use outcome::Outcome;
 #[doc(hidden)]
+pub use outcome::Presentation;
+#[doc(hidden)]
 pub use outcome::contacts::{ContactFormat, ContactOptions};
 pub use pipeline::Job;
 #[doc(hidden)]

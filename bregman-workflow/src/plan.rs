@@ -4,7 +4,7 @@ use bregman_io::{Run, require};
 use serde_json::{Map, Value};
 
 use crate::Result;
-use crate::data::Data;
+use crate::data::{Cells, Data};
 use crate::families::{Family, ModelName, Support, Usual, Visitor, implied_method};
 use crate::methods::{MethodName, Setup, noise};
 use crate::settings::{Choices, Defaults, Penalty};
@@ -22,6 +22,8 @@ pub struct Plan {
     pub is_checked: bool,
     /// Whether the user asked for no method, sparsity or inference.
     may_change_method: bool,
+    /// Each variable's group, or nothing.
+    pub groups: Vec<String>,
     /// The options that chose and weighed the rows.
     reading: Map<String, Value>,
 }
@@ -44,7 +46,10 @@ impl Plan {
         spec.check_method(method)?;
         let suitable = Self::methods_for(model);
         let names = Vec::from_iter(suitable.iter().map(MethodName::to_string)).join(" or ");
-        let needs = || format!("as it needs {}", method.abilities().cells[0].description());
+        let needs = || match model.abilities().cells {
+            Cells::Mixed | Cells::Ordinal => "whose columns may be of several kinds".to_owned(),
+            _ => format!("as it needs {}", method.abilities().cells[0].description()),
+        };
         let reason = model.excludes(method).map_or_else(needs, String::from);
         require!(
             suitable.contains(&method),
@@ -55,6 +60,10 @@ impl Plan {
             nu: noise::usual_nu(spec.settings.noise, data),
             l2: usual.l2,
             field_l2: usual.field_l2,
+            gamma: match (model, method) {
+                (ModelName::Gaussian, MethodName::Likelihood) => 0.5,
+                _ => 0.25,
+            },
             columns: data.variables.schema.len(),
         };
         let choices = Choices::new(&spec.settings, defaults)?;
@@ -74,7 +83,11 @@ impl Plan {
         let asks_more = choices.is_sparse()
             || choices.errors
             || choices.nodewise.is_some()
-            || choices.bootstrap.is_some();
+            || choices.bootstrap.or(choices.stability).is_some();
+        require!(
+            data.variables.sites.is_none() || !(choices.predictability || choices.stability.is_some()),
+            predictability " and " stability " apply to tables, and the data is an alignment"
+        );
         Ok(Self {
             model,
             method,
@@ -86,13 +99,17 @@ impl Plan {
                 .or(implied_method(&spec.settings))
                 .is_none(),
             choices,
+            groups: Vec::new(),
             reading,
         })
     }
 
     /// The plan to follow if this one's model is grossly unlike its data.
     pub fn fallback(&self) -> Option<Self> {
-        let method = MethodName::Likelihood;
+        let method = match self.model.abilities().cells {
+            Cells::Mixed | Cells::Ordinal => MethodName::Nce,
+            _ => MethodName::Likelihood,
+        };
         let differs = self.method != method && Self::methods_for(self.model).contains(&method);
         (self.may_change_method && differs).then(|| Self {
             method,

@@ -101,6 +101,12 @@ impl Spec {
         }
         self.alignment.refuse_for_table()?;
         let table = table::read_input(input, &self.table, Columns::all(), run)?;
+        let (model, data) = self.code(table, run)?;
+        Ok((model, data, None))
+    }
+
+    /// The rows of a table for the stated model, or else for the one that suits them.
+    pub(crate) fn code(&self, table: Table, run: &Run) -> Result<(ModelName, Data)> {
         let model = self.model_of(&table, run)?;
         self.check_model(model)?;
         require!(
@@ -120,7 +126,6 @@ impl Spec {
         Ok((
             model,
             Data::from_table(table, model.abilities().cells, gaps, run)?,
-            None,
         ))
     }
 
@@ -135,9 +140,12 @@ impl Spec {
             "{source} has the one variable {name}, and a network needs two; " delimiter
             " says what separates the cells, and a stated " model " fits it alone"
         );
+        let Some(kind) = kind else {
+            return Ok(ModelName::Mixed);
+        };
         if kind == Kind::Categorical && !table.kinds()?.contains(&Kind::Categorical) {
             run.notice(message!(
-                "{source}: the answers are fitted as categories; " model="gaussian"
+                "{source}: the answers are fitted as categories; " model="ordinal"
                 " takes them as ranks, and gives edges a sign"
             ));
         }

@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
-    let spec = Spec {
+    let mut spec = Spec {
         estimation: args.estimation.0,
         settings: args.settings.0,
         table: args.table.0,
@@ -53,6 +53,7 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         spec.alignment
             .weights_file()
             .into_iter()
+            .chain(args.views.looks.inputs())
             .chain([&args.data]),
     );
     let weights = outputs.add("--save-weights", &args.save_weights, Content::Table)?;
@@ -68,13 +69,16 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         weights.is_none() || is_alignment(&input),
         save_weights " applies to alignments, and the data is a table"
     );
-    if !is_alignment(&input) {
-        views.refuse_for_table()?;
+    match is_alignment(&input) {
+        true => views.refuse_for_alignment()?,
+        false => views.refuse_for_table()?,
     }
-    let job = Job::new(input, &spec, run)?;
+    spec.settings.predictability |= views.show_nodes();
+    let mut job = Job::new(input, &spec, run)?;
+    let presentation = job.present(args.views.looks.open()?, run)?;
     let outcome = job.fit(run)?;
     outputs.write(&weights, |sink| job.write_weights(sink))?;
     drop(job);
     outputs.write(&saved, |sink| outcome.save(sink))?;
-    views.present(&outcome, outputs, terminal, run)
+    views.present((&outcome, presentation), outputs, terminal, run)
 }

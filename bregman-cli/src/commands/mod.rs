@@ -3,10 +3,13 @@
 mod check;
 mod compare;
 mod cp;
+mod difference;
 mod eval;
 mod features;
 mod fit;
+mod looks;
 mod mutate;
+mod predict;
 mod ratio;
 mod sample;
 mod show;
@@ -69,12 +72,14 @@ struct GlobalOptions {
 #[derive(Debug, Subcommand)]
 enum Command {
     Fit(Box<fit::Args>),
-    Show(show::Args),
+    Show(Box<show::Args>),
     Eval(eval::Args),
     Sample(sample::Args),
+    Predict(predict::Args),
     Mutate(mutate::Args),
     Check(check::Args),
     Compare(compare::Args),
+    Difference(Box<difference::Args>),
     Ratio(ratio::Args),
     Features(features::Args),
     Cp(cp::Args),
@@ -116,7 +121,9 @@ fn run(command: Command, global: &GlobalOptions, terminal: &Arc<Terminal>) -> Re
         .map_err(|error| bad_input!("cannot start the threads: {error}"))?;
     match command {
         Command::Fit(args) => fit::run(*args, terminal, run),
-        Command::Show(args) => show::run(args, terminal, run),
+        Command::Show(args) => show::run(*args, terminal, run),
+        Command::Predict(args) => predict::run(args, terminal, run),
+        Command::Difference(args) => difference::run(*args, terminal, run),
         Command::Eval(args) => eval::run(args, terminal, run),
         Command::Ratio(args) => ratio::run(args, terminal, run),
         Command::Sample(args) => sample::run(args, terminal, run),

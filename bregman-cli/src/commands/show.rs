@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use bregman_io::archive::Archive;
 use bregman_io::{Run, Within};
-use bregman_workflow::{Outcome, Result, decomposition};
+use bregman_workflow::{Outcome, Presentation, Result, decomposition};
 
 use super::views::ViewArgs;
 use crate::outputs::Outputs;
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
-    let mut outputs = Outputs::new([&args.model]);
+    let mut outputs = Outputs::new(args.views.looks.inputs().chain([&args.model]));
     let views = args.views.add_to(&mut outputs)?;
     terminal.assign_streams(&outputs)?;
 
@@ -32,5 +32,6 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         return terminal.report(&*decomposition::load(archive, run).within(name)?, run);
     }
     let outcome = Outcome::from_archive(archive).within(name)?;
-    views.present(&outcome, outputs, terminal, run)
+    let presentation = Presentation::read(args.views.looks.open()?, outcome.schema().names(), run)?;
+    views.present((&outcome, presentation), outputs, terminal, run)
 }

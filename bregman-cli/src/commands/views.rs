@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use bregman_io::options::Options;
 use bregman_io::{Message, Run, bad_usage};
-use bregman_workflow::{ContactFormat, ContactOptions, Outcome, Result};
+use bregman_workflow::{ContactFormat, ContactOptions, Outcome, Presentation, Result};
 
+use super::looks::LookArgs;
 use crate::flags::Flags;
 use crate::outputs::{Content, Destination, Outputs};
 use crate::terminal::{Status, Terminal};
@@ -17,9 +18,20 @@ pub struct ViewArgs {
     /// Write every non-zero pair, strongest first
     #[arg(long, value_name = "CSV")]
     edges: Option<PathBuf>,
-    /// Draw the network, or a heat map if it has more than 80 variables
+    /// Write each variable's strength, expected influence and predictability
+    #[arg(long, value_name = "CSV")]
+    nodes: Option<PathBuf>,
+    /// Draw the network, or a heat map if it is dense and has more than 80 variables
     #[arg(long, value_name = "SVG")]
     plot: Option<PathBuf>,
+    /// Draw the strongest edges' weights and intervals
+    #[arg(long, value_name = "SVG")]
+    edge_plot: Option<PathBuf>,
+    /// Draw the variables' centralities and intervals
+    #[arg(long, value_name = "SVG")]
+    node_plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub looks: LookArgs,
     #[command(flatten)]
     contacts: Flags<ContactOptions>,
     /// Write the score of every pair, as plmc -c does
@@ -35,7 +47,20 @@ pub struct ViewArgs {
 
 impl ViewArgs {
     pub fn add_to(&self, outputs: &mut Outputs) -> Result<Views> {
+        let of_tables = [
+            ("nodes", &self.nodes),
+            ("node_plot", &self.node_plot),
+            ("groups", &self.looks.groups),
+            ("layout", &self.looks.layout),
+        ];
         Ok(Views {
+            of_tables: of_tables
+                .into_iter()
+                .find_map(|(option, path)| path.as_ref().map(|_| option)),
+            nodes: outputs.add("--nodes", &self.nodes, Content::Table)?,
+            edge_plot: outputs.add("--edge-plot", &self.edge_plot, Content::Picture)?,
+            node_plot: outputs.add("--node-plot", &self.node_plot, Content::Picture)?,
+            layout: self.looks.add_to(outputs)?,
             edges: outputs.add("--edges", &self.edges, Content::Table)?,
             plot: outputs.add("--plot", &self.plot, Content::Picture)?,
             contacts: self.contacts.0.clone(),
@@ -64,7 +89,13 @@ impl ViewArgs {
 #[derive(Debug)]
 pub struct Views {
     edges: Option<Destination>,
+    nodes: Option<Destination>,
     plot: Option<Destination>,
+    edge_plot: Option<Destination>,
+    node_plot: Option<Destination>,
+    layout: Option<Destination>,
+    /// The first option given that only a table takes.
+    of_tables: Option<&'static str>,
     contacts: ContactOptions,
     formats: [(&'static str, ContactFormat, Option<Destination>); 3],
 }
@@ -78,11 +109,35 @@ impl Views {
 
     /// Refuses these outputs, if any is asked for, of a result that has no edges.
     pub fn refuse_for(&self, result: impl Display) -> Result<()> {
-        let outputs = [("edges", &self.edges), ("plot", &self.plot)].into_iter();
+        let outputs = [
+            ("edges", &self.edges),
+            ("plot", &self.plot),
+            ("edge_plot", &self.edge_plot),
+        ]
+        .into_iter();
         let given = outputs.filter_map(|(option, output)| output.as_ref().map(|_| option));
-        match given.chain(self.of_contacts()).next().map(Message::option) {
+        match given
+            .chain(self.of_tables)
+            .chain(self.of_contacts())
+            .next()
+            .map(Message::option)
+        {
             Some(option) => {
                 Err(bad_usage!((option) " needs a network, which the {result} model is not").into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn show_nodes(&self) -> bool {
+        self.nodes.is_some() || self.node_plot.is_some()
+    }
+
+    /// Refuses those that need a table.
+    pub fn refuse_for_alignment(&self) -> Result<()> {
+        match self.of_tables.map(Message::option) {
+            Some(option) => {
+                Err(bad_usage!((option) " applies to tables, and the data is an alignment").into())
             }
             None => Ok(()),
         }
@@ -101,7 +156,7 @@ impl Views {
     /// Completes the outputs, then gives the fit's warnings and its summary.
     pub fn present(
         &self,
-        outcome: &Outcome,
+        (outcome, presentation): (&Outcome, Presentation),
         mut outputs: Outputs,
         terminal: &Terminal,
         run: &Run,
@@ -109,12 +164,24 @@ impl Views {
         if !outcome.family().is_network() {
             self.refuse_for(outcome.family())?;
         }
-        let listing = outcome.listing_with(&self.contacts, run)?;
+        let mut listing = outcome.listing_with(&self.contacts, run)?;
+        listing.present(presentation);
+        if self.show_nodes() {
+            listing.note_unpredicted(run);
+        }
         for (_, format, output) in &self.formats {
             outputs.write(output, |sink| listing.write_contacts(*format, sink))?;
         }
         outputs.write(&self.edges, |sink| listing.write_edges(sink))?;
         outputs.write(&self.plot, |sink| sink.write_all(listing.plot().as_bytes()))?;
+        outputs.write(&self.edge_plot, |sink| {
+            sink.write_all(listing.edge_plot().as_bytes())
+        })?;
+        outputs.write(&self.nodes, |sink| listing.write_nodes(sink))?;
+        outputs.write(&self.node_plot, |sink| -> Result<()> {
+            Ok(sink.write_all(listing.node_plot()?.as_bytes())?)
+        })?;
+        outputs.write(&self.layout, |sink| listing.write_layout(sink))?;
         outputs.commit()?;
         outcome.warn(run);
         terminal.report(&listing, run)

@@ -5,7 +5,11 @@ use approx::assert_abs_diff_eq;
 use crate::support::*;
 
 /// Each command, ending with an option that names an output, and its inputs.
-const WRITERS: [(&str, &[&str]); 13] = [
+const WRITERS: [(&str, &[&str]); 17] = [
+    ("fit x.csv --nodes", &["x.csv"]),
+    ("show m.npz --edge-plot", &["m.npz"]),
+    ("predict m.npz survey.csv -o", &["m.npz", "survey.csv"]),
+    ("difference survey.csv --by tired --permutations 9 --edges", &["survey.csv"]),
     ("fit bits.csv -o", &["bits.csv"]),
     ("fit x.csv --edges", &["x.csv"]),
     ("fit a.fa --sequence-weights w --plot", &["a.fa", "w"]),

@@ -122,8 +122,8 @@ fn columns_that_are_not_variables() {
 #[test]
 fn labels_beside_amounts() {
     fit("cat_age.csv", "")
-        .refuses(r#"column 5 ("age") holds amounts"#)
-        .says("--model gaussian");
+        .prints("mixed network")
+        .prints(r#"real in "age""#);
     fit("cat_age.csv", "--model gaussian")
         .prints(r#"ranks ("low" < "mid" < "high")"#)
         .prints(r#"real in "age""#);

@@ -141,7 +141,7 @@ fn what_cannot_be_fitted_is_named() {
         (
             "data --model kernel --errors",
             2,
-            "--model boltzmann or gaussian",
+            "--model boltzmann or mixed",
         ),
         ("data --model kernel --width 1e60", 1, "width"),
         (

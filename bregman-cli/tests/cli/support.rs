@@ -1,5 +1,6 @@
 //! Running the binary in a scratch folder, and reading what it wrote.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -94,6 +95,26 @@ impl Scratch {
         npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap()
     }
 
+    /// The rows of a CSV file that has no quotes, each by its headings.
+    pub fn rows(&self, file: &str) -> Vec<HashMap<String, String>> {
+        let text = self.text(file);
+        let mut lines = text.lines().map(|line| line.split(',').map(String::from));
+        let header = lines.next().unwrap();
+        lines.map(|cells| header.clone().zip(cells).collect()).collect()
+    }
+
+    /// One column of such a file, with NaN for an empty cell.
+    pub fn numbers(&self, file: &str, heading: &str) -> Vec<f64> {
+        let rows = self.rows(file).into_iter();
+        rows.map(|row| row[heading].parse().unwrap_or(f64::NAN)).collect()
+    }
+
+    /// The weights in a table of edges, by the names of their ends.
+    pub fn edges(&self, file: &str) -> HashMap<String, f64> {
+        let names = self.rows(file).into_iter().map(|row| format!("{} {}", row["source"], row["target"]));
+        names.zip(self.numbers(file, "weight")).collect()
+    }
+
     pub fn meta(&self, file: &str) -> Value {
         serde_json::from_slice(&self.member(file, "meta.json")).unwrap()
     }
@@ -169,6 +190,11 @@ impl Run {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
+}
+
+/// A folder with the example `study.csv`.
+pub fn study() -> Scratch {
+    Scratch::with("study.csv", include_str!("../../../examples/study.csv"))
 }
 
 pub fn fixture(name: &str) -> Vec<u8> {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::design::Design;
 use super::{RowBuffer, Rows};
-use crate::{Domain, Error, Support, check};
+use crate::{Domain, Error, Support, Variable, check};
 
 /// Weighted rows that are known to lie in their domain. Clones share the cells.
 ///
@@ -52,6 +52,11 @@ impl Samples {
     /// Rows of finite numbers that are not negative, in row-major order.
     pub fn non_negative(columns: usize, values: Vec<f64>) -> Result<Self, Error> {
         Self::from_cells(Domain::NonNegative(columns), Vec::new(), values)
+    }
+
+    /// Rows in which each column holds what its [`Variable`] says, in row-major order.
+    pub fn mixed(variables: Vec<Variable>, values: Vec<f64>) -> Result<Self, Error> {
+        Self::from_cells(Domain::Mixed(variables), Vec::new(), values)
     }
 
     fn from_cells(domain: Domain, states: Vec<u8>, reals: Vec<f64>) -> Result<Self, Error> {
@@ -290,6 +295,18 @@ fn check_cells(domain: &Domain, rows: Rows<'_>) -> Result<(), Error> {
             Some(at) => bad_cell(at, reals[at], Support::NonNegative.to_string()),
             None => Ok(()),
         },
+        Domain::Mixed(variables) => {
+            check::variables(variables)?;
+            let mut cells = reals.iter().zip(variables.iter().cycle());
+            let Some(at) = cells.position(|(&x, variable)| !variable.admits(x)) else {
+                return Ok(());
+            };
+            let expected = match variables[at % columns].states() {
+                0 => Support::Real.to_string(),
+                states => format!("a whole number below {states}"),
+            };
+            bad_cell(at, reals[at], expected)
+        }
         Domain::Continuous(supports) => {
             check::continuous("rows", domain)?;
             let mut cells = reals.iter().zip(supports.iter().cycle());

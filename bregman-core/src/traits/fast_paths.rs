@@ -1,5 +1,5 @@
 use super::{Conditionals, Objective, Preconditioner, Ridge};
-use crate::{Footprint, Rows, Samples, SiteLoss, Weighting, Workload};
+use crate::{Footprint, Rows, Samples, Scaling, SiteLoss, Weighting, Workload};
 
 /// A model's own faster ways to compute what estimators can also compute without them.
 ///
@@ -19,6 +19,13 @@ pub trait FastPaths: Send + Sync {
     ///
     /// Without this, chains ask for [`site_logits`](super::Discrete::site_logits) at every step.
     fn conditionals(&self) -> Option<Box<dyn Conditionals + '_>> {
+        None
+    }
+
+    /// The coordinates z of a normal model −½zᵀKz + ηᵀz, for the graphical lasso.
+    ///
+    /// Its parameters must be η, the diagonal of K, and −Kᵢⱼ for i < j in row order.
+    fn normal_coordinates(&self) -> Option<&Scaling> {
         None
     }
 

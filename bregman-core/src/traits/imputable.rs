@@ -24,6 +24,28 @@ pub enum GapLaw<'a> {
         /// K, in row-major order.
         precision: &'a [f64],
     },
+    /// By the law of each cell given the rest of its row, as in a mixed table.
+    Cells(&'a dyn CellLaws),
+}
+
+/// A model that can give the law of each cell, given the others.
+pub trait CellLaws: Model {
+    /// The law of one cell of a complete `row`. What that cell holds does not matter.
+    fn cell_law(&self, row: &[f64], column: usize) -> CellLaw;
+}
+
+/// How one cell is distributed.
+#[derive(Debug, Clone, PartialEq)]
+pub enum CellLaw {
+    /// With this probability of each state.
+    States(Vec<f64>),
+    /// Normally.
+    Normal {
+        /// The mean.
+        mean: f64,
+        /// The standard deviation.
+        deviation: f64,
+    },
 }
 
 impl std::fmt::Debug for GapLaw<'_> {
@@ -31,6 +53,7 @@ impl std::fmt::Debug for GapLaw<'_> {
         f.write_str(match self {
             Self::States(_) => "States",
             Self::Normal { .. } => "Normal",
+            Self::Cells(_) => "Cells",
         })
     }
 }

@@ -18,7 +18,7 @@ pub use conditionals::{Conditionals, Sweep};
 pub use differentiable::{Differentiable, Order};
 pub use discrete::Discrete;
 pub use fast_paths::{FastPaths, LowPrecision};
-pub use imputable::{GapLaw, Imputable};
+pub use imputable::{CellLaw, CellLaws, GapLaw, Imputable};
 pub use layout::{Group, Layout, Role};
 pub use model::{Model, Preparation};
 pub use network::{EdgeScale, Network};

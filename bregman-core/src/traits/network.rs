@@ -8,9 +8,14 @@ pub enum EdgeScale {
     LogOddsRatio,
     /// The correlation of two real columns, given the others.
     PartialCorrelation,
+    /// The coupling of two columns, times the standard deviation of each given an average row.
+    ///
+    /// It is the partial correlation of real columns, and is near that for others. With a nominal
+    /// column it is a norm, and has no sign.
+    Standardised,
 }
 
-/// A model with one signed weight for each pair of columns, which is 0 if they are not linked.
+/// A model with one weight for each pair of columns, which is 0 if they are not linked.
 pub trait Network: Model {
     /// What the weights measure.
     fn edge_scale(&self) -> EdgeScale;
@@ -19,5 +24,7 @@ pub trait Network: Model {
     fn edge_weights(&self) -> Vec<f64>;
 
     /// The parameters that the weight of columns i < j depends on, each with its derivative.
+    ///
+    /// A weight that has no sign has none.
     fn edge_gradient(&self, i: usize, j: usize) -> Vec<(usize, f64)>;
 }

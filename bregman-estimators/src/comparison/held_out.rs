@@ -1,11 +1,11 @@
 //! Scores of single rows that need no normaliser, for a [`Comparison`](crate::Comparison).
 //!
-//! Both are proper: on average the true distribution scores highest. Each is also the loss of
+//! All are proper: on average the true distribution scores highest. Each is also the loss of
 //! one estimator, which it may favour slightly. Prefer the log-likelihood where it is exact.
 
 use bregman_core::kernel::shards;
 use bregman_core::math::log_sum_exp;
-use bregman_core::{Differentiable, Discrete, Order, Samples, check};
+use bregman_core::{CellLaw, CellLaws, Differentiable, Discrete, Order, Samples, check};
 
 use crate::Error;
 
@@ -26,6 +26,26 @@ pub fn pseudolikelihood<M: Discrete>(model: &M, data: &Samples) -> Result<Vec<f6
             for (score, (law, row)) in scores.iter_mut().zip(laws) {
                 *score += law[usize::from(row[site])] - log_sum_exp(law);
             }
+        }
+    }))
+}
+
+/// The same sum for a mixed table, in which a real cell has a density.
+///
+/// # Errors
+/// If the data are not of the model's domain.
+pub fn mixed_pseudolikelihood(model: &dyn CellLaws, data: &Samples) -> Result<Vec<f64>, Error> {
+    check::domain("data", &model.domain(), data.domain())?;
+    let of_cell = |row: &[f64], column: usize| match model.cell_law(row, column) {
+        CellLaw::States(law) => law.get(row[column] as usize).map_or(f64::NAN, |p| p.ln()),
+        CellLaw::Normal { mean, deviation } => {
+            let squared = ((row[column] - mean) / deviation).powi(2);
+            -0.5 * (squared + std::f64::consts::TAU.ln()) - deviation.ln()
+        }
+    };
+    Ok(shards::map(data.len(), |range, scores| {
+        for (score, row) in scores.iter_mut().zip(data.rows().block(range).real_rows()) {
+            *score = (0..row.len()).map(|column| of_cell(row, column)).sum();
         }
     }))
 }

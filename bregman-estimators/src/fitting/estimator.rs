@@ -2,13 +2,14 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use bregman_core::shared::moments::Moments;
 use bregman_core::{Footprint, Model, Objective, Ridge, Samples, Usage, check, laws};
 
 use super::fit::Fit;
 use super::penalised::Penalised;
 use super::problem::{Problem, Strengths};
 use crate::methods::Method;
-use crate::solver::{Descent, Progress, Solution, Solver, Watch, unwatched};
+use crate::solver::{Descent, GraphicalLasso, Progress, Solution, Solver, Watch, unwatched};
 use crate::{Error, Stop};
 
 /// An allowance, in bytes, for layouts, reports and the like.
@@ -149,7 +150,7 @@ impl<M: Model + Clone> Estimator<M> {
         mut solution: Solution,
         penalised: bool,
     ) -> Result<Fit<M>, Error> {
-        if solution.stop == Stop::Converged && !penalised && problem.model.domain().is_discrete() {
+        if solution.stop == Stop::Converged && !penalised && problem.model.domain().has_states() {
             solution = problem.confirm(&self.solver, solution)?;
         }
         Ok(problem.fit(solution))
@@ -179,9 +180,11 @@ impl<M: Model + Clone> Estimator<M> {
             false => self.solver.memory(footprint),
         };
         // The check that an estimate exists keeps two more points, and so does a pilot.
-        let discrete = footprint.workload.domain.is_discrete();
+        let discrete = footprint.workload.domain.has_states();
         let points = footprint.vectors(if discrete { 2.0 } else { 0.0 });
-        let solving = objective + solver + Usage::new(0.0, points);
+        let is_graphical = sparse && !discrete && self.method.is_likelihood();
+        let matrices = footprint.vectors(if is_graphical { 6.0 } else { 0.0 });
+        let solving = objective + solver + Usage::new(matrices, points);
         let model = Usage::new(
             footprint.model + footprint.vectors(1.0) + SMALL_THINGS,
             footprint.model + footprint.cache + footprint.inspection,
@@ -241,7 +244,11 @@ impl<M: Model + Clone> Estimator<M> {
         let mut point = model.parameters().to_vec();
         point.resize(objective.dimension(), 0.0);
         objective.improve_start(&mut point);
+        let is_graphical = self.method.is_likelihood() && self.l2 == 0.0 && self.field_l2 == 0.0;
+        let normal =
+            (model.fast_paths().normal_coordinates()).filter(|_| is_graphical && penalised);
         Ok(Problem {
+            graphical: normal.map(|units| GraphicalLasso::new(Moments::standardised(data, units))),
             pilot: self.method.pilot(&model, data),
             model,
             method: self.method.name(),

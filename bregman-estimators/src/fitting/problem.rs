@@ -3,7 +3,7 @@ use bregman_core::{Model, Objective, Preparation, Warning};
 use super::existence;
 use super::fit::Fit;
 use super::penalised::Penalised;
-use crate::solver::{Descent, Lasso, Solution, Solver, Watch, unwatched};
+use crate::solver::{Descent, GraphicalLasso, Lasso, Solution, Solver, Watch, unwatched};
 use crate::{Error, Report, Stop};
 
 /// The passes between two checks for divergence.
@@ -30,6 +30,8 @@ pub(crate) struct Problem<M> {
     /// Where the next solution starts, and the last one ended.
     pub point: Vec<f64>,
     pub descent: Option<Descent>,
+    /// For the likelihood of a Gaussian. The general solver then only confirms what it finds.
+    pub graphical: Option<GraphicalLasso>,
 }
 
 impl<M: Model + Clone> Problem<M> {
@@ -56,6 +58,19 @@ impl<M: Model + Clone> Problem<M> {
                 // On separable data a pilot runs far out, where another loss may overflow.
                 Err(Error::NotFiniteAtStart { .. }) => self.point = start,
                 solved => return solved,
+            }
+        }
+        if let Some(lasso) =
+            (self.graphical.as_mut()).filter(|_| strengths.l1 > 0.0 && strengths.l2 == 0.0)
+        {
+            let go_on = || solver.monitor.report("fitting", 0, None).is_ok();
+            lasso.solve(
+                strengths.l1 / self.total_weight,
+                0.1 * solver.tolerance,
+                &go_on,
+            );
+            if let Some(point) = lasso.parameters() {
+                self.point = point;
             }
         }
         let mut solver = solver.clone();

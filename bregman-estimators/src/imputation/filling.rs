@@ -54,7 +54,19 @@ impl Plan {
         }
     }
 
-    /// The same, from the model's own law.
+    /// This many draws of every row from the model's own law, to average over.
+    pub fn prediction(draws: usize, seed: u64) -> Self {
+        Self {
+            rate: 0.0,
+            least: draws,
+            whole: false,
+            widened: false,
+            seed,
+            purpose: "prediction",
+        }
+    }
+
+    /// The same plan, from the model's own law.
     pub fn unwidened(self) -> Self {
         Self {
             widened: false,
@@ -142,10 +154,10 @@ impl Filling {
     /// Fills the gaps from their law under `model`, given the rest of each row.
     ///
     /// `None` if that law is no distribution.
-    pub fn from_model(gaps: &Gaps, model: &impl Imputable, plan: &Plan) -> Option<Self> {
+    pub fn from_model(gaps: &Gaps, model: &dyn Imputable, plan: &Plan) -> Option<Self> {
         match model.gap_law() {
-            GapLaw::States(model) => {
-                let law = States::new(gaps, model);
+            law @ (GapLaw::States(_) | GapLaw::Cells(_)) => {
+                let law = States::new(gaps, model, law)?;
                 Self::collect(gaps, |rows, out| law.fill(rows, plan, out))
             }
             law => {

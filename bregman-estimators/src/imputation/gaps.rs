@@ -64,25 +64,27 @@ impl Gaps {
 
     /// Rows that a model was not fitted to, so that it alone decides every gap.
     pub fn held_out(domain: Domain, data: &Samples) -> Result<Self, Error> {
-        let mut gaps = Self::read(domain, data)?;
-        for (site, column) in gaps.columns.iter_mut().enumerate() {
-            let states = gaps.levels.get(site).copied().unwrap_or(0);
+        Ok(Self::read(domain, data)?.opened())
+    }
+
+    /// The same, but every row keeps its place.
+    pub fn row_by_row(domain: Domain, data: Samples) -> Result<Self, Error> {
+        check_rows(&domain, &data)?;
+        Ok(Self::of(domain, data).opened())
+    }
+
+    fn opened(mut self) -> Self {
+        for (site, column) in self.columns.iter_mut().enumerate() {
+            let states = self.domain.states(site);
             column.states = (0..states).map(|state| state as u8).collect();
             column.is_open = true;
         }
-        Ok(gaps)
+        self
     }
 
     fn read(domain: Domain, data: &Samples) -> Result<Self, Error> {
-        let levels = domain.levels();
-        let marked = match domain.is_discrete() {
-            true => Domain::Categorical(levels.iter().map(|count| count + 1).collect()),
-            false => domain.clone(),
-        };
-        if !domain.admits(data.domain()) {
-            check::domain("rows with gaps", &marked, data.domain())?;
-        }
-        let d = data.columns();
+        check_rows(&domain, data)?;
+        let (d, levels) = (data.columns(), domain.levels());
         let has_cell = |row: usize| (0..d).any(|site| cell(data, &levels, row, site).is_some());
         let data = data.select(has_cell)?;
         let data = if data.weights_are_copies() {
@@ -90,6 +92,11 @@ impl Gaps {
         } else {
             data
         };
+        Ok(Self::of(domain, data))
+    }
+
+    fn of(domain: Domain, data: Samples) -> Self {
+        let (d, levels) = (data.columns(), domain.levels());
         let mut observations = vec![0.0; data.len()];
         for unit in data.design().units() {
             (unit.rows.iter()).for_each(|&(row, _)| observations[row] += unit.copies);
@@ -114,7 +121,7 @@ impl Gaps {
         }
         let columns = (0..d).into_par_iter().map(|site| gaps.column(site));
         gaps.columns = columns.collect();
-        Ok(gaps)
+        gaps
     }
 
     /// A cell, unless it is missing.
@@ -138,7 +145,7 @@ impl Gaps {
         };
         let mean = mean_of(&|x| x);
         let (mut donors, mut passed) = (Vec::with_capacity(DONORS), 0.0);
-        let mut seen = vec![false; self.levels.get(site).copied().unwrap_or(0)];
+        let mut seen = vec![false; self.domain.states(site)];
         for &(x, own) in &cells {
             passed += own / weight;
             donors.resize((passed * DONORS as f64).round() as usize, x);
@@ -243,8 +250,24 @@ impl Gaps {
     }
 }
 
+/// The domain of rows that may have gaps.
+pub(crate) fn marked(domain: &Domain) -> Domain {
+    match domain.is_discrete() {
+        true => Domain::Categorical(domain.levels().iter().map(|count| count + 1).collect()),
+        false => domain.clone(),
+    }
+}
+
+fn check_rows(domain: &Domain, data: &Samples) -> Result<(), Error> {
+    if !domain.admits(data.domain()) {
+        check::domain("rows with gaps", &marked(domain), data.domain())?;
+    }
+    Ok(())
+}
+
+/// A cell of rows whose columns have these numbers of states, unless it is missing.
 #[inline]
-fn cell(data: &Samples, levels: &[usize], row: usize, site: usize) -> Option<f64> {
+pub(crate) fn cell(data: &Samples, levels: &[usize], row: usize, site: usize) -> Option<f64> {
     let rows = data.rows();
     let at = row * rows.columns() + site;
     match levels.get(site) {

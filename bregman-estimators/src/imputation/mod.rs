@@ -5,6 +5,7 @@ mod filling;
 mod gaps;
 mod normal;
 mod outcome;
+mod prediction;
 mod reals;
 mod rounds;
 mod settings;
@@ -12,6 +13,8 @@ mod states;
 mod tuning;
 
 pub(crate) use filling::{Filling, Plan};
-pub(crate) use gaps::Gaps;
+pub(crate) use gaps::{Gaps, cell, marked};
 pub use outcome::Imputed;
+pub use prediction::Prediction;
+pub(crate) use prediction::value;
 pub use settings::Imputation;

@@ -109,6 +109,24 @@ impl<'a> Normal<'a> {
         });
     }
 
+    /// Every row with the means in its gaps. `None` if their law is truncated, or no distribution.
+    pub fn means(&self) -> Option<Filling> {
+        matches!(self.gaps.domain, Domain::Real(_)).then_some(())?;
+        Filling::collect(self.gaps, |rows, out| {
+            (rows.iter()).try_for_each(|row| self.append_mean(row, out).map(drop))
+        })
+    }
+
+    /// Appends a row with the means in its gaps. Gives their columns and the root of their covariance.
+    fn append_mean(&self, row: &Incomplete, out: &mut Filling) -> Option<(Vec<usize>, Vec<f64>)> {
+        let law = self.given(row);
+        let (mean, root) = self.moments(&law)?;
+        self.append(row, &mean, out);
+        out.sources.push(row.row);
+        out.weights.push(self.gaps.data.weights()[row.row]);
+        Some((law.sites, root))
+    }
+
     /// Writes draws of `rows` to `out`. `None` if their law is no distribution.
     pub fn fill(&self, rows: &[Incomplete], plan: &Plan, out: &mut Filling) -> Option<()> {
         let truncated = matches!(self.gaps.domain, Domain::NonNegative(_));
@@ -165,12 +183,9 @@ impl<'a> Normal<'a> {
             *state = state.take().and_then(|(mut parts, mut scatter)| {
                 let mut part = Filling::empty(gaps);
                 for row in &gaps.incomplete[range] {
-                    let (law, weight) = (self.given(row), gaps.data.weights()[row.row]);
-                    let (mean, root) = self.moments(&law)?;
-                    self.append(row, &mean, &mut part);
-                    part.sources.push(row.row);
-                    part.weights.push(weight);
-                    let rows = || law.sites.iter().zip(root.chunks(mean.len().max(1)));
+                    let weight = gaps.data.weights()[row.row];
+                    let (sites, root) = self.append_mean(row, &mut part)?;
+                    let rows = || sites.iter().zip(root.chunks(sites.len().max(1)));
                     for (&i, own) in rows() {
                         for (&j, other) in rows() {
                             scatter[i * d + j] += weight * scale[i] * scale[j] * dot(own, other);

@@ -41,7 +41,7 @@ const MOST_EXTRA: f64 = 8.0;
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Imputation {
-    draws: Option<usize>,
+    pub(super) draws: Option<usize>,
     by_moments: bool,
     pub(super) max_rounds: usize,
     pub(crate) seed: u64,
@@ -114,7 +114,7 @@ impl Imputation {
 
     /// The noise of the draws counts for more as the cells present count for less.
     pub(super) fn draws_for(&self, gaps: &Gaps, overlap: &Overlap) -> usize {
-        let usual = if gaps.domain.is_discrete() { 8.0 } else { 4.0 };
+        let usual = if gaps.domain.has_states() { 8.0 } else { 4.0 };
         let odds = overlap.least_share.recip() - 1.0;
         (self.draws).unwrap_or((usual * (2.0 * odds).clamp(1.0, MOST_EXTRA)) as usize)
     }

@@ -19,6 +19,9 @@ const QUICKLY_LISTED: usize = 1 << 16;
 /// It is exact for a model whose ln Z has a [closed form](Model::closed_log_normalizer), such as a
 /// Gaussian or a product with one expert a column, and for a discrete one with up to 2²² states.
 ///
+/// For a Gaussian with an L1 penalty it is the graphical lasso of the correlations, with λ the
+/// penalty over the total row weight and the diagonal free. EBIC then chooses as R's qgraph does.
+///
 /// A larger discrete model starts from the pseudolikelihood estimate. Each round then runs chains
 /// on from the last, searches for new modes and weighs them, and takes a preconditioned step on the
 /// likelihood that the draws give (Geyer and Thompson, 1992). The fit has converged when fresh draws
@@ -116,6 +119,10 @@ impl<M: Model + Clone + 'static> Method<M> for Likelihood {
             None => needs_chains(model),
         };
         is_slow.then(|| Arc::new(HalfPseudolikelihood) as _)
+    }
+
+    fn is_likelihood(&self) -> bool {
+        true
     }
 
     fn simulation(&self, model: &M, data: &Samples, seed: u64) -> Option<Simulation> {

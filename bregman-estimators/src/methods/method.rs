@@ -50,6 +50,12 @@ pub trait Method<M>: Send + Sync {
         None
     }
 
+    /// Whether the loss is the mean of ln Z − ln p, so that the graphical lasso solves a Gaussian.
+    #[doc(hidden)]
+    fn is_likelihood(&self) -> bool {
+        false
+    }
+
     /// The chains of maximum likelihood, for a model whose objective cannot be computed.
     #[doc(hidden)]
     fn simulation(&self, model: &M, data: &Samples, seed: u64) -> Option<Simulation> {

@@ -6,6 +6,7 @@ mod likelihood;
 mod method;
 mod noise_contrastive;
 mod perturbed;
+mod pseudolikelihood;
 mod score_matching;
 mod site_wise;
 
@@ -15,4 +16,5 @@ pub use likelihood::Likelihood;
 pub use method::Method;
 pub use noise_contrastive::NoiseContrastive;
 pub use perturbed::Perturbed;
+pub use pseudolikelihood::Pseudolikelihood;
 pub use score_matching::ScoreMatching;

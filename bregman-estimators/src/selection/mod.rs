@@ -4,6 +4,7 @@ mod auto;
 mod cross_validation;
 mod dispersion;
 mod ebic;
+mod gaussian_ebic;
 mod grid;
 mod memory;
 mod outcome;

@@ -5,7 +5,7 @@ use super::outcome::{Selected, best};
 use super::splits::Splits;
 use super::tuning::{Criterion, Tuning};
 use super::walk::{Axis, Walk};
-use super::{cross_validation, ebic};
+use super::{cross_validation, ebic, gaussian_ebic};
 use crate::fitting::Estimator;
 use crate::{Error, Stop};
 
@@ -19,6 +19,9 @@ impl<M: Model + Clone> Estimator<M> {
     /// zero. φ is the ratio of the gradient's variance to the loss's curvature, measured on the
     /// data: it puts the loss of any method on the scale of a log-likelihood. The price of
     /// a column's d edges is raised by (N/(N − d − 2))², which keeps a short table sparse.
+    ///
+    /// The [likelihood](crate::Likelihood) of a Gaussian has 100 penalties over a factor of 100, and
+    /// the EBIC deviance + edges·(ln N + 4γ·ln d) for d columns. There γ = 0.5 is customary.
     ///
     /// ```
     /// use bregman_core::Samples;
@@ -88,13 +91,20 @@ impl<M: Model + Clone> Estimator<M> {
         }
         let given = tuning.checked_penalties()?;
         let mut walk = Walk::new(self, axis, model.clone(), data)?;
-        let grid = match given {
-            Some(penalties) => Grid::given(penalties),
-            None => walk.grid()?,
+        let grid = |walk: &mut Walk<M>| match given.clone() {
+            Some(penalties) => Ok(Grid::given(penalties)),
+            None => walk.grid(),
         };
         let search = match tuning.criterion {
-            Criterion::Ebic { gamma } => ebic::search(self, &mut walk, data, gamma, &grid)?,
+            Criterion::Ebic { gamma } => match walk.problem.graphical.take() {
+                Some(lasso) => gaussian_ebic::search(&mut walk, lasso, gamma, given)?,
+                None => {
+                    let grid = grid(&mut walk)?;
+                    ebic::search(self, &mut walk, data, gamma, &grid)?
+                }
+            },
             Criterion::CrossValidation { folds } => {
+                let grid = grid(&mut walk)?;
                 let folds = Splits::new(self, data, folds)?;
                 let fixed = walk.problem.objective.fixed.len();
                 cross_validation::search(axis, (&model, fixed), &folds, &grid)?

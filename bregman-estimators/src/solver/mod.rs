@@ -11,4 +11,4 @@ pub(crate) mod sweep;
 pub use outcome::{Progress, Solution};
 pub(crate) use outcome::{Watch, unwatched};
 pub use settings::Solver;
-pub(crate) use sparse::{Descent, Lasso};
+pub(crate) use sparse::{Descent, GraphicalLasso, Lasso};

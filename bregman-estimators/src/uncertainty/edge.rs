@@ -111,6 +111,8 @@ pub enum Untested {
     NeverTogether,
     /// Without the penalty it is no number between −1 and 1, as a non-negative model allows.
     NoCorrelation,
+    /// One of its columns is nominal, so its weight is a norm, which is never zero by chance.
+    Unsigned,
 }
 
 impl fmt::Display for Untested {
@@ -120,6 +122,7 @@ impl fmt::Display for Untested {
             Self::EmptyCell => "some combination of two columns' values never occurs",
             Self::TooFewRows => "the independent rows or clusters are too few for the columns",
             Self::Undetermined => "the data do not determine the fit without its penalty",
+            Self::Unsigned => "a column is nominal, so that the weight has no sign",
             Self::NeverTogether => "some two columns are in no row together",
             Self::NoCorrelation => "the weight without the penalty is not between -1 and 1",
         })

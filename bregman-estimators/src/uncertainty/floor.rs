@@ -40,6 +40,11 @@ impl Floors {
             // Rounding may leave the effective count of two equal clusters just under 2.
             _ if freedom < 0.999 => Err(Untested::TooFewRows),
             EdgeScale::LogOddsRatio => woolf(&data, pair, freedom),
+            EdgeScale::Standardised => {
+                let mut floor = fisher(&data, pair, terms, freedom)?;
+                floor.variance *= sparseness(&data, pair)?;
+                Ok(floor)
+            }
             _ => fisher(&data, pair, terms, freedom),
         };
         let all = Vec::from_iter(pairs::all(data.columns()));
@@ -68,6 +73,32 @@ fn woolf(data: &Samples, (i, j): (usize, usize), freedom: f64) -> Result<Floor, 
             freedom,
             rows: cells.iter().sum(),
         }),
+    }
+}
+
+/// Woolf's variance for two mixed columns that are cut at their means, over that for independent
+/// ones. It is large if rare states hardly ever meet.
+fn sparseness(data: &Samples, (i, j): (usize, usize)) -> Result<f64, Untested> {
+    if data.domain().states(i) + data.domain().states(j) == 0 {
+        return Ok(1.0);
+    }
+    let all = (data.rows().real_rows().zip(data.weights())).map(|(row, &w)| ([row[i], row[j]], w));
+    let rows = all.filter(|(pair, _)| !pair.contains(&Imputation::GAP));
+    let total: f64 = rows.clone().map(|(_, weight)| weight).sum();
+    let means = [0, 1].map(|k| {
+        rows.clone()
+            .map(|(pair, w)| w / total * pair[k])
+            .sum::<f64>()
+    });
+    let mut cells = [0.0; 4];
+    for (pair, weight) in rows {
+        cells[2 * usize::from(pair[0] > means[0]) + usize::from(pair[1] > means[1])] +=
+            weight / total;
+    }
+    let [first, second] = [cells[0] + cells[1], cells[0] + cells[2]].map(|p| p * (1.0 - p));
+    match cells.contains(&0.0) {
+        true => Err(Untested::EmptyCell),
+        false => Ok((first * second * cells.iter().map(|cell| cell.recip()).sum::<f64>()).max(1.0)),
     }
 }
 

@@ -75,7 +75,7 @@ impl<M: Network + Clone> Estimator<M> {
 
     /// The estimator whose fit the tests rest on.
     pub(super) fn for_tests(&self, data: &Samples) -> Self {
-        let l2 = match data.domain().is_discrete() {
+        let l2 = match data.domain().has_states() {
             true => WEAK_L2,
             false => 0.0,
         };
@@ -127,7 +127,7 @@ impl<M: Network + Clone> Estimator<M> {
             functions.push(gradient);
         }
         let is_clustered = data.design().units().any(|unit| unit.rows.len() > 1);
-        let jackknife = is_clustered || data.domain().is_discrete();
+        let jackknife = is_clustered || data.domain().has_states();
         let influence = Influence::new(inverse, functions, jackknife);
         let spread = Spread::of_influence(size, &self.solver.monitor, influence);
         let (variances, noise) = self.gather(&fit, data, spread)?;
@@ -144,10 +144,12 @@ impl<M: Network + Clone> Estimator<M> {
 /// Which columns have an edge that was fitted.
 pub(super) fn varying_columns<M: Network + Clone>(fit: &Fit<M>, data: &Samples) -> Vec<bool> {
     let (model, free) = (fit.model(), free_parameters(fit, data));
-    let varies = |(i, j)| model.edge_gradient(i, j).iter().all(|&(k, _)| free[k]);
     let mut varying = vec![false; data.columns()];
-    for (i, j) in pairs::all(data.columns()).filter(|&pair| varies(pair)) {
-        (varying[i], varying[j]) = (true, true);
+    for (i, j) in pairs::all(data.columns()) {
+        let gradient = model.edge_gradient(i, j);
+        if !gradient.is_empty() && gradient.iter().all(|&(k, _)| free[k]) {
+            (varying[i], varying[j]) = (true, true);
+        }
     }
     varying
 }
@@ -161,14 +163,16 @@ pub(super) fn assemble(
 ) -> EdgeTests {
     let (n, scale, weights) = (varying.len(), model.edge_scale(), model.edge_weights());
     let test = |index: usize, (i, j): (usize, usize)| {
-        if !(varying[i] && varying[j]) {
+        if model.edge_gradient(i, j).is_empty() {
+            return Err(Untested::Unsigned);
+        } else if !(varying[i] && varying[j]) {
             return Err(Untested::ConstantColumn);
         }
         let floor = floors.edges[index]?;
         let edge = &measured.ok_or(Untested::Undetermined)?[index];
         match (edge.variance + edge.noise).is_finite() {
             true => Ok((edge, floor)),
-            false if scale == EdgeScale::LogOddsRatio => Err(Untested::Undetermined),
+            false if scale != EdgeScale::PartialCorrelation => Err(Untested::Undetermined),
             false => Err(Untested::NoCorrelation),
         }
     };

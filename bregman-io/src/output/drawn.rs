@@ -38,8 +38,12 @@ fn write_csv(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Result<()> 
         csv.end_row()?;
     }
     for row in samples.rows().real_rows() {
-        for &value in row {
-            csv.number(value);
+        for (column, &value) in row.iter().enumerate() {
+            match labels.get(column).and_then(|own| own.get(value as usize)) {
+                Some(label) => csv.escaped(label),
+                None if samples.domain().states(column) > 0 => csv.integer(value as usize),
+                None => csv.number(value),
+            };
         }
         csv.end_row()?;
     }
@@ -55,12 +59,14 @@ fn write_states_as_npy(sink: &mut dyn Write, samples: &Samples, schema: &Schema)
     let numbers: Vec<Vec<f64>> = schema.levels.iter().map(numbers).collect();
     write_npy_header(sink, &[samples.len(), samples.columns()])?;
     let mut values = Vec::new();
-    for row in samples.rows().state_rows() {
+    for row in (0..samples.len()).map(|row| samples.rows().block(row..row + 1)) {
+        let cells =
+            (row.states().iter().map(|&state| f64::from(state))).chain(row.reals().iter().copied());
         values.clear();
         values.extend(
-            row.iter()
+            cells
                 .zip(&numbers)
-                .map(|(&state, of)| of[usize::from(state)]),
+                .map(|(x, of)| of.get(x as usize).copied().unwrap_or(x)),
         );
         sink.write_all(bytemuck::cast_slice(&values))?;
     }

@@ -71,10 +71,7 @@ impl Table {
             )
             .within(self.source())?;
         let within_limit = |(column, values): (usize, Option<_>)| {
-            values.ok_or_else(|| {
-                let (source, column) = (self.source(), self.origin.column(column));
-bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave it out with " drop)
-            })
+            values.ok_or_else(|| self.too_many_levels(column))
         };
         self.levels(LEVELS)
             .into_iter()
@@ -83,8 +80,11 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
             .collect()
     }
 
-    /// Whether a row is complete and has some weight.
+    /// Whether a row is to be written again, or else is complete and has some weight.
     fn counts(&self, row: usize) -> bool {
+        if self.carried.is_some() {
+            return true;
+        }
         self.design
             .weights
             .get(row)
@@ -92,7 +92,37 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
             && (0..self.cells.width()).all(|column| self.cells.get(row, column).is_some())
     }
 
-    fn empty_column(&self, column: usize) -> Error {
+    pub(super) fn too_many_levels(&self, column: usize) -> Error {
+        let (source, column) = (self.source(), self.origin.column(column));
+        bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave it out with " drop)
+    }
+
+    /// The state of each value `found` in a column that has these `labels`.
+    pub(super) fn indices<'a>(
+        &self,
+        column: usize,
+        found: &[Value<'a>],
+        labels: &[String],
+    ) -> Result<Vec<(Value<'a>, u8)>> {
+        let state = |value: Value| place(labels, value);
+        let unseen = |(row, value): &(usize, Value)| state(*value).is_none() && self.counts(*row);
+        let is_known = found.iter().all(|&value| state(value).is_some());
+        if let Some((row, value)) = (!is_known)
+            .then(|| self.column(column).find(unseen))
+            .flatten()
+        {
+            let problem = format!(
+                "the model has no level {value}, only {}",
+                some_names(labels)
+            );
+            return Err(self.origin.error_at(row, column, problem));
+        }
+        // Only rows that will be left out have any other.
+        let index = |&value: &Value<'a>| (value, state(value).map_or(MISSING, |state| state as u8));
+        Ok(found.iter().map(index).collect())
+    }
+
+    pub(super) fn empty_column(&self, column: usize) -> Error {
         let (source, column) = (self.source(), self.origin.column(column));
         bad_input!("{source}: {column} has no values; leave it out with " drop)
     }
@@ -101,25 +131,7 @@ bad_input!("{source}: {column} has more than the limit of {LEVELS} levels; leave
     fn states_of(&self, found: &[Vec<Value>], levels: &[Vec<String>]) -> Result<States> {
         let mut indices = Vec::with_capacity(found.len());
         for (column, (found, labels)) in found.iter().zip(levels).enumerate() {
-            let state = |value: Value| place(labels, value);
-            let mut pairs = Vec::with_capacity(found.len());
-            for value in found {
-                let Some(state) = state(*value) else {
-                    let unseen = |(row, value): &(usize, Value)| {
-                        state(*value).is_none() && self.counts(*row)
-                    };
-                    let Some((row, value)) = self.column(column).find(unseen) else {
-                        // Only rows that will be left out have it.
-                        pairs.push((*value, MISSING));
-                        continue;
-                    };
-                    let known = some_names(labels);
-                    let problem = format!("the model has no level {value}, only {known}");
-                    return Err(self.origin.error_at(row, column, problem));
-                };
-                pairs.push((*value, state as u8));
-            }
-            indices.push(pairs);
+            indices.push(self.indices(column, found, labels)?);
         }
         let state = |column: usize, value: Option<Value>| {
             let pair = value.and_then(|value| indices[column].iter().find(|pair| pair.0 == value));

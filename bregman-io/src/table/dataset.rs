@@ -174,6 +174,11 @@ impl<T: Entry> Dataset<T> {
         self.origin.lines.line(row)
     }
 
+    /// The same for every row, in a few bytes.
+    pub fn row_lines(&self) -> RowLines {
+        self.origin.lines.clone()
+    }
+
     /// The line of every row.
     pub fn lines(&self) -> Vec<usize> {
         (0..self.rows()).map(|row| self.line(row)).collect()

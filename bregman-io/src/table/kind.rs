@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::options::Thousands;
 use super::raw::Table;
 use super::value::{Value, are_amounts};
-use crate::wording::{count, first_few, quoted};
+use crate::wording::{count, first_few};
 use crate::{Error, Kind, Message, Result, bail, ensure, message};
 
 /// A column with more values than this is not a binary column with mistakes in it.
@@ -41,76 +41,59 @@ impl Table {
         })
     }
 
-    /// Binary, categorical or real: what every column can be taken as. A table that is mostly of a
-    /// kind, but not wholly, is refused with its odd cells, since a mistake would change the model.
-    pub fn shared_kind(&self) -> Result<Kind> {
+    /// Binary, categorical or real: what every column can be taken as, unless the table is mixed.
+    ///
+    /// A table that is mostly two-valued, but not wholly, is refused with its odd cells, since a
+    /// mistake would change the model.
+    pub fn shared_kind(&self) -> Result<Option<Kind>> {
         self.refuse_twins()?;
         self.refuse_third_values()?;
-        let kinds = self.kinds()?;
+        let (kinds, columns) = (self.kinds()?, || 0..self.width());
         if kinds.iter().all(|&kind| kind == Kind::Binary) {
-            return Ok(Kind::Binary);
+            return Ok(Some(Kind::Binary));
         }
-        let columns = || 0..self.width();
-        let is_declared_amount =
-            |j: usize| matches!(self.about[j].declared, Some(Kind::Ordinal | Kind::Count));
-        let has_declared_amounts = columns().any(is_declared_amount);
-        let needs_levels = |&j: &usize| match self.about[j].declared {
-            _ if has_declared_amounts && kinds[j] == Kind::Binary => false,
-            Some(kind) => kind == Kind::Categorical,
-            None => self.tallies[j].texts > 0,
-        };
-        let labelled = Vec::from_iter(columns().filter(needs_levels));
-        let Some(&first) = labelled.first() else {
-            return Ok(Kind::Real);
-        };
-        // Among labels, a few whole numbers are codes.
-        let may_be_codes = |j: usize| {
-            let tally = &self.tallies[j];
-            let is_whole = tally
-                .values()
-                .filter_map(Value::number)
-                .all(|x| x.fract() == 0.0);
-            let most = if is_whole { CODED_LEVELS } else { STRAY_LEVELS };
-            2 * labelled.len() > self.width() && tally.size() <= most && !is_declared_amount(j)
-        };
-        let is_amount =
-            |j: &usize| !needs_levels(j) && kinds[*j] != Kind::Binary && !may_be_codes(*j);
-        if let Some(amount) = columns()
-            .filter(is_amount)
-            .max_by_key(|&j| self.tallies[j].size())
-        {
-            return Err(self.mixed(&labelled, amount));
+        if columns().any(|j| self.about[j].declared.is_some()) {
+            let is_nominal = |kind: &Kind| matches!(kind, Kind::Binary | Kind::Categorical);
+            return Ok(kinds.iter().all(is_nominal).then_some(Kind::Categorical));
+        }
+        let labelled = columns().filter(|&j| self.tallies[j].texts > 0).count();
+        if labelled == 0 {
+            return Ok(Some(Kind::Real));
         }
         ensure!(
-            self.width() > 1 || self.about[first].declared.is_some(),
+            self.width() > 1,
             (self.source())
             " has a single column of text; save it with commas, semicolons, tabs or spaces \
              between its cells, or pass " model="potts"
         );
-        Ok(Kind::Categorical)
+        // Among labels, a few whole numbers are codes.
+        let has_levels = |j: usize| {
+            let (tally, are_codes) = (&self.tallies[j], 2 * labelled > self.width());
+            tally.texts > 0
+                || tally.size() <= 2
+                || (are_codes && (tally.size() <= STRAY_LEVELS || self.may_be_codes(j)))
+        };
+        Ok(columns().all(has_levels).then_some(Kind::Categorical))
     }
 
-    /// The error for a table with both labels and amounts.
-    fn mixed(&self, labelled: &[usize], amount: usize) -> Error {
-        let has_ranks = |&j: &usize| self.tallies[j].size() <= 2 || !self.about[j].scale.is_empty();
-        let unordered = labelled.iter().copied().find(|j| !has_ranks(j));
-        let column = unordered.unwrap_or(labelled[0]);
-        let ranks = match unordered {
-            None => message!(model="gaussian" " takes the labels as ranks"),
-            Some(_) => {
-                message!(model="gaussian" " takes labels as ranks once " levels " gives their order")
-            }
+    /// Whether a column is a few whole numbers.
+    fn may_be_codes(&self, column: usize) -> bool {
+        let tally = &self.tallies[column];
+        let is_whole = |value: Value| value.number().is_some_and(|x| x.fract() == 0.0);
+        (3..=CODED_LEVELS).contains(&tally.size()) && tally.values().all(is_whole)
+    }
+
+    /// The names of the columns that are taken as amounts unasked, though they may be codes.
+    pub(super) fn doubtful_amounts(&self, is_amount: impl Fn(usize) -> bool) -> Vec<String> {
+        let is_doubtful = |&j: &usize| {
+            let is_open = self.about[j].declared.is_none() && self.about[j].scale.is_empty();
+            is_amount(j)
+                && is_open
+                && self.may_be_codes(j)
+                && 2 * self.tallies[j].size() <= self.rows()
         };
-        let (value, amount) = (
-            self.tallies[column].values().last(),
-            self.origin.column(amount),
-        );
-        let label = value.map(Value::label).unwrap_or_default();
-        let problem = message!(
-            (quoted(&label)) " is a label, while {amount} holds amounts, and no model takes both; "
-            (ranks) ", " categorical " takes numbers as labels, and " drop " leaves columns out"
-        );
-        self.error_at_first(column, value, problem)
+        let columns = (0..self.width()).filter(is_doubtful);
+        columns.map(|j| self.names()[j].clone()).collect()
     }
 
     /// Whole numbers of many sizes, of which 0 is the commonest.

@@ -1,16 +1,18 @@
 //! The one table reader.
 //!
 //! [`read`] gives a [`Table`], from which all that is not data has been screened. That becomes a
-//! [`Dataset`] of binary, categorical or real columns, from which [`Dataset::complete`] removes
+//! [`Dataset`] of binary, categorical, real or mixed columns, from which [`Dataset::complete`] removes
 //! unusable rows.
 
 mod array;
+mod carried;
 mod cells;
 mod coding;
 mod dataset;
 mod design;
 mod dictionary;
 mod kind;
+mod mixed;
 mod names;
 mod numbers;
 mod options;
@@ -27,11 +29,14 @@ mod workbook;
 
 use std::path::Path;
 
+pub use carried::Carried;
 pub use dataset::{Dataset, Entry};
 pub use dictionary::MISSING;
+pub(crate) use names::find_column;
 pub use options::{Decimal, Delimiter, Missing, TableOptions, Thousands};
-pub use raw::Table;
+pub use raw::{RowLines, Table};
 pub use selection::Columns;
+pub use text::by_name::{read_groups, read_positions};
 pub(crate) use value::truth;
 
 use crate::input::Input;

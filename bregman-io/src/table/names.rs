@@ -23,7 +23,7 @@ pub struct Names {
     pub all: Vec<String>,
     /// Whether they come from the file.
     pub are_given: bool,
-    labels: Option<String>,
+    pub labels: Option<String>,
 }
 
 impl Names {
@@ -49,17 +49,7 @@ impl Names {
 
     /// A column by its name, its position from 1, or its name in another letter case.
     pub fn find(&self, column: &str) -> Result<usize> {
-        let column = column.trim();
-        let (names, width) = (&self.all, self.all.len());
-        let position = column.parse::<usize>().ok();
-        let lower = column.to_lowercase();
-        let found = (names.iter().position(|name| name == column))
-            .or(position.filter(|p| (1..=width).contains(p)).map(|p| p - 1))
-            .or_else(|| names.iter().position(|name| name.to_lowercase() == lower));
-        found.ok_or_else(|| {
-            let (column, known) = (quoted(column), some_names(names));
-            bad_input!("there is no column {column}; the table has {width}: {known}")
-        })
+        find_column(&self.all, column)
     }
 
     /// The columns of lists such as `age,A1:A5,7`. The name above the row labels is passed over.
@@ -145,4 +135,17 @@ impl Names {
         );
         Ok(found)
     }
+}
+
+pub fn find_column(names: &[String], column: &str) -> Result<usize> {
+    let (column, width) = (column.trim(), names.len());
+    let position = column.parse::<usize>().ok();
+    let lower = column.to_lowercase();
+    let found = (names.iter().position(|name| name == column))
+        .or(position.filter(|p| (1..=width).contains(p)).map(|p| p - 1))
+        .or_else(|| names.iter().position(|name| name.to_lowercase() == lower));
+    found.ok_or_else(|| {
+        let (column, known) = (quoted(column), some_names(names));
+        bad_input!("there is no column {column}; the table has {width}: {known}")
+    })
 }

@@ -11,6 +11,7 @@ use crate::{Kind, Memory, Result, Schema, bail, message};
 impl Table {
     /// Takes every cell as a number. A label is its rank on its scale, from 1, or 0 and 1 in a pair.
     pub fn into_real(mut self, memory: &Memory) -> Result<Dataset<f64>> {
+        let amounts = self.doubtful_amounts(|_| true);
         let mut scales = Vec::with_capacity(self.width());
         let mut kinds = Vec::with_capacity(self.width());
         for column in 0..self.width() {
@@ -37,6 +38,7 @@ impl Table {
         }
         let mut data = self.into_numbers(memory)?;
         (data.schema.kinds, data.schema.scales) = (kinds, scales);
+        data.schema.amounts = amounts;
         Ok(data)
     }
 
@@ -120,7 +122,7 @@ impl Table {
     }
 
     /// Text becomes NaN, as missing cells are.
-    fn into_numbers(mut self, memory: &Memory) -> Result<Dataset<f64>> {
+    pub(super) fn into_numbers(mut self, memory: &Memory) -> Result<Dataset<f64>> {
         self.cells.widen(memory)?;
         let schema = self.schema();
         let Store::Numbers { values, has_codes } = self.cells.into_store() else {

@@ -1,3 +1,4 @@
+use super::carried::Carried;
 use super::cells::{Cells, Changes, JOB, Store, retain};
 use super::design::Design;
 use super::order::place;
@@ -15,6 +16,8 @@ pub struct Table {
     pub(super) design: Design,
     pub(super) memory: Memory,
     pub(super) target: Option<Box<Table>>,
+    /// Present if every row is to be written again, gaps or not.
+    pub(super) carried: Option<Carried>,
     /// Empty until the table is [counted](Self::count).
     pub(super) tallies: Vec<Tally>,
     pub(super) about: Vec<About>,
@@ -159,6 +162,11 @@ impl Table {
     /// of its own with the same rows.
     pub fn take_target(&mut self) -> Option<Table> {
         self.target.take().map(|target| *target)
+    }
+
+    /// Removes the cells asked for with [`Columns::carrying`](super::Columns::carrying).
+    pub fn take_carried(&mut self) -> Carried {
+        (self.carried.as_mut()).map_or_else(Carried::default, std::mem::take)
     }
 
     /// A bound on what is allocated as the table becomes samples, apart from its levels.

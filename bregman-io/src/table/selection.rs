@@ -1,5 +1,6 @@
 //! Which of a file's columns are variables, weights, clusters or the target.
 
+use super::carried::Carried;
 use super::cells::Cells;
 use super::design::Design;
 use super::names::{Heading, Names};
@@ -16,6 +17,10 @@ use crate::{Kind, Memory, Message, Result, Run, Schema, Within, ensure};
 pub struct Columns<'a> {
     pub(super) matching: Option<&'a Schema>,
     pub(super) target: Option<&'a str>,
+    /// The option that names the target.
+    option: &'static str,
+    carries: bool,
+    hidden: Option<(usize, &'a str)>,
 }
 
 impl<'a> Columns<'a> {
@@ -26,14 +31,36 @@ impl<'a> Columns<'a> {
 
     /// These variables, in their order: by name where both sides have names, else by position.
     pub fn matching(schema: &'a Schema) -> Self {
-        let (matching, target) = (Some(schema), None);
-        Self { matching, target }
+        Self {
+            matching: Some(schema),
+            ..Self::default()
+        }
     }
 
     /// Sets one column apart, by name or position, for [`Table::take_target`].
     pub fn target(self, column: &'a str) -> Self {
-        let target = Some(column);
-        Self { target, ..self }
+        self.target_of("target", column)
+    }
+
+    /// The same for a column that another option names.
+    pub fn target_of(self, option: &'static str, column: &'a str) -> Self {
+        Self {
+            target: Some(column),
+            option,
+            ..self
+        }
+    }
+
+    /// Keeps every row, and the other columns of text for [`Table::take_carried`].
+    ///
+    /// `hidden` is the place and name of a variable that the matching schema has been stripped of.
+    /// The file may have it or not, and it is never read.
+    pub fn carrying(self, hidden: Option<(usize, &'a str)>) -> Self {
+        Self {
+            carries: true,
+            hidden,
+            ..self
+        }
     }
 }
 
@@ -49,6 +76,8 @@ pub struct Selection {
     pub target: Option<usize>,
     /// Whether the variables are all the columns, in order.
     pub is_everything: bool,
+    /// The positions to keep as they were written, if every row is to be written again.
+    others: Option<Vec<usize>>,
     source: String,
     names: Names,
     /// Of every column, used or not.
@@ -77,7 +106,7 @@ impl Selection {
             "sampling_weights",
         )?);
         let cluster = find(options.cluster.as_deref(), "cluster")?;
-        let target = find(columns.target, "target")?;
+        let target = find(columns.target, columns.option)?;
         for (first, second, parts) in [
             (weights, target, "weights and the target"),
             (weights, cluster, "weights and the cluster"),
@@ -141,16 +170,27 @@ impl Selection {
         }
         let mut variables: Vec<usize> = (0..width).filter(|&j| used[j]).collect();
         ensure!(!variables.is_empty(), "no column is left to read");
+        let mut others = None;
         if let Some(wanted) = columns.matching {
+            let hidden = columns.hidden.and_then(|(place, name)| {
+                let by_name = |&j: &usize| names.all[j] == name;
+                let alike = |&j: &usize| {
+                    names.all[j].eq_ignore_ascii_case(name) && !wanted.names.contains(&names.all[j])
+                };
+                match names.are_given && wanted.named {
+                    true => (variables.iter().position(by_name))
+                        .or_else(|| variables.iter().position(alike)),
+                    false => (variables.len() == wanted.len() + 1).then_some(place),
+                }
+            });
+            let hidden = hidden.map(|at| variables.remove(at));
             variables = names.matched(&variables, wanted)?;
-            variables
-                .iter()
-                .for_each(|&position| used[position] = false);
-            note(
-                "ignored",
-                &Vec::from_iter((0..width).filter(|&j| used[j])),
-                "",
-            );
+            (variables.iter().chain(&hidden)).for_each(|&position| used[position] = false);
+            let unused = Vec::from_iter((0..width).filter(|&j| used[j]));
+            match columns.carries {
+                true => others = Some(unused.into_iter().chain(weights).chain(cluster).collect()),
+                false => note("ignored", &unused, ""),
+            }
             if names.are_given != wanted.named
                 && !variables.iter().map(|&j| &names.all[j]).eq(&wanted.names)
             {
@@ -162,6 +202,7 @@ impl Selection {
         Ok(Self {
             is_everything: variables.iter().copied().eq(0..width),
             variables,
+            others,
             weights,
             is_survey: options.sampling_weights.is_some(),
             has_stated_blank: options.blank.is_some(),
@@ -178,6 +219,17 @@ impl Selection {
     /// The kind that the user gave to the column at a position.
     pub fn declared(&self, position: usize) -> Option<Kind> {
         self.about[position].declared
+    }
+
+    /// An empty store for the other columns, if they are wanted. `labels` is 1 if rows have labels.
+    pub fn carried(&self, labels: usize) -> Option<Carried> {
+        let label = (labels > 0).then(|| (0, self.names.labels.clone().unwrap_or_default()));
+        let named = |&j: &usize| (labels + j, self.names.all[j].clone());
+        let columns = label
+            .into_iter()
+            .chain(self.others.as_ref()?.iter().map(named));
+        let variables = self.variables.iter().map(|j| labels + j);
+        Some(Carried::new(columns.collect(), variables.collect()))
     }
 
     /// The positions of the weights, the cluster and the target.
@@ -218,6 +270,7 @@ impl Selection {
             design: Design::default(),
             memory: memory.clone(),
             target: None,
+            carried: None,
             tallies: Vec::new(),
             about: positions.iter().map(|&j| self.about[j].clone()).collect(),
             left_out: Vec::new(),
@@ -227,6 +280,7 @@ impl Selection {
         };
         Table {
             design,
+            carried: self.others.as_ref().map(|_| Carried::default()),
             left_out: self.left_out.clone(),
             target: self.target.map(|j| Box::new(table(&[j], target))),
             ..table(&self.variables, cells)

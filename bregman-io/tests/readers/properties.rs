@@ -34,7 +34,7 @@ fn survives(bytes: &[u8]) {
         return;
     };
     let again = || read(bytes, &options).unwrap();
-    let kind = table.shared_kind().ok();
+    let kind = table.shared_kind().ok().flatten();
     for data in [table.into_binary(), again().into_categorical()] {
         if let Ok(data) = data.and_then(|data| data.complete(None, &run)) {
             data.into_discrete_samples().unwrap();

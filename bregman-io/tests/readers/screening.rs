@@ -174,11 +174,8 @@ fn spellings_merge_unless_they_are_all_that_differs() {
     );
     assert_eq!(levels(&codes, "--categorical p,q"), codes);
     assert_eq!(
-        read(of_labels(&codes), "--ordinal p:q")
-            .unwrap()
-            .schema
-            .kind(0),
-        Kind::Ordinal
+        read(of_labels(&codes), "--ordinal p:q").unwrap().schema.levels(0),
+        ["1.1", "1.2"]
     );
 }
 
@@ -294,10 +291,10 @@ fn any_other_order_is_given() {
     );
     refused(&table, "--levels a,b", &["no column has only"]);
     let ranks = beside_reals(["b", "c", "a"].repeat(5));
-    refused(&ranks, "", &["--levels"]);
+    assert_eq!(read(&ranks, "").unwrap().schema.kind(1), Kind::Categorical);
     let found = read(&ranks, "--levels c,b,skipped,a --ordinal x").unwrap();
     let values = found.samples.rows().reals();
-    assert_eq!([values[1], values[3], values[5]], [2.0, 1.0, 4.0]);
+    assert_eq!([values[1], values[3], values[5]], [1.0, 0.0, 2.0]);
 }
 
 #[test]

@@ -12,7 +12,8 @@ use bregman_core::kernel::pairs;
 use bregman_core::kernel::simd::{add_scaled, dot};
 use bregman_core::{Preconditioner, Ridge, Samples};
 
-use super::kronecker::{self, Kronecker, Moments};
+use super::moments::Moments;
+use crate::kronecker::{self, Kronecker};
 
 /// Up to here the estimators' own dense Hessian is cheap, and far more accurate.
 pub(super) const MOST_SITES_FOR_DENSE: usize = 24;

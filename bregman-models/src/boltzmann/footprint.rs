@@ -4,7 +4,7 @@ use bregman_core::{Footprint, Usage, Workload};
 
 use super::Boltzmann;
 use super::density_preconditioner::MOST_SITES_FOR_DENSE;
-use super::kronecker::{self, Kronecker};
+use crate::kronecker::{self, Kronecker};
 
 impl Boltzmann {
     /// The memory that a model of these data takes.

@@ -15,7 +15,7 @@ use bregman_core::shared::sites::SiteTable;
 use bregman_core::{Preconditioner, Ridge};
 use rayon::prelude::*;
 
-use super::kronecker::Moments;
+use super::moments::Moments;
 use super::site_preconditioner::LEAST_CURVATURE;
 
 /// The ratios 2λ/aⱼ are rounded to one of this many powers of 1/8, which bounds the memory.

@@ -5,10 +5,11 @@ use bregman_core::kernel::pairs;
 use bregman_core::shared::sites::{Predictors, SiteRows, SiteTable, Summand};
 use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
-use super::kronecker::{self, Moments};
+use super::moments::Moments;
 use super::ordered_preconditioner::OrderedPreconditioner;
 use super::site_hessian;
 use super::site_preconditioner::SitePreconditioner;
+use crate::kronecker;
 
 pub(super) struct SiteObjective {
     data: Samples,

@@ -10,7 +10,8 @@ use bregman_core::kernel::simd::dot;
 use bregman_core::shared::sites::SiteTable;
 use bregman_core::{Preconditioner, Ridge};
 
-use super::kronecker::{Kronecker, Moments};
+use super::moments::Moments;
+use crate::kronecker::Kronecker;
 
 /// Keeps the inverse finite where the loss is flat, as for a constant column.
 pub(super) const LEAST_CURVATURE: f64 = 1e-14;

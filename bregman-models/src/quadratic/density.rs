@@ -191,6 +191,10 @@ impl<const NON_NEGATIVE: bool> FastPaths for Quadratic<NON_NEGATIVE> {
         Some(Box::new(ScoreObjective::new(statistics)))
     }
 
+    fn normal_coordinates(&self) -> Option<&Scaling> {
+        (!NON_NEGATIVE).then_some(&self.scaling)
+    }
+
     fn footprint_for(&self, workload: &Workload) -> Option<Footprint> {
         Some(Self::footprint(workload))
     }

@@ -23,7 +23,13 @@ impl Family for Boltzmann {
         default_for: &[Kind::Binary],
         takes_alignments: false,
         edges: Some("log odds ratios, given the other variables"),
-        options: &["nodewise", "bootstrap", "errors"],
+        options: &[
+            "nodewise",
+            "bootstrap",
+            "errors",
+            "predictability",
+            "stability",
+        ],
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);

@@ -125,7 +125,7 @@ pub trait Family: Model + Sample + Normalize + Clone + 'static {
     fn network(&self, variables: &Variables) -> Network;
 
     /// The SVG of that network.
-    fn plot(figure: Figure<'_>, _network: &Network, _variables: &Variables) -> String {
+    fn plot(figure: Figure<'_>, _variables: &Variables) -> String {
         figure.svg()
     }
 
@@ -205,7 +205,9 @@ pub trait Fitted: Any + Send + Sync {
     fn title(&self, variables: &Variables) -> String;
     fn arrays(&self) -> Arrays<'_>;
     fn network(&self, variables: &Variables) -> Network;
-    fn plot(&self, figure: Figure<'_>, network: &Network, variables: &Variables) -> String;
+    fn plot(&self, figure: Figure<'_>, variables: &Variables) -> String;
+    /// The model, if it can give the law of missing cells.
+    fn imputable(&self) -> Option<&dyn Imputable>;
     fn score(&self) -> Option<&dyn Score>;
     /// The log-density of each row, not normalised.
     fn unnormalized(&self, rows: &Samples) -> Result<Vec<f64>>;
@@ -234,8 +236,12 @@ impl<M: Family> Fitted for M {
         Family::network(self, variables)
     }
 
-    fn plot(&self, figure: Figure<'_>, network: &Network, variables: &Variables) -> String {
-        <M as Family>::plot(figure, network, variables)
+    fn plot(&self, figure: Figure<'_>, variables: &Variables) -> String {
+        <M as Family>::plot(figure, variables)
+    }
+
+    fn imputable(&self) -> Option<&dyn Imputable> {
+        M::IMPUTER.map(|imputer| (imputer.view)(self))
     }
 
     fn score(&self) -> Option<&dyn Score> {

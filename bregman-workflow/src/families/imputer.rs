@@ -1,7 +1,7 @@
 //! The library's calls on rows with gaps, which only some families can make.
 
-use bregman_core::{Imputable, Samples};
-use bregman_estimators::{Comparison, Error, Fit, Imputation, Imputed};
+use bregman_core::{Imputable, Monitor, Samples};
+use bregman_estimators::{Comparison, Error, Fit, Imputation, Imputed, Predictability};
 
 use crate::Result;
 
@@ -15,12 +15,22 @@ type FitTuned<M> = fn(&Imputation, &M, &Samples, Search<M>, Refit<M>) -> Fitted<
 type Compare<M> =
     for<'a> fn(M, &Samples, &Samples, Imputation, Score<'a, M>) -> Result<Comparison<'a, M>, Error>;
 
+type CrossValidate<M> = fn(
+    &Samples,
+    &[bool],
+    (usize, u64),
+    &Monitor,
+    &dyn Fn(&Samples) -> Result<M>,
+) -> Result<Predictability, Error>;
+
 /// Functions rather than a bound, since the pipeline is written for every family.
 pub struct Imputer<M> {
     pub fit: fn(&Imputation, M, &Samples, Refit<M>) -> Fitted<M>,
     /// The refit must use the penalty of the latest search.
     pub fit_tuned: FitTuned<M>,
     pub compare: Compare<M>,
+    pub predictability: CrossValidate<M>,
+    pub view: fn(&M) -> &dyn Imputable,
 }
 
 impl<M: Imputable + Clone + 'static> Imputer<M> {
@@ -30,6 +40,10 @@ impl<M: Imputable + Clone + 'static> Imputer<M> {
             let search = |rows: &Samples| Ok(((), search(rows)?));
             Ok((how.fit_tuned(start, rows, search, |(), model, rows| refit(model, rows))?).0)
         },
+        predictability: |rows, nominal, folds, monitor, fit| {
+            Predictability::new(rows, nominal, folds, monitor, fit)
+        },
+        view: |model| model,
         compare: |start, train, test, how, score| {
             Comparison::with_gaps(start, train, test, how, score)
         },

@@ -8,6 +8,7 @@ mod experts;
 mod family;
 mod imputer;
 mod kernel;
+mod mixed;
 mod potts;
 mod quadratic;
 mod reals;
@@ -27,9 +28,10 @@ pub(crate) trait Visitor {
     fn visit<M: Family>(self) -> Self::Output;
 }
 
-/// A row gives the family's name, and the model that implements [`Family`] for it.
+/// A row gives the family's name, the model that implements [`Family`] for it, and its cells if
+/// they are not that model's own.
 macro_rules! families {
-    ($($(#[doc = $help:literal])+ $variant:ident = $name:literal: $model:ty;)+) => {
+    ($($(#[doc = $help:literal])+ $variant:ident = $name:literal: $model:ty $(, $cells:expr)?;)+) => {
         choices! {
             /// A model family.
             pub enum ModelName { $($(#[doc = $help])+ $variant = $name,)+ }
@@ -40,7 +42,7 @@ macro_rules! families {
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
             pub(crate) fn abilities(self) -> Abilities {
-                match self { $(Self::$variant => <$model as Family>::ABILITIES,)+ }
+                match self { $(Self::$variant => Abilities { $(cells: $cells,)? ..<$model as Family>::ABILITIES },)+ }
             }
 
             /// Whether it keeps the rows that have gaps.
@@ -64,6 +66,10 @@ families! {
     Boltzmann = "boltzmann": bregman_models::Boltzmann;
     /// Pairwise couplings of categorical columns, or of the sites of an alignment
     Potts = "potts": bregman_models::Potts;
+    /// Pairwise couplings of binary, ordinal, categorical, count and real columns together
+    Mixed = "mixed": bregman_models::Mixed;
+    /// The same, with every column taken as ranks
+    Ordinal = "ordinal": bregman_models::Mixed, crate::data::Cells::Ordinal;
     /// Each discrete column given the earlier ones, with exact samples and likelihoods
     Autoregressive = "autoregressive": bregman_models::Autoregressive;
     /// A normal distribution, whose edges are partial correlations

@@ -30,7 +30,13 @@ impl Family for Gaussian {
         default_for: &[Kind::Real],
         takes_alignments: false,
         edges: Some("partial correlations"),
-        options: &["bootstrap", "errors", "sigma"],
+        options: &[
+            "bootstrap",
+            "errors",
+            "predictability",
+            "stability",
+            "sigma",
+        ],
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);

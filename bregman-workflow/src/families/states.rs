@@ -27,6 +27,17 @@ impl<const NORMALISED: bool> States<NORMALISED> {
     fn needs_chains(model: &impl Discrete) -> bool {
         !NORMALISED && !is_listed(model)
     }
+
+    /// The peak bytes of drawing rows of a model of this size, with them.
+    pub fn memory_on(size: &Footprint, rows: usize, temperature: f64, chains: Chains) -> f64 {
+        let drawn =
+            size.workload.with_rows(rows).bytes() + size.workload.busy_threads() * size.block;
+        match states::count(&size.workload.domain, Enumeration::MAX_STATES) {
+            _ if NORMALISED && temperature == 1.0 => drawn,
+            Some(states) => 16.0 * states as f64 + drawn,
+            None => Gibbs::new().effort(chains.effort).memory(size, rows),
+        }
+    }
 }
 
 fn by_listing_or_chains(model: &impl Discrete, rows: usize, chains: Chains) -> Result<Draws> {
@@ -66,20 +77,8 @@ where
         objective.map_or(0.0, Usage::peak) + footprint.vectors(2.0)
     }
 
-    fn draw_memory(
-        model: &M,
-        size: &Footprint,
-        rows: usize,
-        temperature: f64,
-        chains: Chains,
-    ) -> f64 {
-        let drawn =
-            size.workload.with_rows(rows).bytes() + size.workload.busy_threads() * size.block;
-        match states::count(&model.domain(), Enumeration::MAX_STATES) {
-            _ if NORMALISED && temperature == 1.0 => drawn,
-            Some(states) => 16.0 * states as f64 + drawn,
-            None => Gibbs::new().effort(chains.effort).memory(size, rows),
-        }
+    fn draw_memory(_: &M, size: &Footprint, rows: usize, temperature: f64, chains: Chains) -> f64 {
+        Self::memory_on(size, rows, temperature, chains)
     }
 
     fn draw(model: &M, rows: usize, temperature: f64, chains: Chains) -> Result<Draws> {

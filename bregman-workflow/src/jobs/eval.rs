@@ -21,6 +21,8 @@ pub struct Scores {
     /// The mean, per unit of row weight, of a loss that needs no normaliser.
     loss: f64,
     loss_name: &'static str,
+    /// What the likelihood is the logarithm of.
+    measure: &'static str,
 }
 
 pub fn run(
@@ -46,7 +48,13 @@ pub fn run(
              too high; try " effort="10" ", or compare models by the loss"
         ));
     }
+    let (domain, columns) = (rows.samples.domain(), 0..rows.samples.columns());
     Ok(Scores {
+        measure: match columns.filter(|&column| domain.states(column) == 0).count() {
+            0 => "probability",
+            _ if domain.has_states() => "probability of the states times a density of the reals",
+            _ => "density",
+        },
         mean_log_density: rows.samples.mean(&evaluation.log_densities)?,
         rows,
         evaluation,
@@ -129,6 +137,7 @@ impl Summary for Scores {
                 format!("{:.6} per row ({})", self.loss, self.loss_name),
             ),
             ("log-likelihood", likelihood),
+            ("likelihood", format!("a {}", self.measure)),
         ])
     }
 
@@ -138,6 +147,7 @@ impl Summary for Scores {
             "variables": self.rows.samples.columns(),
             "loss": self.loss,
             "loss_name": self.loss_name,
+            "likelihood": self.measure,
         });
         if let Some(z) = self.evaluation.log_normalizer {
             object["log_likelihood"] = json!(self.mean_log_density - z.value);

@@ -3,9 +3,11 @@
 pub mod check;
 pub mod compare;
 pub mod cp;
+pub mod difference;
 pub mod eval;
 pub mod features;
 mod likeness;
 pub mod mutate;
+pub mod predict;
 pub mod ratio;
 pub mod sample;

@@ -10,7 +10,7 @@ use crate::data::Cells;
 use crate::settings::GeneratorName;
 
 pub const ABILITIES: Abilities = Abilities {
-    cells: Cells::ALL,
+    cells: Cells::UNMIXED,
     options: &["generator", "noise", "nu"],
     generator: GeneratorName::kl,
     by_moments: |_| false,

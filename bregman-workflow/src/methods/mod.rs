@@ -3,7 +3,7 @@
 mod denoising;
 mod density_matching;
 mod likelihood;
-mod nce;
+pub(crate) mod nce;
 pub(crate) mod noise;
 mod perturbation;
 mod score_matching;
@@ -53,7 +53,7 @@ macro_rules! methods {
 }
 
 methods! {
-    /// The log loss of each discrete variable, given the others
+    /// The log loss of each discrete or mixed variable, given the others
     Pseudolikelihood = "pseudolikelihood": site_wise::PSEUDOLIKELIHOOD, site_wise::estimator, none;
     /// Its squared error
     RatioMatching = "ratio-matching": site_wise::RATIO_MATCHING, site_wise::estimator, none;

@@ -1,10 +1,10 @@
 //! The noise of the methods that draw any.
 
 use bregman_core::{Domain, Noise, Samples, Scaling, Usage, Workload};
-use bregman_estimators::{Estimator, Likelihood};
+use bregman_estimators::{Estimator, Likelihood, Pseudolikelihood};
 use bregman_io::wording::quoted;
 use bregman_io::{bad_input, bad_usage};
-use bregman_models::Autoregressive;
+use bregman_models::{Autoregressive, Mixed};
 use bregman_noise::{Bernoulli, Categorical, Component, Em, Folded, Gaussian, Mixture};
 
 use super::setup::Setup;
@@ -27,7 +27,9 @@ const TOLERANCE: f64 = 1e-4;
 /// The noise rows per unit of row weight, unless they are stated.
 pub fn usual_nu(noise: Option<NoiseName>, data: &Data) -> f64 {
     let schema = &data.variables.schema;
-    if !schema.is_discrete() || noise.is_some_and(|noise| noise != NoiseName::Autoregressive) {
+    if !data.samples.domain().is_discrete()
+        || noise.is_some_and(|noise| noise != NoiseName::Autoregressive)
+    {
         return NU;
     }
     let features: f64 = (data.variables.states().iter())
@@ -45,12 +47,31 @@ pub fn fit(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
     }
     if rows.domain().is_discrete() {
         return on_states(rows, setup);
+    } else if matches!(rows.domain(), Domain::Mixed(_)) {
+        return on_mixed(rows, setup);
     }
     let mixture = on_reals(rows, setup)?;
     Ok(match rows.domain() {
         Domain::NonNegative(_) => Box::new(Folded::mixture(&mixture)?),
         _ => Box::new(mixture),
     })
+}
+
+/// The chosen noise for the states, with reals that follow a quick fit given those.
+fn on_mixed(rows: &Samples, setup: &mut Setup) -> Result<Box<dyn Noise>> {
+    let solver = setup.choices.silent_solver(setup.run).tolerance(TOLERANCE);
+    let estimator = Estimator::new(Pseudolikelihood).l2(1.0).solver(solver);
+    let factored = estimator
+        .fit(Mixed::for_data(rows)?, rows)?
+        .model()
+        .factored()?;
+    let states = match factored.columns() {
+        [] => Box::new(Categorical::uniform(&[1])?),
+        _ => on_states(&factored.states(rows)?, setup)?,
+    };
+    // A penalty on blocks of states is in other units than the model's.
+    setup.auto_l2 = None;
+    Ok(Box::new(factored.noise(states)?))
 }
 
 /// The chosen noise on all of space.
@@ -71,6 +92,14 @@ pub fn on_reals(rows: &Samples, setup: &mut Setup) -> Result<Mixture<Gaussian>> 
 
 /// The memory of the chosen noise, and of fitting it.
 pub fn memory(choices: &Choices, workload: &Workload) -> Usage {
+    if let Domain::Mixed(variables) = &workload.domain {
+        let mut states = workload.clone();
+        states.domain =
+            Domain::Categorical(variables.iter().map(|it| it.states().max(1)).collect());
+        let quick = Estimator::<Mixed>::new(Pseudolikelihood).memory(&Mixed::footprint(workload));
+        let factored = bregman_models::Potts::footprint(&states).model;
+        return memory(choices, &states).in_turn_with(Usage::new(factored, quick + factored));
+    }
     let components = match choices.noise {
         Some(NoiseName::Autoregressive) | None if workload.domain.is_discrete() => {
             let estimator = Estimator::<Autoregressive>::new(Likelihood::new());

@@ -13,7 +13,7 @@ use crate::settings::GeneratorName;
 const SHIFTS: usize = 4;
 
 pub const ABILITIES: Abilities = Abilities {
-    cells: Cells::ALL,
+    cells: Cells::UNMIXED,
     options: &["generator", "sigma", "nodewise"],
     generator: GeneratorName::kl,
     by_moments: |_| false,

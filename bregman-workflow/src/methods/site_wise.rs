@@ -10,7 +10,7 @@ use crate::data::Cells;
 use crate::settings::GeneratorName;
 
 pub const PSEUDOLIKELIHOOD: Abilities = Abilities {
-    cells: Cells::DISCRETE,
+    cells: Cells::WITH_STATES,
     options: &["nodewise"],
     generator: GeneratorName::logistic,
     by_moments: |_| false,
@@ -18,18 +18,19 @@ pub const PSEUDOLIKELIHOOD: Abilities = Abilities {
 };
 
 pub const RATIO_MATCHING: Abilities = Abilities {
+    cells: Cells::DISCRETE,
     site_loss: Some(|_| Ok(SiteLoss::RatioMatching)),
     ..PSEUDOLIKELIHOOD
 };
 
 pub const PROBABILITY_FLOW: Abilities = Abilities {
     site_loss: Some(|_| Ok(SiteLoss::ProbabilityFlow)),
-    ..PSEUDOLIKELIHOOD
+    ..RATIO_MATCHING
 };
 
 pub const SCREENING: Abilities = Abilities {
     site_loss: Some(|_| Ok(SiteLoss::Screening)),
-    ..PSEUDOLIKELIHOOD
+    ..RATIO_MATCHING
 };
 
 pub fn estimator<M: Discrete + Clone + 'static>(setup: &mut Setup) -> Result<Estimator<M>> {

@@ -79,9 +79,10 @@ impl EdgeErrors {
 
     /// The test of each pair, for a model on `domain` with these weights.
     fn tests(&self, domain: &Domain, weights: Vec<f64>) -> Vec<EdgeTest> {
-        let scale = match domain.is_discrete() {
-            true => EdgeScale::LogOddsRatio,
-            false => EdgeScale::PartialCorrelation,
+        let scale = match domain {
+            Domain::Mixed(_) => EdgeScale::Standardised,
+            _ if domain.is_discrete() => EdgeScale::LogOddsRatio,
+            _ => EdgeScale::PartialCorrelation,
         };
         let normal = |(weight, error)| EdgeTest::new(scale, weight, weight, error, f64::INFINITY);
         let pairs = weights.into_iter().zip(above_diagonal(&self.errors));

@@ -2,20 +2,26 @@
 
 use bregman_io::Run;
 use bregman_io::output::{CsvWriter, Sink};
+use bregman_io::wording::count;
 use serde_json::Value;
 
 use super::contacts::{ContactOptions, Neighbours};
-use super::{Outcome, summary};
+use super::presentation::write_layout;
+use super::{Outcome, Presentation, summary};
 use crate::Result;
 use crate::edges::{Edge, Network, strongest};
-use crate::plot::{Figure, Link};
+use crate::plot::{self, Dots, Figure};
 use crate::report::Summary;
+
+/// The most edges in a plot of their intervals.
+const EDGES_PLOTTED: usize = 100;
 
 pub struct Listing<'a> {
     pub(super) outcome: &'a Outcome,
     /// Without an alignment's neighbours.
     pub(super) network: Network,
     pub(super) neighbours: Neighbours,
+    presentation: Presentation,
 }
 
 impl Outcome {
@@ -44,6 +50,10 @@ impl Outcome {
             outcome: self,
             neighbours: Neighbours::set_apart(&mut network, &self.meta, options)?,
             network,
+            presentation: Presentation {
+                groups: self.meta.nodes.groups.clone(),
+                positions: None,
+            },
         })
     }
 }
@@ -73,9 +83,20 @@ impl Listing<'_> {
         Ok(())
     }
 
-    /// The network as SVG.
-    pub fn plot(&self) -> String {
-        let (Outcome { meta, fitted, .. }, network) = (self.outcome, &self.network);
+    /// Takes these places, and these groups unless there are none.
+    pub fn present(&mut self, presentation: Presentation) {
+        if !presentation.groups.is_empty() {
+            self.presentation.groups = presentation.groups;
+        }
+        self.presentation.positions = presentation.positions;
+    }
+
+    pub(super) fn groups(&self) -> &[String] {
+        &self.presentation.groups
+    }
+
+    pub(super) fn title(&self) -> String {
+        let Outcome { meta, fitted, .. } = self.outcome;
         let mut title = format!(
             "{}, by {}",
             fitted.title(&meta.variables),
@@ -84,19 +105,75 @@ impl Listing<'_> {
         if !meta.report.converged {
             title += ": NOT CONVERGED";
         }
-        let link = |edge: &Edge| Link {
-            ends: [edge.i, edge.j],
-            weight: edge.weight,
-            doubtful: network.is_doubtful(edge),
-        };
-        let figure = Figure {
-            title,
+        title
+    }
+
+    fn figure(&self) -> Figure<'_> {
+        let meta = &self.outcome.meta;
+        Figure {
+            title: self.title(),
             quantity: meta.model.abilities().edges.unwrap_or_default(),
-            doubt_legend: network.doubt_legend,
-            names: meta.variables.names(),
-            links: network.edges.iter().map(link).collect(),
+            rings: meta.nodes.predictability.clone(),
+            ..self
+                .presentation
+                .figure(&self.network, meta.variables.names())
+        }
+    }
+
+    /// The network as SVG.
+    pub fn plot(&self) -> String {
+        (self.outcome.fitted).plot(self.figure(), &self.outcome.meta.variables)
+    }
+
+    /// Writes where that picture puts each variable.
+    pub fn write_layout(&self, sink: &mut Sink) -> Result<()> {
+        write_layout(&self.figure(), sink)
+    }
+
+    /// The strongest edges with their intervals, as SVG.
+    pub fn edge_plot(&self) -> String {
+        let (meta, network) = (&self.outcome.meta, &self.network);
+        let mut edges = network.strongest(EDGES_PLOTTED);
+        edges.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let kinds = [
+            ("", "95% intervals"),
+            ("bootstrap_", "95% bootstrap intervals"),
+        ];
+        let intervals = kinds.into_iter().find_map(|(prefix, words)| {
+            let [lower, upper] =
+                ["lower", "upper"].map(|end| network.values(&format!("{prefix}{end}")));
+            Some(([lower?, upper?], words))
+        });
+        let name = |edge: &Edge| {
+            let [source, target] =
+                [edge.i, edge.j].map(|end| plot::shortened(&meta.variables.names()[end]));
+            let sign = if network.is_signed([edge.i, edge.j]) {
+                ""
+            } else {
+                " (no sign)"
+            };
+            format!("{source} – {target}{sign}")
         };
-        fitted.plot(figure, network, &meta.variables)
+        let value = |edge: &Edge| {
+            let ends = intervals.map(|(ends, _)| ends.map(|all| all[network.position(edge)]));
+            let [lower, upper] = ends.unwrap_or([f64::NAN; 2]);
+            [edge.weight, lower, upper]
+        };
+        let panel = Dots {
+            heading: meta.model.abilities().edges.unwrap_or_default().into(),
+            values: edges.iter().map(value).collect(),
+        };
+        let mut subtitle = count(network.edges.len(), "edge");
+        if edges.len() < network.edges.len() {
+            subtitle = format!("the strongest {} of {subtitle}", edges.len());
+        }
+        subtitle.extend(intervals.map(|(_, words)| format!(", with {words}")));
+        plot::dots(
+            &Vec::from_iter(edges.iter().map(name)),
+            (&[], &[]),
+            &[panel],
+            [&self.title(), &subtitle],
+        )
     }
 }
 

@@ -3,15 +3,17 @@
 pub(crate) mod contacts;
 mod errors;
 mod listing;
+pub(crate) mod nodes;
+pub(crate) mod presentation;
 mod rows;
 mod stability;
-mod summary;
+pub(crate) mod summary;
 
 use std::any::Any;
 use std::io::Write;
 use std::path::Path;
 
-use bregman_core::Samples;
+use bregman_core::{Domain, Samples};
 use bregman_io::archive::Archive;
 use bregman_io::output::Sink;
 use bregman_io::wording::quoted;
@@ -24,6 +26,7 @@ use crate::families::{Family, Fitted, ModelName, Visitor};
 use crate::report::{FitReport, LOG_NORMALIZER};
 use crate::{Result, decomposition};
 pub use errors::EdgeErrors;
+pub use presentation::Presentation;
 pub use stability::Stability;
 
 /// What `meta.json` says of a model. It holds no time or path, so the same fit gives the same file.
@@ -36,6 +39,8 @@ pub struct Meta {
     pub options: Map<String, Value>,
     pub seed: u64,
     pub report: FitReport,
+    #[serde(default, skip_serializing_if = "nodes::Nodes::is_empty")]
+    pub nodes: nodes::Nodes,
 }
 
 /// A model with the record of its fit: the content of a model file.
@@ -88,6 +93,7 @@ impl Outcome {
         );
         let meta: Meta = archive.meta()?;
         meta.variables.check()?;
+        meta.nodes.check(meta.variables.schema.len())?;
         let fitted = meta.model.accept(Loading(&mut archive, &meta))?;
         if let Some(scalar) = archive.take_optional(LOG_NORMALIZER, &[])? {
             ensure!(
@@ -160,12 +166,16 @@ impl Outcome {
 
     pub(crate) fn warn_of_mismatch(&self, run: &Run) {
         if let Some(mismatch) = &self.meta.report.mismatch {
-            let advice = match self.fitted.domain().is_discrete() {
-                true => message!(
+            let advice = match self.fitted.domain() {
+                Domain::Mixed(_) => message!(
+                    "It describes each variable given the others, but for samples or likelihoods \
+                     fit with " method="nce"
+                ),
+                domain if domain.is_discrete() => message!(
                     "It describes each variable given the others, but for samples or likelihoods \
                      fit with " method="likelihood"
                 ),
-                false => message!("Try more " centres ", another " width " or another " method),
+                _ => message!("Try more " centres ", another " width " or another " method),
             };
             run.warn(message!(
                 "the model is grossly unlike its data: {mismatch}. "(advice)

@@ -11,6 +11,7 @@ const EDGES_SHOWN: usize = 10;
 /// Options that the summary shows in another way, or that say little about the result.
 const UNLISTED_OPTIONS: &[&str] = &[
     "errors",
+    "predictability",
     "no_check",
     "method",
     "generator",
@@ -97,12 +98,16 @@ fn edge_table(network: &Network, names: &[String], meaning: &str) -> String {
             .of(edge)
             .filter(|(column, _)| column.heading.is_some());
         let cells: String = listed.map(|(_, value)| cell(value)).collect();
-        text += &format!("{:+9.3}{cells}  {source:width$}  {target}\n", edge.weight);
+        let weight = match network.is_signed([edge.i, edge.j]) {
+            true => format!("{:+9.3}", edge.weight),
+            false => format!("{:9.3}", edge.weight),
+        };
+        text += &format!("{weight}{cells}  {source:width$}  {target}\n");
     }
     text
 }
 
-fn cell(value: f64) -> String {
+pub fn cell(value: f64) -> String {
     match value.abs() {
         size if size.is_nan() => format!("{:>10}", "-"),
         size if size > 0.0 && size < 1e-3 => format!("{value:10.0e}"),

@@ -26,8 +26,8 @@ pub fn screen<M: Family>(
     Ok(())
 }
 
-/// Fits by the plan, and then by maximum likelihood if the model is unlike its data and the user
-/// left the method open.
+/// Fits by the plan, and then by a method that sees the whole of the model if that is unlike its
+/// data and the user left the method open.
 pub fn mended(
     plan: &Plan,
     data: &Data,
@@ -38,15 +38,19 @@ pub fn mended(
     let (Some(mismatch), Some(next)) = (first.meta.report.mismatch.clone(), plan.fallback()) else {
         return Ok(first);
     };
+    let other = match next.method.draws_noise() {
+        true => "noise-contrastive estimation",
+        false => "maximum likelihood",
+    };
     if let Err(error) = next.check_memory(data, run) {
         run.warn(format!(
-            "the fit cannot go on to maximum likelihood: {error}"
+            "the fit cannot go on to {other}: {error}"
         ));
         return Ok(first);
     }
     let method = plan.method;
     run.notice(message!(
-        "by {method}, {mismatch}, so the fit goes on to maximum likelihood; " method="{method}"
+        "by {method}, {mismatch}, so the fit goes on to {other}; " method="{method}"
         " keeps the first estimate"
     ));
     drop(first);

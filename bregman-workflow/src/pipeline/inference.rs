@@ -7,7 +7,9 @@ use bregman_io::wording::{count, quoted, some_of};
 use bregman_io::{Message, Run, Within, message};
 
 use crate::data::Data;
+use crate::edges::Network;
 use crate::families::Family;
+use crate::outcome::nodes::{Nodes, centralities};
 use crate::outcome::{EdgeErrors, Stability};
 use crate::report::FitReport;
 use crate::{Error, Result};
@@ -67,14 +69,17 @@ fn untested(tests: &EdgeTests, names: &[String]) -> Vec<String> {
     reasons.into_iter().map(warning).collect()
 }
 
-/// How the edges vary over resamples, if the fit is an estimate. `refit` takes rows and a seed.
+/// Fits other rows with a seed, as the plan says.
+pub type Refit<'a> = dyn Fn(&Samples, u64) -> Result<Network> + Sync + 'a;
+
+/// How the edges vary over resamples, if the fit is an estimate.
 ///
-/// What happened to the resamples joins the report.
-pub fn bootstrap<M: Family>(
+/// What happened to the resamples joins the report, and the centralities' intervals join `nodes`.
+pub fn bootstrap(
     resamples: usize,
-    refit: impl Fn(&Samples, u64) -> Result<Fit<M>> + Sync,
+    (estimate, refit): (&Network, &Refit),
     data: &Data,
-    report: &mut FitReport,
+    (report, nodes): (&mut FitReport, &mut Nodes),
     run: &Run,
 ) -> Result<Option<Stability>> {
     if !report.converged {
@@ -86,13 +91,25 @@ pub fn bootstrap<M: Family>(
         .gaps(data.gaps.is_some())
         .monitor(run.monitor());
     let weights = |rows: &Samples, seed| -> Result<Vec<f64>> {
-        let model = refit(rows, seed)?.into_converged()?;
-        Ok(model.network(&data.variables).weights())
+        let network = refit(rows, seed)?;
+        let of_nodes = centralities(&network, &nodes.groups)?
+            .into_iter()
+            .flat_map(|it| it.1);
+        Ok(network.weights().into_iter().chain(of_nodes).collect())
     };
     let found = bootstrap.run(&data.samples, weights).map_err(Error::from);
     let mut found = found.within(Message::option("bootstrap"))?;
     describe(&found, data.variables.names(), report);
     let n = data.samples.columns();
+    let of_nodes = found.statistics.split_off(pairs::count(n));
+    if data.variables.sites.is_none() {
+        for ((name, values), found) in centralities(estimate, &nodes.groups)?
+            .into_iter()
+            .zip(of_nodes.chunks(n))
+        {
+            nodes.add_intervals(name, &values, found);
+        }
+    }
     for ((i, j), edge) in pairs::all(n).zip(&mut found.statistics) {
         if [i, j]
             .iter()

@@ -1,7 +1,7 @@
 //! The peak memory of a plan. The libraries know each step's, and this adds up the steps.
 
 use bregman_core::Workload;
-use bregman_estimators::{Bootstrap, Uncertainty};
+use bregman_estimators::{Bootstrap, Imputation, Uncertainty};
 use bregman_io::wording::count;
 use bregman_io::{Message, Run, Within, message};
 
@@ -82,12 +82,22 @@ impl Visitor for AskPeak<'_> {
             .map_or(0.0, |_| plan.imputation().memory_for(&size));
         let fitting = peak + imputing;
         peak = fitting;
-        if let Some(resamples) = choices.bootstrap {
+        if let Some(resamples) = choices.bootstrap.max(choices.stability) {
             // The bootstrap counts on every thread of the present pool.
             let [ours, pool] = [threads, rayon::current_num_threads()].map(|n| 2 * n - 1);
             let share = ours.min(resamples) as f64 / pool.min(resamples).max(1) as f64;
             let refit = share * (fitting + workload.bytes());
-            peak = size.model + Bootstrap::new(resamples).memory(columns * columns / 2, refit);
+            // Subsamples keep no statistics.
+            let statistics = (choices.bootstrap).map_or(0, |_| columns * columns / 2 + 3 * columns);
+            peak = size.model + Bootstrap::new(resamples).memory(statistics, refit);
+        }
+        if choices.predictability {
+            // Each thread predicts a column of a fold, and every row keeps two errors for each.
+            let held_out = Imputation::new()
+                .draws(if data.gaps.is_some() { 128 } else { 2 })
+                .prediction_memory(workload.rows / 4, columns);
+            let errors = 48.0 * (workload.rows * columns) as f64 + 2.0 * workload.bytes();
+            peak = peak.max(size.model + errors + fitting.max(threads as f64 * held_out));
         }
         if choices.errors {
             let matrices = Uncertainty::memory(size.parameters as usize).map_err(Error::from);

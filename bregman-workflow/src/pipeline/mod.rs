@@ -4,7 +4,9 @@ mod check;
 mod gaps;
 mod inference;
 mod memory;
+mod nodes;
 mod recipe;
+mod refitting;
 
 use bregman_core::Samples;
 use bregman_io::alignment::Alignment;
@@ -16,14 +18,16 @@ use bregman_models::sequence_weights;
 
 use crate::data::Data;
 use crate::families::{Family, Support, Visitor};
-use crate::outcome::{Meta, Outcome, contacts};
+use crate::outcome::nodes::Nodes;
+use crate::outcome::{Meta, Outcome, Presentation, contacts};
 use crate::plan::Plan;
 use crate::report::FitReport;
 use crate::spec::Spec;
 use crate::{Error, Result};
 pub(crate) use gaps::Gaps;
-pub(crate) use inference::check_weights;
+pub(crate) use inference::{Refit, check_weights};
 use recipe::Recipe;
+pub(crate) use refitting::Refitting;
 
 /// Data that have been read, with a plan for them that fits in memory.
 #[derive(Debug)]
@@ -44,7 +48,7 @@ impl Job {
         let (model, mut data, mut alignment) = spec.read(input, run)?;
         let plan = Plan::resolve(spec, model, &data)?;
         let threads = plan.threads(&data, run)?;
-        if plan.choices.errors || plan.choices.bootstrap.is_some() {
+        if plan.choices.errors || plan.choices.bootstrap.or(plan.choices.stability).is_some() {
             check_weights(&data.samples)?;
         }
         // Weighing is slow, so it waits until the job is known to fit.
@@ -74,6 +78,14 @@ impl Job {
         ));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads);
         pool.build().map_err(std::io::Error::other)?.install(all)
+    }
+
+    /// Reads the groups and the positions of the variables. The fit then measures the bridges.
+    #[doc(hidden)]
+    pub fn present(&mut self, files: [Option<Input>; 2], run: &Run) -> Result<Presentation> {
+        let presentation = Presentation::read(files, self.data.variables.names(), run)?;
+        self.plan.groups.clone_from(&presentation.groups);
+        Ok(presentation)
     }
 
     /// Writes the weight of each record of an alignment.
@@ -125,6 +137,7 @@ impl Visitor for Fitting<'_> {
         let mut setup = plan.setup(&complete, names, run);
 
         let (mut errors, mut stability, mut completion) = (None, None, None);
+        let mut nodes = Nodes::grouped(&plan.groups);
         let (fit, mut report) = if let Some(fitted) = start.own_fit(&mut setup)? {
             fitted
         } else {
@@ -147,12 +160,28 @@ impl Visitor for Fitting<'_> {
                 let rows = (data, gaps.as_ref().map(|gaps| &gaps.how));
                 errors = inference::errors(recipe.estimator(), &fit, rows, &mut report)?;
             }
+            let refit = |rows: &Samples, seed| {
+                refitting::refit((&recipe, gaps.as_ref(), &start), rows, seed)
+            };
+            let network: &Refit = &|rows, seed| Ok(refit(rows, seed)?.network(variables));
+            let estimate = || fit.model().network(variables);
             if let Some(resamples) = choices.bootstrap {
-                let refit = |rows: &Samples, seed| match &gaps {
-                    Some(gaps) => gaps.repeat(&recipe, &start, rows, seed),
-                    None => Ok(recipe.repeat(start.clone(), rows, seed)?),
-                };
-                stability = inference::bootstrap(resamples, refit, data, &mut report, run)?;
+                let found = (&mut report, &mut nodes);
+                stability =
+                    inference::bootstrap(resamples, (&estimate(), network), data, found, run)?;
+            }
+            if let Some(subsamples) = choices.stability.filter(|_| report.converged) {
+                nodes::stability(
+                    subsamples,
+                    (&estimate(), network),
+                    (plan, data),
+                    &mut report,
+                    run,
+                )?;
+            }
+            if choices.predictability && report.converged {
+                let found = (&mut report, &mut nodes);
+                nodes::predictability(&|rows| refit(rows, run.seed), (plan, data), found, run)?;
             }
             (fit, report)
         };
@@ -168,6 +197,7 @@ impl Visitor for Fitting<'_> {
             options: plan.recorded(setup.found)?,
             seed: run.seed,
             report,
+            nodes,
         };
         Ok(Outcome {
             meta,

@@ -5,14 +5,18 @@ use std::fmt::{Display, Write};
 /// Blue and vermilion, which stay apart under every common kind of colour blindness.
 pub const POSITIVE: Colour = Colour([0.0, 98.0, 168.0]);
 pub const NEGATIVE: Colour = Colour([204.0, 78.0, 0.0]);
+/// A dark green, for what has no sign.
+pub const UNSIGNED: Colour = Colour([40.0, 84.0, 60.0]);
 pub const MARGIN: f64 = 24.0;
 /// Where the picture starts, below its title.
 pub const TOP: f64 = 72.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Colour([f64; 3]);
+pub struct Colour(pub [f64; 3]);
 
 impl Colour {
+    pub const GREY: Self = Self([205.0; 3]);
+
     pub fn of_sign(weight: f64) -> Self {
         if weight < 0.0 { NEGATIVE } else { POSITIVE }
     }

@@ -7,20 +7,20 @@ use bregman_estimators::FitCheck;
 
 use super::canvas::{Canvas, MARGIN, NEGATIVE, POSITIVE, TOP, rounded};
 
-const SIDE: f64 = 250.0;
+pub(super) const SIDE: f64 = 250.0;
 /// The room to the left of a panel, for its axis.
 const GUTTER: f64 = 68.0;
 const GREY: &str = r##"fill="#555""##;
 
 /// A range of values, and the ticks within it.
 #[derive(Clone)]
-struct Axis {
+pub(super) struct Axis {
     ends: [f64; 2],
-    ticks: Vec<(f64, String)>,
+    pub ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
-    fn linear(values: impl Iterator<Item = f64>) -> Self {
+    pub fn linear(values: impl Iterator<Item = f64>) -> Self {
         let widen = |[low, high]: [f64; 2], x: f64| [low.min(x), high.max(x)];
         let [low, high] = values.fold([0.0; 2], widen);
         let width = if high > low { high - low } else { 1.0 };
@@ -59,7 +59,7 @@ impl Axis {
         }
     }
 
-    fn offset(&self, value: f64) -> f64 {
+    pub fn offset(&self, value: f64) -> f64 {
         SIDE * ((value - self.ends[0]) / (self.ends[1] - self.ends[0])).clamp(0.0, 1.0)
     }
 }

@@ -17,7 +17,10 @@ pub fn draw(figure: &Figure<'_>) -> String {
     let variables = figure.names.len().max(1);
     let block = variables.div_ceil(MOST_CELLS);
     let side = variables.div_ceil(block);
-    let cells = strongest_of_blocks(figure, block, side);
+    // One scale of colours cannot show a sign for some cells alone.
+    let has_signs = figure.drawable().all(|link| link.signed);
+    let mut cells = strongest_of_blocks(figure, block, side);
+    (cells.iter_mut().filter(|_| !has_signs)).for_each(|cell| *cell = cell.abs());
     let (full, clipped) = full_strength(&cells);
     let pitch = (SIDE / side as f64).floor().min(24.0);
     let (extent, per_name) = (pitch * side as f64, pitch / block as f64);
@@ -85,6 +88,9 @@ pub fn draw(figure: &Figure<'_>) -> String {
         count(figure.drawable().count(), "edge"),
         figure.quantity,
     );
+    if !has_signs {
+        subtitle += ", without signs";
+    }
     if block > 1 {
         let _ = write!(
             subtitle,

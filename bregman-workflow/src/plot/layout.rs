@@ -9,6 +9,8 @@ use super::figure::Link;
 use super::geometry::{Label, Point, distance};
 
 const STARTS: usize = 8;
+/// Past this many nodes there is one start, and edges may pass under labels.
+const MOST_POLISHED: usize = 150;
 const LABEL_GAP: f64 = 16.0;
 /// Between linked labels, so that the edge shows.
 const LINK_GAP: f64 = 36.0;
@@ -21,7 +23,8 @@ pub fn place(reaches: &[Point], links: &[Link]) -> Vec<Label> {
         return Vec::new();
     }
     let mut wanted = path_lengths(n, links);
-    let centres = (0..STARTS)
+    let is_large = n > MOST_POLISHED;
+    let centres = (0..if is_large { 1 } else { STARTS })
         .map(|start| majorise(&wanted, spiral(n, start)))
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(Vec::new, |(_, centres)| levelled(centres));
@@ -41,7 +44,7 @@ pub fn place(reaches: &[Point], links: &[Link]) -> Vec<Label> {
     let mut search = Search {
         labels: centres.iter().zip(reaches).map(label).collect(),
         wanted,
-        links,
+        links: if is_large { &[] } else { links },
     };
     search.run();
     search.labels
@@ -62,8 +65,10 @@ fn path_lengths(n: usize, links: &[Link]) -> Vec<f64> {
         (lengths[i * n + j], lengths[j * n + i]) = (length, length);
     }
     for via in 0..n {
-        for at in 0..n * n {
-            lengths[at] = lengths[at].min(lengths[at / n * n + via] + lengths[via * n + at % n]);
+        let onward = lengths[via * n..][..n].to_vec();
+        for row in lengths.chunks_mut(n) {
+            let first = row[via];
+            (row.iter_mut().zip(&onward)).for_each(|(best, rest)| *best = best.min(first + rest));
         }
     }
     // Separate parts of the network sit side by side.

@@ -16,6 +16,7 @@ pub struct Defaults {
     /// It applies only without an L1 penalty.
     pub l2: Penalty,
     pub field_l2: f64,
+    pub gamma: f64,
     pub columns: usize,
 }
 
@@ -45,6 +46,8 @@ pub struct Choices {
     pub folds: usize,
     pub nodewise: Option<RuleName>,
     pub bootstrap: Option<usize>,
+    pub stability: Option<usize>,
+    pub predictability: bool,
     pub errors: bool,
     pub no_check: bool,
     pub tol: f64,
@@ -73,10 +76,12 @@ impl Choices {
             l2: given.l2.unwrap_or(usual_l2),
             l1: given.l1,
             field_l2: defaults.field_l2,
-            gamma: given.gamma.unwrap_or(0.25),
+            gamma: given.gamma.unwrap_or(defaults.gamma),
             folds: given.folds.unwrap_or(5),
             nodewise: given.nodewise,
             bootstrap: given.bootstrap,
+            stability: given.stability,
+            predictability: given.predictability,
             errors: given.errors,
             no_check: given.no_check,
             tol: given.tol.unwrap_or(1e-5),

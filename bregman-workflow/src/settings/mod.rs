@@ -48,7 +48,8 @@ options! {
         l2: Option<Penalty> = Syntax::new("NUMBER|auto|cv", Penalty::parse_l2),
         /// The penalty on the sum of absolute couplings, which makes the network sparse
         l1: Option<Penalty> = Syntax::new("NUMBER|ebic|cv", Penalty::parse_l1),
-        /// For ebic: 0 gives BIC, and more gives fewer edges [default: 0.25]
+        /// For ebic: 0 gives BIC, and more gives fewer edges [default: 0.25, and 0.5 for the
+        /// graphical lasso]
         gamma: Option<f64> = Syntax::non_negative(),
         /// The folds of a cross-validated penalty [default: 5]
         folds: Option<usize> = Syntax::between("K", 2..=1000),
@@ -56,6 +57,12 @@ options! {
         nodewise: Option<RuleName> = RuleName::syntax("RULE"),
         /// Give each edge a 95% interval and a selection frequency, from this many resamples
         bootstrap: Option<usize> = Syntax::at_least("N", 2),
+        /// Find how many rows can be dropped before the order of the nodes' strengths is lost,
+        /// from this many subsamples
+        stability: Option<usize> = Syntax::at_least("N", 10),
+        /// Find how well the other variables predict each one on held-out rows, as a table or plot
+        /// of the nodes does
+        predictability: bool = Syntax::switch(),
         /// Give each edge a standard error, a 95% interval and p-values
         errors: bool = Syntax::switch(),
         /// Do not check whether a model of discrete columns is grossly unlike its data

@@ -125,6 +125,8 @@ fn every_option_that_takes_memory() {
         (Potts, Wide, "l2=cv folds=2 tol=1e-4"),
         (Gaussian, Wide, "l1=ebic"),
         (Gaussian, Tall, "l1=cv"),
+        (Gaussian, Tall, "predictability=yes"),
+        (Gaussian, Wide, "stability=10"),
         (Gaussian, Tall, "errors=yes"),
         (Gaussian, Wide, "bootstrap=4"),
         (Gaussian, Wide, "score_generator=pseudo-huber max_passes=3"),

@@ -69,8 +69,30 @@ pub fn table(
     File::new(format!("{rows}x{columns}.csv"), text.into())
 }
 
+/// A table whose columns take turns to be ranks, labels and numbers, unless all are `ranked`.
+fn mixed_table([rows, columns]: [usize; 2], ranked: bool, gap: Option<usize>) -> File {
+    let mut text = Vec::from_iter((0..columns).map(|j| format!("x{j}"))).join(",") + "\n";
+    let mut next = chain(0);
+    for at in 1..=rows * columns {
+        let value = next();
+        let rank = (4.0 / (1.0 + (-value).exp())) as usize;
+        match if ranked { 0 } else { at % 4 } {
+            _ if gap.is_some_and(|gap| at % gap == 0) => text += "NA",
+            0 => text += ["never", "rarely", "often", "always"][rank],
+            1 => text += ["a", "b", "c", "d"][rank],
+            _ => write!(text, "{value:.3}").unwrap(),
+        }
+        text.push(if at % columns == 0 { '\n' } else { ',' });
+    }
+    File::new(format!("{rows}x{columns}.csv"), text.into())
+}
+
 /// A table of the most general kind that a family takes.
 pub fn table_for(model: ModelName, shape: Shape, gap: Option<usize>) -> File {
+    if matches!(model, ModelName::Mixed | ModelName::Ordinal) {
+        let size = if let Shape::Tall = shape { [12_000, 8] } else { [300, 48] };
+        return mixed_table(size, model == ModelName::Ordinal, gap);
+    }
     let mut spec = Spec::default();
     spec.estimation.model = Some(model);
     let takes = |&levels: &Option<u8>| {

@@ -6,7 +6,9 @@
 
 mod descent;
 mod face;
+mod glasso;
 mod lasso;
 
 pub(crate) use descent::Descent;
+pub(crate) use glasso::GraphicalLasso;
 pub(crate) use lasso::Lasso;

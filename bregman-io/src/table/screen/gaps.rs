@@ -68,7 +68,7 @@ impl Table {
                 .words()
                 .filter(|word| !word.is_empty())
                 .partition(|word| is_mark(word));
-            let is_level = |mark: &str| match matching.filter(|schema| schema.is_discrete()) {
+            let is_level = |mark: &str| match matching.filter(|it| !it.levels(column).is_empty()) {
                 Some(schema) => place(schema.levels(column), Value::Text(mark)).is_some(),
                 None => tally.numbers == 0 && !words.is_empty() && known(&words).is_none(),
             };

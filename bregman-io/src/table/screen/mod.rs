@@ -46,7 +46,7 @@ impl Table {
             self.hint_at_transposing(options, run);
         }
         self.refuse_surplus()?;
-        if !is_coded {
+        if !is_coded && self.carried.is_none() {
             self.refuse_doubtful_gaps(options)?;
         }
         if !is_coded && !options.suspects_are_data() {

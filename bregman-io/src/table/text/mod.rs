@@ -1,6 +1,7 @@
 //! Tables saved as delimited text.
 
 mod asides;
+pub(super) mod by_name;
 mod converted;
 mod decimal;
 mod header;
@@ -16,6 +17,7 @@ use self::decimal::DecimalMarks;
 use self::layout::{Layout, ragged};
 use self::preview::{Preview, is_fence};
 use self::record::Record;
+use super::carried::Carried;
 use super::cells::Cells;
 use super::design::Design;
 use super::options::{Delimiter, TableOptions};
@@ -101,13 +103,15 @@ fn read_rows(
         cells: Cells::new(selection.variables.len()),
         design: Design::default(),
         target: Cells::new(1),
+        carried: selection.carried(labels),
         marks: DecimalMarks::new(options, delimiter, layout.thousands, *layout.cells.start()),
         selection: &selection,
         labels,
         memory: &run.memory,
     };
     let width = *layout.cells.start();
-    let digits_suffice = selection.apart().is_empty();
+    let digits_suffice = selection.apart().is_empty() && rows.carried.is_none();
+    let skips_empty_rows = (rows.blank.is_empty() || is_mark(rows.blank)) && rows.carried.is_none();
 
     let mut lines = Lines::new(Cursor::new(seen).chain(text));
     let (mut record, mut empty_rows, mut blank_rows) = (Record::default(), 0, 0);
@@ -126,10 +130,7 @@ fn read_rows(
         } else if !is_fence(line) {
             record.read(&mut lines, delimiter)?;
             match record.filled_len() {
-                0 if rows.blank.is_empty()
-                    || is_mark(rows.blank)
-                    || !layout.cells.contains(&record.len()) =>
-                {
+                0 if skips_empty_rows || !layout.cells.contains(&record.len()) => {
                     empty_rows += usize::from(record.len() > 1);
                 }
                 filled if filled > width || !layout.cells.contains(&record.len()) => {
@@ -168,9 +169,13 @@ fn read_rows(
         cells,
         design,
         target,
+        carried,
         ..
     } = rows;
-    Ok(selection.into_table(lines, cells, design, target, &run.memory))
+    Ok(Table {
+        carried,
+        ..selection.into_table(lines, cells, design, target, &run.memory)
+    })
 }
 
 /// The line after its label, if all its other cells are single digits: the fast path.
@@ -205,6 +210,7 @@ struct Rows<'a> {
     cells: Cells,
     design: Design,
     target: Cells,
+    carried: Option<Carried>,
     marks: DecimalMarks,
     selection: &'a Selection,
     /// 1 if the first cell is a row label, else 0.
@@ -259,6 +265,9 @@ impl Rows<'_> {
             if let Err(error) = self.cells.push_spelt(column, text, value, memory) {
                 return Err(error.within(place(position)));
             }
+        }
+        if let Some(carried) = &mut self.carried {
+            carried.push(|place| record.cell(place), memory)?;
         }
         let mut parse = |text, position| self.marks.parse(text, line, position);
         if let Some(position) = selection.weights {

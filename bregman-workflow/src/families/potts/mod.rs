@@ -15,7 +15,7 @@ use super::imputer::Imputer;
 use super::states::States;
 use crate::Result;
 use crate::data::{Cells, Data, Variables};
-use crate::edges::{Edge, Network};
+use crate::edges::{Edge, NORM, Network};
 use crate::methods::MethodName;
 use crate::plot::Figure;
 use crate::settings::{Choices, Penalty, Settings};
@@ -50,7 +50,7 @@ impl Family for Potts {
         takes_alignments: true,
         edges: Some("norms of the coupling blocks, less their average product"),
         // An edge is the norm of a block, which has no standard error.
-        options: &["bootstrap"],
+        options: &["bootstrap", "predictability", "stability"],
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
@@ -114,16 +114,15 @@ impl Family for Potts {
         let edges = coupled.map(|(i, j)| Edge::scored(i, j, scores.corrected[i * n + j]));
         let mut network = Network::new(n, edges.collect());
         let norms = pairs::all(n).map(|(i, j)| scores.norms[i * n + j]);
-        network.add("norm", Some("norm"), norms.collect());
+        network.add(NORM, Some("norm"), norms.collect());
+        if variables.sites.is_none() {
+            network.nominal = vec![true; n];
+        }
         network
     }
 
-    fn plot(mut figure: Figure<'_>, network: &Network, variables: &Variables) -> String {
+    fn plot(mut figure: Figure<'_>, variables: &Variables) -> String {
         if variables.sites.is_none() {
-            // A corrected score below zero is a weak edge, which a network would draw as a strong one.
-            for (link, edge) in figure.links.iter_mut().zip(&network.edges) {
-                link.weight = network.of(edge).next().map_or(0.0, |(_, norm)| norm);
-            }
             figure.quantity = "norms of the coupling blocks";
             return figure.svg();
         }

@@ -124,7 +124,7 @@ impl Visitor for Comparing<'_> {
         // A score of each variable given the others cannot see mass that lies far from the data.
         let how = Imputation::new().seed(run.seed).monitor(run.monitor());
         let complete = match Gaps::of(&plans[0], data, run) {
-            Some(gaps) if start.domain().is_discrete() => gaps.completed(&start)?,
+            Some(gaps) if start.domain().has_states() => gaps.completed(&start)?,
             _ => training.clone(),
         };
         let score = |model: &M, rows: &Samples| {
