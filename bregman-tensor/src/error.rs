@@ -72,6 +72,32 @@ pub enum Error {
         /// The matrix's numerical rank.
         found: usize,
     },
+    /// Every entry that has one index in one mode is missing.
+    #[error(
+        "every entry with the index {index} in mode {mode} (both from 0) is missing; remove that slice"
+    )]
+    EmptySlice {
+        /// The mode.
+        mode: usize,
+        /// The index.
+        index: usize,
+    },
+    /// Too few entries are present for the rank.
+    #[error("the entries that are present cannot determine {rank} components, only {most}: {}", match slice {
+        Some((mode, index)) => format!("the slice with the index {index} in mode {mode} (both from 0) has no more"),
+        None => "they are fewer than the unknowns".into(),
+    })]
+    Undetermined {
+        /// The rank asked for.
+        rank: usize,
+        /// The highest that the entries allow.
+        most: usize,
+        /// The mode and the index of the slice that sets that limit, if one does.
+        slice: Option<(usize, usize)>,
+    },
+    /// A non-negative model was asked of a tensor with no positive entry.
+    #[error("no entry is positive, so the only non-negative model is zero")]
+    NothingPositive,
     /// The eigenvalue routine gave up.
     #[error("an eigendecomposition did not converge")]
     Eigendecomposition,

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | hold a tensor, and evaluate forms such as T(I, v, w) | [`Tensor`], [`SymmetricTensor`] |
 //! | decompose one, and learn how far to trust the answer | [`Decomposition`], [`Report`] |
+//! | do so with missing entries, or choose the rank | [`IncompleteTensor`], [`Decomposition::compare_ranks`] |
 //! | work with a symmetric tensor too large to store | [`SymmetricOperator`] |
 //! | run the classical method for orthogonal components | [`PowerIteration`], [`Whitening`] |
 //! | rebuild, normalise and compare models | [`Cp`], [`Matching`] |
@@ -25,6 +26,7 @@ mod cp;
 mod decompose;
 mod dense;
 mod error;
+mod incomplete;
 mod khatri_rao;
 mod linalg;
 mod matching;
@@ -35,10 +37,11 @@ mod symmetric;
 mod whitening;
 
 pub use cp::Cp;
-pub use decompose::{CpFit, Decomposition, Report, Warning};
+pub use decompose::{CpFit, Decomposition, RankFit, Ranks, Report, Warning};
 pub use dense::Tensor;
 pub use error::Error;
 pub use faer;
+pub use incomplete::IncompleteTensor;
 pub use matching::Matching;
 pub use operator::SymmetricOperator;
 pub use power::PowerIteration;

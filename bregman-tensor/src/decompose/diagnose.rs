@@ -74,6 +74,14 @@ impl Freedom {
         }
     }
 
+    /// The same if only this share of the entries is present.
+    pub(super) fn with_share(self, share: f64) -> Self {
+        Self {
+            entries: share * self.entries,
+            ..self
+        }
+    }
+
     pub(super) fn symmetric(tensors: usize, dim: usize, packed_len: usize) -> Self {
         let (tensors, dim) = (tensors as f64, dim as f64);
         Self {

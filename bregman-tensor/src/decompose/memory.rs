@@ -35,6 +35,22 @@ pub(super) fn general(shape: &[usize], rank: usize) -> f64 {
     8.0 * (ROUND as f64 * model + compression + passes + running() * solver)
 }
 
+pub(super) fn alternating(shape: &[usize], rank: usize, masked: bool) -> f64 {
+    let size = |modes: &[usize]| modes.iter().map(|&n| n as f64).product::<f64>();
+    let (sides, rank) = (
+        shape.split_at(balanced_split(shape).min(shape.len())),
+        rank as f64,
+    );
+    let (rows, pairs) = (
+        shape.iter().map(|&n| n as f64).sum::<f64>(),
+        0.5 * rank * (rank + 1.0),
+    );
+    let width = rank + f64::from(masked) * pairs;
+    let run = 1.5 * width * (size(sides.0) + size(sides.1)) + rows * (3.0 * pairs + 8.0 * rank);
+    // The error is measured on the model's own tensor.
+    (8.0 * size(shape)).max(general(shape, rank as usize) + 8.0 * running() * run)
+}
+
 pub(super) fn symmetric(tensors: usize, dim: usize, order: usize, rank: usize) -> f64 {
     let (tensors, dim) = (tensors as f64, dim as f64);
     let packed = |dim: f64, order: usize| {

@@ -1,3 +1,4 @@
+mod alternating;
 mod closed_form;
 mod diagnose;
 mod general;
@@ -5,8 +6,10 @@ mod general_loss;
 mod joint;
 mod memory;
 mod options;
+mod ranks;
 mod report;
 mod search;
+mod small;
 mod solver;
 mod subspace;
 mod symmetric_loss;
@@ -19,10 +22,13 @@ use faer::{Mat, MatRef};
 use crate::check::{finite_matrix, positive, same};
 use crate::dense::Tensor;
 use crate::error::Error;
+use crate::incomplete::IncompleteTensor;
 use crate::monitor::Monitor;
 use crate::operator::{SymmetricOperator, check_operator};
 use crate::symmetric::SymmetricTensor;
+use alternating::Problem;
 use options::Options;
+pub use ranks::{RankFit, Ranks};
 pub use report::{CpFit, Report, Warning};
 
 /// Least-squares CP decomposition, for components that need not be orthogonal, weights of either
@@ -30,7 +36,8 @@ pub use report::{CpFit, Report, Warning};
 ///
 /// The tensor is compressed to its leading subspaces. Damped Gauss-Newton runs there from
 /// eigenvector starts where the rank allows and from random ones otherwise, four at a time, until
-/// two agree on the best model, which is then polished on the tensor itself.
+/// two agree on the best model, which is then polished on the tensor itself. With missing entries or
+/// non-negative factors, the starts descend by alternating least squares instead.
 ///
 /// ```
 /// use bregman_tensor::{Decomposition, Warning, Tensor};
@@ -58,6 +65,7 @@ impl Decomposition {
                 max_starts: 16,
                 tolerance: 1e-9,
                 iterations: 500,
+                non_negative: false,
                 seed: 0,
                 monitor: Monitor::default(),
             },
@@ -71,6 +79,12 @@ impl Decomposition {
         self
     }
 
+    /// Whether no factor may have a negative entry. Symmetric fits refuse it. By default off.
+    pub fn non_negative(mut self, non_negative: bool) -> Self {
+        self.options.non_negative = non_negative;
+        self
+    }
+
     /// The most starts to try, if none agree sooner. By default 16.
     pub fn max_starts(mut self, starts: usize) -> Self {
         self.options.max_starts = starts;
@@ -78,6 +92,8 @@ impl Decomposition {
     }
 
     /// The most Gauss-Newton steps of a start, and again of the polish. By default 500.
+    ///
+    /// Alternating least squares may take six sweeps for each.
     pub fn max_iterations(mut self, iterations: usize) -> Self {
         self.options.iterations = iterations;
         self
@@ -110,7 +126,15 @@ impl Decomposition {
 
     /// The bytes that [`fit`](Self::fit) needs at most, beyond the tensor itself.
     pub fn memory(&self, shape: &[usize]) -> f64 {
-        memory::general(shape, self.options.rank)
+        match self.options.non_negative {
+            true => memory::alternating(shape, self.options.rank, false),
+            false => memory::general(shape, self.options.rank),
+        }
+    }
+
+    /// The same for [`fit_incomplete`](Self::fit_incomplete), if some entries are missing.
+    pub fn incomplete_memory(&self, shape: &[usize]) -> f64 {
+        memory::alternating(shape, self.options.rank, true)
     }
 
     /// The bytes that a symmetric or joint fit needs at most, beyond that many packed tensors.
@@ -121,10 +145,44 @@ impl Decomposition {
     /// Fits a free factor in each mode. A matrix gets its singular value decomposition.
     ///
     /// # Errors
-    /// If an option is out of range, or the tensor is a scalar.
+    /// If an option is out of range, the tensor is a scalar, or the factors are to be non-negative
+    /// and no entry is positive.
     pub fn fit(&self, tensor: &Tensor) -> Result<CpFit, Error> {
         self.options.check(tensor.shape())?;
-        general::fit(&self.options, tensor)?.into_fit(self.options.rank)
+        let (values, options) = (tensor, &self.options);
+        let outcome = match options.non_negative {
+            true => Problem {
+                values,
+                mask: None,
+                options,
+            }
+            .fit(|cp| Ok(cp.distance(tensor)? / tensor.norm())),
+            false => general::fit(options, tensor),
+        };
+        outcome?.into_fit(options.rank)
+    }
+
+    /// Fits the entries that are present.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit), or if they are too few for the rank.
+    pub fn fit_incomplete(&self, tensor: &IncompleteTensor) -> Result<CpFit, Error> {
+        let (values, mask, options) = (&tensor.values, tensor.mask.as_ref(), &self.options);
+        if mask.is_none() {
+            return self.fit(values);
+        }
+        options.check(tensor.shape())?;
+        tensor.check_rank(options.rank)?;
+        let problem = Problem {
+            values,
+            mask,
+            options,
+        };
+        let outcome = problem.fit(|cp| tensor.relative_error(cp))?;
+        let runs_off = problem.runs_off(&outcome.found.best.cp);
+        let mut fit = outcome.into_fit(options.rank)?;
+        (fit.report.warnings).extend(runs_off.then_some(Warning::Unsupported));
+        Ok(fit)
     }
 
     /// Fits Σ_r λ_r u_r ⊗ … ⊗ u_r. A matrix gets its eigendecomposition.
@@ -179,6 +237,13 @@ impl Decomposition {
         starts: impl IntoIterator<Item = MatRef<'a, f64>>,
     ) -> Result<(), Error> {
         positive("the number of tensors", tensors.len())?;
+        let is_free = !self.options.non_negative;
+        crate::check::require(
+            is_free,
+            "the lower bound of a symmetric fit",
+            0.0,
+            "left unset",
+        )?;
         let (dim, order) = (tensors[0].dim(), tensors[0].order());
         check_operator(tensors[0])?;
         self.options.check(&vec![dim; order])?;

@@ -14,6 +14,7 @@ pub(super) struct Options {
     pub max_starts: usize,
     pub tolerance: f64,
     pub iterations: usize,
+    pub non_negative: bool,
     pub seed: u64,
     pub monitor: Monitor,
 }

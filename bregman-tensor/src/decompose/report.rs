@@ -20,11 +20,11 @@ pub struct CpFit {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
-    /// ‖T − model‖ / ‖T‖, and 0 for a zero tensor. `None` for an operator, whose norm is unknown.
+    /// ‖T − model‖ / ‖T‖ over the entries present, and 0 for a zero tensor. `None` for an operator, whose norm is unknown.
     pub relative_error: Option<f64>,
     /// Whether the best start met the tolerance.
     pub converged: bool,
-    /// The Gauss-Newton steps of the best start.
+    /// The Gauss-Newton steps of the best start, or its sweeps.
     pub iterations: usize,
     /// The starts that were run.
     pub starts: usize,
@@ -32,6 +32,21 @@ pub struct Report {
     pub agreeing_starts: usize,
     /// Reasons for care.
     pub warnings: Vec<Warning>,
+}
+
+impl Report {
+    /// The report of a fit that another crate made, from one start.
+    #[doc(hidden)]
+    pub fn of_one_start(relative_error: f64, iterations: usize, converged: bool) -> Self {
+        Self {
+            relative_error: Some(relative_error),
+            converged,
+            iterations,
+            starts: 1,
+            agreeing_starts: 1,
+            warnings: Vec::new(),
+        }
+    }
 }
 
 /// A reason not to take a decomposition at face value. Components count from 0, and from 1 in the
@@ -45,6 +60,9 @@ pub enum Warning {
     Surplus(Vec<usize>),
     /// These components are large and cancel, as when no best fit of this rank exists.
     Diverging(Vec<usize>),
+    /// The model is far larger where entries are missing than where they are present, so the fit
+    /// does not count as converged.
+    Unsupported,
     /// No second start found the components returned.
     StartsDisagreed,
 }
@@ -76,6 +94,10 @@ impl fmt::Display for Warning {
                 "diverging components ({}): they are large and cancel, so no best fit of this rank may exist; try a lower rank",
                 list(components)
             ),
+            Self::Unsupported => write!(
+                f,
+                "the model runs off where entries are missing, since too few are present; try a lower rank or non-negative factors"
+            ),
             Self::StartsDisagreed => write!(
                 f,
                 "no two starts agreed on these components: they may not be unique, or a better fit may exist"
@@ -95,11 +117,13 @@ impl fmt::Display for Report {
         if let Some(error) = self.relative_error {
             write!(f, ", relative error {error:.4e}")?;
         }
-        write!(
-            f,
-            "; {} of {} starts agreed",
-            self.agreeing_starts, self.starts
-        )?;
+        if self.starts > 1 {
+            write!(
+                f,
+                "; {} of {} starts agreed",
+                self.agreeing_starts, self.starts
+            )?;
+        }
         self.warnings
             .iter()
             .try_for_each(|warning| write!(f, "\nwarning: {warning}"))

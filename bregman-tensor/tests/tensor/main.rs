@@ -2,6 +2,7 @@
 
 mod forms;
 mod general;
+mod incomplete;
 mod monitor;
 mod planted;
 mod power;
