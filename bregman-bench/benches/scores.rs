@@ -73,8 +73,11 @@ fn features(criterion: &mut Criterion) {
         || Moments::new(3).estimate(&score, &data, &target).unwrap(),
         no_remark,
     );
-    for (name, matrix_free) in [("dense fit", false), ("matrix-free fit", true)] {
-        let features = Features::new(UNITS).matrix_free(matrix_free);
+    for (name, features) in [
+        ("default fit", Features::new(UNITS)),
+        ("fit of order 3", Features::new(UNITS).order(3)),
+        ("matrix-free fit", Features::new(UNITS).matrix_free(true)),
+    ] {
         group.add(
             name,
             || features.fit(&score, &data, &target).unwrap(),

@@ -15,7 +15,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .map(|x| (x[0] + x[1]).tanh() + (x[1] + x[3] - 0.5).tanh());
 
     let score = GaussianMixture::fit(&unlabelled, 2, 0)?;
-    let fit = Features::new(2).fit(&score, &labelled, &Target::real(y.collect())?)?;
+    let fit = Features::new(2)
+        .order(3)
+        .fit(&score, &labelled, &Target::real(y.collect())?)?;
 
     let truth = mat![[1.0, 0.0], [1.0, 1.0], [0.0, 0.0], [0.0, 1.0]];
     let matching = Matching::of_columns(fit.directions.vectors(), truth.as_ref())?;

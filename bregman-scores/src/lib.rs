@@ -27,6 +27,7 @@
 mod error;
 mod features;
 mod moment;
+mod pooled;
 mod score;
 mod target;
 mod warning;
@@ -36,6 +37,7 @@ pub use bregman_tensor::{self, faer};
 pub use error::Error;
 pub use features::{Directions, FeatureFit, Features};
 pub use moment::{Control, CrossMoments, MomentOperator, Moments};
+pub use pooled::HeldOut;
 pub use score::{DerivativeScore, ExpertScore, GaussianScore, MAX_ORDER, Score};
 pub use target::Target;
 pub use warning::Warning;

@@ -37,6 +37,22 @@ impl Target {
         }
     }
 
+    /// Each row's class, if the target has classes.
+    pub fn labels(&self) -> Option<&[u8]> {
+        match &self.0 {
+            Labels::Real(_) => None,
+            Labels::Classes { labels, .. } => Some(labels),
+        }
+    }
+
+    /// Each row's number, or that of its class.
+    pub fn values(&self) -> Vec<f64> {
+        match &self.0 {
+            Labels::Real(values) => values.clone(),
+            Labels::Classes { labels, .. } => labels.iter().map(|&label| label.into()).collect(),
+        }
+    }
+
     /// One response's value in every row.
     pub(crate) fn response(&self, response: usize) -> Vec<f64> {
         match &self.0 {

@@ -11,6 +11,8 @@ pub enum Warning {
     },
     /// These directions, counted from 0, are no stronger than those that noise would give.
     WeakDirections(Vec<usize>),
+    /// The target is no sum of functions of single features, or the rows are too few to show it.
+    SpanOnly,
 }
 
 impl fmt::Display for Warning {
@@ -20,6 +22,11 @@ impl fmt::Display for Warning {
                 f,
                 "the score fits the rows badly (Stein's identity is off by {ratio:.1} times the sampling noise), \
                  so the moments reflect the density's shape as well as the target's; try a richer score, such as a mixture"
+            ),
+            Self::SpanOnly => write!(
+                f,
+                "only the span of the directions is determined, since the target is not clearly a sum of \
+                 functions of single features; use them together, and do not interpret one alone"
             ),
             Self::WeakDirections(directions) => {
                 let numbers: Vec<String> = directions.iter().map(|r| (r + 1).to_string()).collect();

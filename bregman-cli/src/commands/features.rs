@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::path::PathBuf;
 
 use bregman_io::Run;
@@ -14,9 +15,9 @@ use crate::terminal::{Status, Terminal};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  bregman features wine.csv --target quality --rank 3 --score mixture:8 -o wine.npz --project features.csv")]
+  bregman features wine.csv --target quality --rank 3 -o wine.npz --project features.csv --plot wine.svg")]
 pub struct Args {
-    /// A table of numbers and a target; - is standard input
+    /// A table with a target; - is standard input
     data: PathBuf,
     /// The column to predict, by name or position from 1: numbers, or classes if it is text
     #[arg(long, value_name = "COLUMN")]
@@ -33,6 +34,9 @@ pub struct Args {
     /// Write each row's features
     #[arg(long, value_name = "CSV")]
     project: Option<PathBuf>,
+    /// Draw the target over the first two features
+    #[arg(long, value_name = "SVG")]
+    plot: Option<PathBuf>,
     /// Project these rows instead of the labelled ones
     #[arg(long, value_name = "DATA", requires = "project")]
     at: Option<PathBuf>,
@@ -52,6 +56,7 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
     let mut outputs = Outputs::new(inputs.into_iter().flatten());
     let saved = outputs.add("--output", &args.output, Content::Archive)?;
     let projection = outputs.add("--project", &args.project, Content::Table)?;
+    let plot = outputs.add("--plot", &args.plot, Content::Picture)?;
     terminal.assign_streams(&outputs)?;
 
     let request = Request {
@@ -61,11 +66,14 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         unlabeled: super::open_optional(&args.unlabeled)?,
         at: super::open_optional(&args.at)?,
         saving: saved.is_some(),
-        projecting: projection.is_some(),
+        projecting: projection.is_some() || plot.is_some(),
     };
     let found = features::run(request, &args.options, &args.table, run)?;
     outputs.write(&saved, |sink| found.save(sink))?;
     outputs.write(&projection, |sink| found.write_features(sink))?;
+    outputs.write(&plot, |sink| -> Result<()> {
+        Ok(sink.write_all(found.plot()?.as_bytes())?)
+    })?;
     outputs.commit()?;
     terminal.report(&found.directions, run)
 }

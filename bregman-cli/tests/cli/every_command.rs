@@ -9,7 +9,10 @@ const WRITERS: [(&str, &[&str]); 17] = [
     ("fit x.csv --nodes", &["x.csv"]),
     ("show m.npz --edge-plot", &["m.npz"]),
     ("predict m.npz survey.csv -o", &["m.npz", "survey.csv"]),
-    ("difference survey.csv --by tired --permutations 9 --edges", &["survey.csv"]),
+    (
+        "difference survey.csv --by tired --permutations 9 --edges",
+        &["survey.csv"],
+    ),
     ("fit bits.csv -o", &["bits.csv"]),
     ("fit x.csv --edges", &["x.csv"]),
     ("fit a.fa --sequence-weights w --plot", &["a.fa", "w"]),
@@ -187,7 +190,7 @@ const ON_REALS: [(&str, usize); 6] = [
     ("compare data --methods score-matching -o out", 1),
     ("ratio data other --centres 5 --at z.csv -o out", 1),
     (
-        "features data --target c --rank 1 --at z.csv --project out",
+        "features data --target c --rank 1 --order 3 --at z.csv --project out",
         1,
     ),
 ];

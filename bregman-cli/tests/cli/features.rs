@@ -132,7 +132,7 @@ fn bad_input_is_refused_with_its_cause() {
     );
     refuses(
         "y,a,b\n1,2,7\n2,3,7\n4,1,7\n".into(),
-        "--rank 1",
+        "--rank 1 --order 3",
         "column \"b\" is constant",
     );
     let names: String = (0..900).map(|j| format!("x{j},")).collect();
@@ -141,7 +141,36 @@ fn bad_input_is_refused_with_its_cause() {
         "0.5,".repeat(900),
         "1.5,".repeat(900)
     );
-    refuses(wide, "--rank 1 --max-memory 4GB", "--matrix-free");
+    refuses(wide, "--rank 1 --order 3 --max-memory 4GB", "--matrix-free");
+}
+
+#[test]
+fn categories_are_inputs_and_the_summary_judges_the_features() {
+    let (header, mut rows) = ("kind,a,b,c,y\n".to_owned(), Vec::new());
+    for (at, line) in table(1500, |t| t.to_string()).lines().skip(1).enumerate() {
+        let ((x, t), kind) = (line.rsplit_once(',').unwrap(), ["p", "q<r", "s"][at % 3]);
+        let y = (t.parse::<f64>().unwrap() + f64::from(at % 3 == 1)).tanh();
+        rows.push(format!("{kind},{x},{y}\n"));
+    }
+    let scratch = Scratch::with("data", header + &rows.concat());
+    scratch.write(
+        "new",
+        "a,b,c,kind\n0,0,0,q<r\n0.6,0,0.8,p\n0,0,0,s\n0,0,0,p\n",
+    );
+    let line = "features data --target y --rank 1 -o f.npz --plot f.svg --project p.csv --at new";
+    let summary = scratch.run(&format!("{line} --json")).succeeds().json();
+    let feature = scratch.numbers("p.csv", "feature_1");
+    let effects = [0, 2].map(|row| (feature[row] - feature[3]) / (feature[1] - feature[3]));
+    assert_relative_eq!(effects[..], [1.0, 0.0][..], epsilon = 0.02);
+    assert!(summary["held_out"]["features"].as_f64().unwrap() > 0.99);
+    assert!(summary["importance"][0].as_f64().unwrap() > 0.95);
+    assert!(scratch.text("f.svg").matches("<circle").count() > 1000);
+    assert_eq!(
+        scratch.run("show f.npz --json").succeeds().json()["inputs"],
+        summary["inputs"]
+    );
+    scratch.write("new", "a,b,c,kind\n0,0,0,t\n");
+    scratch.run(line).refuses("line 2");
 }
 
 #[test]

@@ -62,9 +62,16 @@ fn bad_tensors_are_refused_and_nothing_is_written() {
     let changed =
         |value: f64| npy_f64(&[3, 3, 3], &[&cube()[..5], &[value], &cube()[6..]].concat());
     let scratch = Scratch::with("t.npy", changed(9.0));
+    scratch.write("inf.npy", changed(f64::INFINITY));
     scratch.write("nan.npy", changed(f64::NAN));
+    scratch.write("row.npy", npy_f64(&[2, 2], &[1.0, 2.0, f64::NAN, f64::NAN]));
+    scratch.write("low.npy", npy_f64(&[2, 2], &[-1.0; 4]));
     for (line, cause) in [
-        ("nan.npy --rank 1", "[0, 1, 2] (from 0) is NaN"),
+        ("inf.npy --rank 1", "[0, 1, 2] (from 0) is inf"),
+        ("nan.npy --rank 1 --symmetric", "needs every entry"),
+        ("nan.npy --rank 4", "cannot determine 4 components, only 3"),
+        ("row.npy --rank 1", "the index 1 in mode 0"),
+        ("low.npy --rank 1 --nonnegative", "no entry is positive"),
         (
             "t.npy --rank 1 --symmetric",
             "not symmetric: entry [0, 1, 2] is 9",
@@ -74,7 +81,37 @@ fn bad_tensors_are_refused_and_nothing_is_written() {
     ] {
         scratch.run(&format!("cp {line} -o cp.npz")).refuses(cause);
     }
-    assert_eq!(scratch.files(), ["nan.npy", "t.npy"]);
+    scratch
+        .run("cp t.npy --rank 3:1")
+        .exits(2)
+        .says("a rising range");
+    assert!(scratch.files().iter().all(|name| name.ends_with(".npy")));
+}
+
+#[test]
+fn a_range_of_ranks_gives_the_true_one_and_fills_the_gaps() {
+    let peak = |i: usize, centre: f64| (-0.2 * (i as f64 - centre).powi(2)).exp();
+    let term =
+        |at: usize, c: f64| peak(at / 100, c) * peak(at / 10 % 10, 9.0 - c) * peak(at % 10, c);
+    let entry = |at: usize| match at % 7 {
+        0 => f64::NAN,
+        _ => 3.0 * term(at, 3.0) + term(at, 6.0) + 1e-3 * ((at * at) as f64).sin(),
+    };
+    let scratch = Scratch::with(
+        "t.npy",
+        npy_f64(&[10; 3], &Vec::from_iter((0..1000).map(entry))),
+    );
+    let line = "cp t.npy --rank 1:4 --nonnegative -o cp.npz --plot cp.svg";
+    scratch.run(line).succeeds().prints("suggested");
+    let shown = scratch.run("show cp.npz --json").succeeds().json();
+    assert_eq!(shown["ranks"].as_array().unwrap().len(), 4);
+    let weights = scratch.array("cp.npz", "weights");
+    let length = (0..1000)
+        .map(|at| term(at, 3.0).powi(2))
+        .sum::<f64>()
+        .sqrt();
+    assert_relative_eq!(weights[..], [3.0 * length, length][..], max_relative = 0.01);
+    assert!(scratch.text("cp.svg").contains("Core consistency"));
 }
 
 #[test]

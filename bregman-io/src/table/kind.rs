@@ -76,6 +76,14 @@ impl Table {
         Ok(columns().all(has_levels).then_some(Kind::Categorical))
     }
 
+    /// Whether some column has over two levels, in no order.
+    pub fn has_categories(&self) -> bool {
+        (0..self.width()).any(|column| {
+            self.kind(column)
+                .is_ok_and(|kind| kind == Kind::Categorical)
+        })
+    }
+
     /// Whether a column is a few whole numbers.
     fn may_be_codes(&self, column: usize) -> bool {
         let tally = &self.tallies[column];

@@ -11,6 +11,7 @@ mod coding;
 mod dataset;
 mod design;
 mod dictionary;
+mod far;
 mod kind;
 mod mixed;
 mod names;

@@ -166,6 +166,7 @@ fn spellings_merge_unless_they_are_all_that_differs() {
         2
     );
     assert_eq!(levels(&["AA", "Aa", "aa"], ""), ["AA", "Aa", "aa"]);
+    assert_eq!(levels(&["had", "hAd", "hid"], ""), ["hAd", "had", "hid"]);
     let codes = ["1.1", "1.2", "1.10"];
     refused(
         of_labels(&codes),
@@ -174,7 +175,10 @@ fn spellings_merge_unless_they_are_all_that_differs() {
     );
     assert_eq!(levels(&codes, "--categorical p,q"), codes);
     assert_eq!(
-        read(of_labels(&codes), "--ordinal p:q").unwrap().schema.levels(0),
+        read(of_labels(&codes), "--ordinal p:q")
+            .unwrap()
+            .schema
+            .levels(0),
         ["1.1", "1.2"]
     );
 }

@@ -11,11 +11,11 @@ use crate::score::check_rows;
 
 /// Unit directions w_j in the data's units, for which a response's moment is near Σ_j λ_j w_j^⊗m.
 ///
-/// They come strongest first, as measured where x has the identity covariance.
+/// They come strongest first: by importance, or as measured where x has the identity covariance.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Directions {
-    vectors: Mat<f64>,
-    weights: Mat<f64>,
+    pub(crate) vectors: Mat<f64>,
+    pub(crate) weights: Mat<f64>,
 }
 
 impl Directions {
@@ -25,6 +25,8 @@ impl Directions {
     }
 
     /// λ: a row for each response and a column for each direction.
+    ///
+    /// For the default method it is the response's mean third derivative in that feature.
     pub fn weights(&self) -> MatRef<'_, f64> {
         self.weights.as_ref()
     }

@@ -3,40 +3,40 @@
 mod decompose;
 mod directions;
 mod matrix_free;
-mod polish;
+
 mod strength;
 
-use bregman_core::kernel::shards::BLOCK_ROWS;
 use bregman_core::{Monitor, Samples, check};
 use bregman_tensor::{Decomposition, Report};
 
 use crate::error::Error;
-use crate::moment::{Control, CrossMoments, Moments, Summation, step_unknowns, unit_terms};
-use crate::score::{Score, live_accumulators};
+use crate::moment::{Control, CrossMoments, Moments};
+use crate::pooled::{self, HeldOut};
+use crate::score::Score;
 use crate::target::Target;
 use crate::warning::Warning;
 pub use directions::Directions;
 
-/// The most times that the moments are taken again under [`Control::Units`].
-const SHARPENINGS: usize = 2;
+/// The most entries of the third moments that come with the default fit.
+const MOST_ENTRIES: f64 = (1 << 24) as f64;
 
-/// With fewer rows for each term of that control variate, it would fit their noise.
-const ROWS_PER_TERM: f64 = 20.0;
-
-/// The most unknowns of the last step against the rows, whose cost for each row is their square.
-const MAX_UNKNOWNS: f64 = 400.0;
-
-/// Finds the directions along which a target varies, by decomposing its cross-moment with a score
-/// (Janzamin, Sedghi and Anandkumar, 2014).
+/// Finds the directions along which a target varies.
 ///
-/// If E\[y | x\] = Σ_j f_j(w_j·x), the moment of order m is Σ_j λ_j w_j^⊗m, so from order 3 its
-/// components are the w_j themselves. Order 2 gives their span, and order 1 their weighted sum.
+/// By default it pools the Stein moments of orders 1 to 3 under a Gaussian score, and refines
+/// their leading directions through a small network of the features. If E\[y | x\] is
+/// Σ_j f_j(w_j·x), the network's Hessians then give the w_j themselves, and otherwise their span.
+///
+/// A stated [`order`](Self::order), [`control`](Self::control) or [`matrix_free`](Self::matrix_free)
+/// gives the method of Janzamin, Sedghi and Anandkumar (2014) instead. It decomposes one
+/// cross-moment with the score, which is Σ_j λ_j w_j^⊗m for such a target. From order 3 its
+/// components are the w_j. Order 2 gives their span, and order 1 their weighted sum.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Features {
     rank: usize,
     moments: Moments,
     matrix_free: bool,
+    is_pooled: bool,
     seed: u64,
 }
 
@@ -47,11 +47,16 @@ pub struct Features {
 pub struct FeatureFit {
     /// The directions found.
     pub directions: Directions,
-    /// The moments, unless the fit was matrix-free.
+    /// For the default method, the share of the target's variance that is lost without each one.
+    pub importance: Vec<f64>,
+    /// For that method, how well the features predict other rows, unless the rows are very few.
+    pub held_out: Option<HeldOut>,
+    /// The moments, unless the fit was matrix-free or had no score.
     pub moments: Option<CrossMoments>,
     /// What was subtracted from y. It is never [`Control::Auto`].
     pub control: Control,
-    /// How the decomposition went, where x has the identity covariance.
+    /// How the decomposition went, where x has the identity covariance. For the default method it
+    /// is how the network's fit went, and the error is that of the target.
     pub report: Report,
     /// Reasons for care, beside those of the report.
     pub warnings: Vec<Warning>,
@@ -64,19 +69,21 @@ impl Features {
             rank,
             moments: Moments::new(3),
             matrix_free: false,
+            is_pooled: true,
             seed: 0,
         }
     }
 
-    /// The order of the moment, from 1 to 4. By default 3.
+    /// Decomposes the moment of this order, from 1 to 4. If another setting asks for that, it is 3.
     pub fn order(mut self, order: usize) -> Self {
-        self.moments.order = order;
+        (self.moments.order, self.is_pooled) = (order, false);
         self
     }
 
-    /// What to subtract from y. By default [`Control::Auto`].
+    /// Decomposes a moment, and subtracts this from y. If another setting asks, it is [`Control::Auto`].
     pub fn control(self, control: Control) -> Self {
         Self {
+            is_pooled: false,
             moments: self.moments.control(control),
             ..self
         }
@@ -89,6 +96,7 @@ impl Features {
     pub fn matrix_free(self, matrix_free: bool) -> Self {
         Self {
             matrix_free,
+            is_pooled: self.is_pooled && !matrix_free,
             ..self
         }
     }
@@ -114,17 +122,13 @@ impl Features {
                 self.moments.order.min(8),
             )
         };
-        if !self.matrix_free {
-            let columns = 2.0 * unit_terms(self.rank, responses) as f64;
-            let units = if self.may_sharpen(rows as f64, responses) {
-                let unknowns = step_unknowns(dim, self.rank, responses).min(MAX_UNKNOWNS);
-                let step =
-                    (live_accumulators(0.0) + 3.0) * unknowns * (unknowns + BLOCK_ROWS as f64);
-                8.0 * (rows as f64 * columns + step)
-            } else {
-                0.0
-            };
-            return self.moments.memory(rows, dim, responses, parts) + decomposition(dim) + units;
+        if self.is_pooled {
+            let moments = self
+                .reported(dim, responses)
+                .memory(rows, dim, responses, parts);
+            return moments.max(self.pooled_memory(rows, dim, responses));
+        } else if !self.matrix_free {
+            return self.moments.memory(rows, dim, responses, parts) + decomposition(dim);
         }
         let width = matrix_free::subspace_width(dim, self.rank, responses);
         let projections =
@@ -133,7 +137,46 @@ impl Features {
         self.moments.operator_memory(rows, dim, responses, parts) + small + projections
     }
 
-    /// Forms the moments of a target with a score, and decomposes the highest.
+    /// The same for [`fit_pooled`](Self::fit_pooled).
+    pub fn pooled_memory(&self, rows: usize, dim: usize, responses: usize) -> f64 {
+        pooled::memory(rows, dim, responses, self.rank)
+    }
+
+    /// The highest order of the moments of [`fit`](Self::fit). The default method's end at 2 if
+    /// those of order 3 would have over 2²⁴ entries, as past 256 columns.
+    pub fn order_for(&self, dim: usize, responses: usize) -> usize {
+        let is_large = responses as f64 * (dim as f64).powi(3) > MOST_ENTRIES;
+        if self.is_pooled && is_large {
+            2
+        } else {
+            self.moments.order
+        }
+    }
+
+    fn reported(&self, dim: usize, responses: usize) -> Moments {
+        Moments {
+            order: self.order_for(dim, responses),
+            ..self.moments.clone()
+        }
+    }
+
+    /// Finds the directions by the default method, which needs no score, whatever else is set.
+    ///
+    /// Columns may be constant or dependent, and may outnumber the rows.
+    ///
+    /// # Errors
+    /// If the rank is 0, the rows are not real, or the target is constant or of another length.
+    pub fn fit_pooled(&self, data: &Samples, target: &Target) -> Result<FeatureFit, Error> {
+        check::at_least("the rank", self.rank, 1)?;
+        check::allocation::<f64>("directions", &[self.rank, data.columns() + 64, 8])?;
+        crate::score::check_rows(data.columns(), data.rows())?;
+        target.check(data)?;
+        pooled::fit(data, target, (self.rank, self.seed), &self.moments.monitor)
+    }
+
+    /// Finds the directions, and forms the moments of the target with a score.
+    ///
+    /// The default method uses the score for those moments alone.
     ///
     /// # Errors
     /// If the rank is 0, or as [`Moments::estimate`] and [`Moments::operators`].
@@ -144,10 +187,16 @@ impl Features {
         target: &Target,
     ) -> Result<FeatureFit, Error> {
         check::at_least("the rank", self.rank, 1)?;
-        if !self.matrix_free {
-            let fit = self.decompose(self.moments.estimate(score, data, target)?)?;
-            let fit = self.sharpen(fit, score, data, target)?;
-            return self.polish(fit, data, target);
+        if self.is_pooled {
+            let moments = self.reported(data.columns(), target.responses());
+            let moments = moments.estimate(score, data, target)?;
+            return Ok(FeatureFit {
+                control: moments.control(),
+                moments: Some(moments),
+                ..self.fit_pooled(data, target)?
+            });
+        } else if !self.matrix_free {
+            return self.decompose(self.moments.estimate(score, data, target)?);
         }
         check::allocation::<f64>("directions", &[self.rank, self.rank, 8])?;
         let operators = self.moments.operators(score, data, target)?;
@@ -155,6 +204,8 @@ impl Features {
             matrix_free::fit(&operators, self.rank, self.seed, &self.moments.monitor)?;
         Ok(FeatureFit {
             directions: Directions::new(&fit.cp, operators[0].frame())?,
+            importance: Vec::new(),
+            held_out: None,
             moments: None,
             control: operators[0].control(),
             report: fit.report,
@@ -165,74 +216,6 @@ impl Features {
                 .chain(weak)
                 .collect(),
         })
-    }
-
-    fn may_sharpen(&self, rows: f64, responses: usize) -> bool {
-        matches!(self.moments.control, Control::Auto | Control::Units)
-            && self.moments.order >= 3
-            && rows >= ROWS_PER_TERM * unit_terms(self.rank, responses) as f64
-    }
-
-    /// Takes the moments again with the directions' help, for as long as they then fit better.
-    ///
-    /// Only a sound fit is sharpened, since a unit along a spurious direction would confirm it.
-    fn sharpen(
-        &self,
-        mut fit: FeatureFit,
-        score: &dyn Score,
-        data: &Samples,
-        target: &Target,
-    ) -> Result<FeatureFit, Error> {
-        let sound = |fit: &FeatureFit| {
-            fit.report.converged && fit.report.warnings.is_empty() && fit.warnings.is_empty()
-        };
-        if fit.control != Control::Linear
-            || !sound(&fit)
-            || !self.may_sharpen(data.total_weight(), target.responses())
-        {
-            return Ok(fit);
-        }
-        let (order, monitor) = (self.moments.order, &self.moments.monitor);
-        let summation = Summation {
-            score,
-            data,
-            order,
-            monitor,
-        };
-        for _ in 0..SHARPENINGS {
-            let Some(moments) = &fit.moments else { break };
-            let next =
-                self.decompose(moments.sharpened(&summation, target, fit.directions.vectors())?)?;
-            if !sound(&next) || next.report.relative_error >= fit.report.relative_error {
-                break;
-            }
-            fit = next;
-        }
-        Ok(fit)
-    }
-
-    /// Moves the directions of a sharpened fit by one step against the rows, if the moment agrees.
-    fn polish(
-        &self,
-        mut fit: FeatureFit,
-        data: &Samples,
-        target: &Target,
-    ) -> Result<FeatureFit, Error> {
-        let unknowns = step_unknowns(data.columns(), self.rank, target.responses());
-        if fit.control == Control::Units
-            && unknowns <= MAX_UNKNOWNS.min(data.total_weight() / ROWS_PER_TERM)
-            && let (Some(moments), Some(error)) = (&fit.moments, fit.report.relative_error)
-            && let Some((directions, error)) = polish::polish(
-                moments,
-                self.moments.order,
-                (&fit.directions, error),
-                data,
-                target,
-            )?
-        {
-            (fit.directions, fit.report.relative_error) = (directions, Some(error));
-        }
-        Ok(fit)
     }
 
     /// Decomposes moments already formed, as when trying several ranks or orders.
@@ -253,6 +236,8 @@ impl Features {
             strength::weak_directions(&fit, |response, _| moments.standard_error(response, order));
         Ok(FeatureFit {
             directions: Directions::new(&fit.cp, &moments.frame)?,
+            importance: Vec::new(),
+            held_out: None,
             control: moments.control(),
             report: fit.report,
             warnings: moments.warnings().iter().cloned().chain(weak).collect(),

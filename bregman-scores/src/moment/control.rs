@@ -27,13 +27,8 @@ const RESOLUTION: f64 = 1e-8;
 #[non_exhaustive]
 pub enum Control {
     /// `Linear`, unless that inflates the moment or there are under two rows a column; else `Mean`.
-    /// [`Features`](crate::Features) goes on to `Units` where it can.
     #[default]
     Auto,
-    /// A fit of y along the directions that `Linear` found, whose own derivatives are added back.
-    /// The directions then take a least-squares step on y, if the moment cannot tell it from noise.
-    /// It needs a sound dense fit of order 3 or 4; otherwise it acts as `Auto`.
-    Units,
     /// The linear regression of y on x, whose slope is added back to the first moment.
     Linear,
     /// The mean of y. The score's fit is not checked.
@@ -110,11 +105,6 @@ impl<'a> Controller<'a> {
         target: &'a Target,
         control: Control,
     ) -> Result<Self, Error> {
-        let control = if control == Control::Units {
-            Control::Auto
-        } else {
-            control
-        };
         // With too few rows the regression would absorb all of y.
         let few = data.total_weight().max(data.len() as f64) < 2.0 * data.columns() as f64;
         let control = if control == Control::Auto && few {

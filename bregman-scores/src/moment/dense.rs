@@ -1,14 +1,10 @@
-use bregman_core::Samples;
 use bregman_tensor::SymmetricTensor;
-use bregman_tensor::faer::{ColRef, Mat, MatRef};
 
 use super::control::{Control, Controller, Probe, Response, Verdict, restore_slope};
 use super::frame::Frame;
 use super::summation::Summation;
-use super::{descent, units};
 use crate::error::Error;
 use crate::score::GaussianScore;
-use crate::target::Target;
 use crate::warning::Warning;
 
 /// The moments mean(y S_m(x)) of every order up to one, for each response of a target, in the
@@ -83,49 +79,6 @@ impl CrossMoments {
             warnings,
             noise: controller.noise(control)?,
             frame,
-        })
-    }
-
-    /// The directions after one step towards the least-squares fit of y by units along them.
-    pub(crate) fn stepped(
-        &self,
-        data: &Samples,
-        target: &Target,
-        directions: MatRef<'_, f64>,
-    ) -> Result<Mat<f64>, Error> {
-        descent::step(
-            data,
-            target,
-            self.with_trends(directions).as_ref(),
-            directions.ncols(),
-        )
-    }
-
-    /// The directions, then the first moments, which carry whatever linear trend those miss.
-    fn with_trends(&self, directions: MatRef<'_, f64>) -> Mat<f64> {
-        let mut lines = directions.to_owned();
-        for first in self.of_order(1).iter().filter(|first| first.norm() > 0.0) {
-            lines.push_col((ColRef::from_slice(first.packed()) / first.norm()).as_ref());
-        }
-        lines
-    }
-
-    /// The same moments with less noise: a fit of y along these directions is the control variate.
-    pub(crate) fn sharpened(
-        &self,
-        summation: &Summation<'_>,
-        target: &Target,
-        directions: MatRef<'_, f64>,
-    ) -> Result<Self, Error> {
-        let lines = self.with_trends(directions);
-        let (moments, noise) =
-            units::moments(summation, target, lines.as_ref(), directions.ncols())?;
-        Ok(Self {
-            tensors: by_order(moments, self.order()),
-            control: Control::Units,
-            warnings: self.warnings.clone(),
-            noise,
-            frame: self.frame.clone(),
         })
     }
 }

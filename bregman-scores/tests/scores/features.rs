@@ -3,9 +3,9 @@ use std::ops::ControlFlow;
 use bregman_core::Monitor;
 use bregman_scores::faer::Mat;
 use bregman_scores::{Control, FeatureFit, Features, GaussianScore, Samples, Target, Warning};
-use bregman_tensor::{Matching, SymmetricTensor};
+use bregman_tensor::Matching;
 
-use crate::support::{equiangular, identity, normal_rows, relative_gap, respond, standard_score};
+use crate::support::{equiangular, identity, normal_rows, respond, standard_score};
 
 fn worst_cosine(fit: &FeatureFit, truth: &Mat<f64>) -> f64 {
     Matching::of_columns(fit.directions.vectors(), truth.as_ref())
@@ -166,42 +166,6 @@ fn the_thread_count_changes_no_bit() {
 }
 
 #[test]
-fn fitted_units_bring_every_moment_nearer_its_true_value() {
-    // For G = sin(2t + 1) with t standard normal, E[∇^m G] = 2^m sin(1 + mπ/2) e^(−2) w^⊗m.
-    let (data, truth) = (normal_rows(40_000, 5, 7), equiangular(5, 1, 0.0));
-    let target = Target::real(respond(&data, &truth, |t| (2.0 * t[0] + 1.0).sin())).unwrap();
-    let fit = |control| {
-        Features::new(1)
-            .order(4)
-            .control(control)
-            .fit(&standard_score(5), &data, &target)
-            .unwrap()
-    };
-    let (units, linear) = (fit(Control::Auto), fit(Control::Linear));
-    assert_eq!(
-        (units.control, linear.control),
-        (Control::Units, Control::Linear)
-    );
-    for order in 1..=4 {
-        let phase = 1.0 + order as f64 * std::f64::consts::FRAC_PI_2;
-        let size = 2f64.powi(order as i32) * phase.sin() * (-2f64).exp();
-        let exact = SymmetricTensor::from_fn(5, order, |index| {
-            index.iter().fold(size, |all, &i| all * truth[(i, 0)])
-        })
-        .unwrap();
-        let gap = |fit: &FeatureFit| {
-            relative_gap(&fit.moments.as_ref().unwrap().of_order(order)[0], &exact)
-        };
-        assert!(
-            gap(&units) < gap(&linear).min(0.1),
-            "order {order}: {} against {}",
-            gap(&units),
-            gap(&linear)
-        );
-    }
-}
-
-#[test]
 fn the_dense_fit_doubts_a_target_whose_moment_is_zero() {
     // So small a tensor leaves too little residual for the decomposition to see that it is noise.
     let (data, truth) = (normal_rows(6000, 4, 8), equiangular(4, 1, 0.0));
@@ -228,63 +192,22 @@ fn the_dense_fit_doubts_a_target_whose_moment_is_zero() {
 }
 
 #[test]
-fn the_step_against_the_rows_beats_the_moment_and_reports_its_own_error() {
-    let (data, truth) = (normal_rows(40_000, 8, 10), equiangular(8, 3, 0.3));
-    let noise = normal_rows(40_000, 1, 11);
-    // The trend along the first column is outside the directions' span, and must not pull on them.
-    let y = respond(&data, &truth, sigmoid_units)
-        .into_iter()
-        .zip(noise.rows().reals())
-        .zip(data.rows().real_rows());
-    let target = Target::real(y.map(|((y, e), x)| y + 0.5 * e + x[0]).collect()).unwrap();
-    let fit = Features::new(3)
-        .fit(&standard_score(8), &data, &target)
-        .unwrap();
-    let moments = fit.moments.clone().unwrap();
-    let (vectors, weights) = (fit.directions.vectors(), fit.directions.weights());
-    let model = SymmetricTensor::from_fn(8, 3, |index| {
-        (0..3)
-            .map(|j| {
-                index
-                    .iter()
-                    .fold(weights[(0, j)], |all, &i| all * vectors[(i, j)])
-            })
-            .sum()
-    });
-    let error = relative_gap(&model.unwrap(), &moments.of_order(3)[0]);
-    assert!((error - fit.report.relative_error.unwrap()).abs() < 1e-8);
-
-    let unmoved = Features::new(3).decompose(moments).unwrap();
-    let [ours, theirs] = [&fit, &unmoved].map(|fit| 1.0 - worst_cosine(fit, &truth));
-    assert!(ours < 0.8 * theirs, "{ours} against {theirs}");
-}
-
-#[test]
-fn too_low_a_rank_still_gives_a_component_of_the_moment() {
-    // Least squares on y prefers the quadratic part, which the third moment does not see.
-    let (data, truth) = (normal_rows(40_000, 5, 12), equiangular(5, 2, 0.6));
-    let y = respond(&data, &truth, |t| (3.0 * t[0]).tanh() + 0.2 * t[1] * t[1]);
-    let fit = Features::new(1)
-        .fit(&standard_score(5), &data, &Target::real(y).unwrap())
-        .unwrap();
-    assert!(worst_cosine(&fit, &truth.subcols(0, 1).to_owned()) > 0.995);
-}
-
-#[test]
 fn each_loop_can_be_cancelled() {
     let (data, truth) = (normal_rows(40_000, 4, 1), equiangular(4, 2, 0.3));
     let target = Target::real(respond(&data, &truth, sigmoid_units)).unwrap();
-    for (task, matrix_free) in [
-        ("summing moments", false),
-        ("power iteration", false),
-        ("decomposing", false),
-        ("applying the moment", true),
+    let two = || Features::new(2);
+    for (task, features) in [
+        ("refining", two()),
+        ("summing moments", two().order(3)),
+        ("power iteration", two().order(3)),
+        ("decomposing", two().order(3)),
+        ("applying the moment", two().matrix_free(true)),
     ] {
         let monitor = Monitor::new(move |step| match step.task == task && step.done > 0 {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         });
-        let features = Features::new(2).matrix_free(matrix_free).monitor(monitor);
+        let features = features.monitor(monitor);
         let error = features.fit(&standard_score(4), &data, &target).err();
         assert_eq!(error, Some(bregman_core::Error::Cancelled.into()), "{task}");
     }

@@ -2,6 +2,7 @@
 
 mod features;
 mod moments;
+mod pooled;
 mod reference;
 mod stein;
 mod support;

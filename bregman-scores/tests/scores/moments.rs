@@ -174,6 +174,6 @@ fn bad_input_is_refused_with_its_cause() {
         GaussianScore::new(&[0.0; 2], &[1.0, 2.0, 2.0, 1.0]),
         Err(Error::NotPositiveDefinite(_))
     ));
-    assert!(one().memory(1000, 1000, 1, 1) > 16e9);
+    assert!(one().order(3).memory(1000, 1000, 1, 1) > 16e9);
     assert!(one().matrix_free(true).memory(100_000, 1000, 1, 1) < 800e6);
 }

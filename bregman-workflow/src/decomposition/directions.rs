@@ -1,12 +1,15 @@
+use std::iter::repeat;
+
 use bregman_core::kernel::linalg::to_vec;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::output::Sink;
-use bregman_io::wording::{count, labelled_lines, number, quoted, some_names};
+use bregman_io::wording::{count, labelled_lines, number, printable, quoted, some_names};
 use bregman_io::{Schema, ensure};
 use bregman_scores::FeatureFit;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::inputs;
 use super::report::Report;
 use crate::Result;
 use crate::report::Summary;
@@ -22,7 +25,7 @@ pub struct DirectionsMeta {
     pub variables: Schema,
     /// One variable, with levels if it is a class.
     pub target: Schema,
-    /// Of the moment that was decomposed.
+    /// Of the highest moment.
     pub order: u8,
     pub options: Map<String, Value>,
     pub seed: u64,
@@ -34,8 +37,23 @@ pub struct DirectionsReport {
     pub rows: usize,
     /// What was subtracted from the target, which `auto` leaves to the data.
     pub control: String,
+    /// Empty if one moment was decomposed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub importance: Vec<f64>,
+    /// Of each input, so that the summary can compare a direction's entries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deviations: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HeldOut>,
     #[serde(flatten)]
     pub decomposition: Report,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HeldOut {
+    pub measure: String,
+    pub features: f64,
+    pub principal_components: f64,
 }
 
 /// The result of `features`, less its moments.
@@ -66,7 +84,10 @@ impl Directions {
 
     /// Saves them with the moments of their `fit`, if it formed any.
     pub fn save(&self, fit: &FeatureFit, sink: &mut Sink) -> Result<()> {
-        let (dim, responses) = (self.meta.variables.len(), self.weights.len() / self.rank);
+        let (dim, responses) = (
+            self.vectors.len() / self.rank,
+            self.weights.len() / self.rank,
+        );
         let mut arrays = Arrays::default();
         arrays.add("directions", &[dim, self.rank], &self.vectors);
         arrays.add("weights", &stacked(responses, &[self.rank]), &self.weights);
@@ -94,7 +115,7 @@ impl Directions {
         };
         let weights = archive.take("weights", &stacked(responses, &[rank]))?;
         ensure!(!weights.is_empty(), "the array weights is empty");
-        let dim = meta.variables.len();
+        let dim = inputs::names(&meta.variables).len();
         let vectors = archive.take("directions", &[dim, rank])?;
         for order in 1..=usize::from(meta.order) {
             let shape = stacked(responses, &vec![dim; order]);
@@ -126,6 +147,9 @@ impl Summary for Directions {
             "rank": self.rank,
             "order": self.meta.order,
             "control": self.meta.report.control,
+            "inputs": inputs::names(&self.meta.variables),
+            "importance": self.meta.report.importance,
+            "held_out": self.meta.report.held_out,
         }))
     }
 
@@ -145,7 +169,10 @@ impl Summary for Directions {
         };
         let (rows, columns) = (count(report.rows, "row"), count(variables.len(), "column"));
         let score = options.get("score").and_then(Value::as_str).unwrap_or("?");
-        let moment = format!("order {order}, score {score}, control {}", report.control);
+        let moment = match report.importance.is_empty() {
+            true => format!("order {order}, score {score}, control {}", report.control),
+            false => "orders pooled, and refined".into(),
+        };
         let mut lines = vec![
             ("data".to_owned(), format!("{rows}, {columns}")),
             (
@@ -155,6 +182,20 @@ impl Summary for Directions {
             ("moment".into(), moment),
             ("fit".into(), self.report().status.clone()),
         ];
+        if let Some(HeldOut {
+            measure,
+            features,
+            principal_components,
+        }) = &report.held_out
+        {
+            let line = format!(
+                "{measure} {features:.3}, where principal components give {principal_components:.3}"
+            );
+            lines.push(("held out".into(), line));
+        }
+        if !report.deviations.is_empty() {
+            lines.push(("entries".into(), "of standardised columns".into()));
+        }
         let shown = 0..self.rank.min(DIRECTIONS_SHOWN);
         lines.extend(shown.map(|j| (format!("direction {}", j + 1), self.describe(j))));
         labelled_lines(lines)
@@ -162,20 +203,30 @@ impl Summary for Directions {
 }
 
 impl Directions {
-    /// A direction's largest entries, and its weights.
+    /// A direction's largest entries, and its importance or its weights.
     fn describe(&self, direction: usize) -> String {
         let entries = self.vectors.iter().skip(direction).step_by(self.rank);
-        let mut entries = Vec::from_iter(entries.zip(self.meta.variables.names()));
+        let deviations = self.meta.report.deviations.iter().chain(repeat(&1.0));
+        let entries = Vec::from_iter(entries.zip(deviations).map(|(entry, by)| entry * by));
+        let length = entries
+            .iter()
+            .fold(f64::MIN_POSITIVE, |sum, x| sum.hypot(*x));
+        let entries = entries.iter().map(|entry| entry / length);
+        let mut entries = Vec::from_iter(entries.zip(inputs::names(&self.meta.variables)));
         entries.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
         let more = if entries.len() > COLUMNS_SHOWN {
             " ..."
         } else {
             ""
         };
-        let term = |(entry, name): (&f64, &String)| format!("{entry:+.3} {name}");
+        let term = |(entry, name): (f64, String)| format!("{entry:+.3} {}", printable(&name));
         let terms = Vec::from_iter(entries.into_iter().take(COLUMNS_SHOWN).map(term));
         let weights = self.weights.iter().skip(direction).step_by(self.rank);
         let weights = Vec::from_iter(weights.take(CLASSES_SHOWN).copied().map(number));
-        format!("{}{more} (weight {})", terms.join(" "), weights.join(" "))
+        let size = match self.meta.report.importance.get(direction) {
+            Some(share) => format!("importance {share:.3}"),
+            None => format!("weight {}", weights.join(" ")),
+        };
+        format!("{}{more} ({size})", terms.join(" "))
     }
 }

@@ -7,8 +7,10 @@ use bregman_tensor::Cp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::ranks::{self, RankRow};
 use super::report::Report;
 use crate::Result;
+use crate::plot::components::{self, Curves};
 use crate::report::Summary;
 
 const WEIGHTS_SHOWN: usize = 20;
@@ -19,6 +21,11 @@ struct Meta {
     shape: Vec<usize>,
     /// Whether all the modes share `factor_0`.
     symmetric: bool,
+    /// The number of missing entries, if there were any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    missing: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ranks: Vec<RankRow>,
     options: Value,
     seed: u64,
     report: Report,
@@ -43,10 +50,18 @@ pub struct Factors {
 }
 
 impl Factors {
-    pub fn new(cp: &Cp, symmetric: bool, options: Value, report: Report, seed: u64) -> Self {
+    pub fn new(
+        cp: &Cp,
+        (symmetric, missing, ranks): (bool, usize, Vec<RankRow>),
+        options: Value,
+        report: Report,
+        seed: u64,
+    ) -> Self {
         let meta = Meta {
             shape: cp.shape(),
             symmetric,
+            missing: Some(missing).filter(|&count| count > 0),
+            ranks,
             options,
             seed,
             report,
@@ -88,6 +103,43 @@ impl Factors {
         })
     }
 
+    fn title(&self) -> String {
+        let kind = match self.meta.options["nonnegative"] == true {
+            true => "non-negative ",
+            false if self.meta.symmetric => "symmetric ",
+            false => "",
+        };
+        format!("{kind}CP of rank {}", self.weights.len())
+    }
+
+    /// The columns of each factor, and then the ranks that were compared, as SVG.
+    pub fn plot(&self) -> String {
+        let rank = self.weights.len();
+        let panel = |(mode, factor): (usize, &Vec<f64>)| Curves {
+            labels: [format!("Mode {mode}"), "index".into(), "loading".into()],
+            first: 0,
+            curves: (0..rank)
+                .map(|r| factor[r..].iter().step_by(rank).copied().collect())
+                .collect(),
+        };
+        let panels = self
+            .factors
+            .iter()
+            .enumerate()
+            .map(panel)
+            .chain(ranks::panels(&self.meta.ranks));
+        let names = self
+            .weights
+            .iter()
+            .zip(1..)
+            .map(|(weight, r)| format!("{r}: weight {}", number(*weight)));
+        components::curves(
+            &Vec::from_iter(panels),
+            &Vec::from_iter(names),
+            [&self.title(), &self.report().status],
+        )
+    }
+
     pub(super) fn report(&self) -> &Report {
         &self.meta.report
     }
@@ -99,13 +151,20 @@ impl Summary for Factors {
     }
 
     fn object(&self) -> Value {
-        self.report().added_to(json!({
+        let mut object = self.report().added_to(json!({
             "model": "cp",
             "shape": self.meta.shape,
             "rank": self.weights.len(),
             "symmetric": self.meta.symmetric,
+            "nonnegative": self.meta.options["nonnegative"] == true,
+            "missing": self.meta.missing.unwrap_or(0),
             "weights": self.weights,
-        }))
+        }));
+        if !self.meta.ranks.is_empty() {
+            object["ranks"] = json!(self.meta.ranks);
+            object["suggested_rank"] = self.weights.len().into();
+        }
+        object
     }
 
     fn text(&self) -> String {
@@ -113,16 +172,16 @@ impl Summary for Factors {
         let shown = Vec::from_iter(self.weights.iter().take(WEIGHTS_SHOWN).copied().map(number));
         let rank = self.weights.len();
         let more = if rank > WEIGHTS_SHOWN { " ..." } else { "" };
-        let symmetric = if self.meta.symmetric {
-            "symmetric "
-        } else {
-            ""
-        };
-        labelled_lines([
-            ("tensor", shape.join(" x ")),
-            ("model", format!("{symmetric}CP of rank {rank}")),
+        let missing = (self.meta.missing).map(|count| format!(", with {count} missing"));
+        let lines = labelled_lines([
+            ("tensor", shape.join(" x ") + &missing.unwrap_or_default()),
+            ("model", self.title()),
             ("fit", self.report().status.clone()),
             ("weights", shown.join(" ") + more),
-        ])
+        ]);
+        match &self.meta.ranks[..] {
+            [] => lines,
+            rows => lines + &ranks::table(rows, rank),
+        }
     }
 }

@@ -2,13 +2,16 @@
 
 mod directions;
 mod factors;
+pub(crate) mod inputs;
+mod ranks;
 mod report;
 
 use bregman_io::Run;
 use bregman_io::archive::Archive;
 
-pub use directions::{Directions, DirectionsMeta, DirectionsReport};
+pub use directions::{Directions, DirectionsMeta, DirectionsReport, HeldOut};
 pub use factors::Factors;
+pub use ranks::RankRow;
 pub use report::Report;
 
 use crate::Result;

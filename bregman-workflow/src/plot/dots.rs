@@ -5,8 +5,8 @@ use std::fmt::Write;
 use bregman_io::wording::number;
 
 use super::canvas::{Canvas, MARGIN, TOP, svg_text, text_width};
-use super::check::{Axis, SIDE};
 use super::groups::Palette;
+use super::panel::{Axis, SIDE};
 
 const PITCH: f64 = 15.0;
 const FONT: f64 = 11.0;

@@ -14,6 +14,12 @@ const HUES: [[f64; 3]; 8] = [
     [110.0, 110.0, 110.0],
 ];
 
+/// The colour of the `index`th line or class. Yellow comes last, since it is faint on white.
+pub fn hue(index: usize) -> Colour {
+    let order = [6, 5, 2, 3, 0, 1, 7, 4];
+    Colour(HUES[order[index % 8]]).tint([1.0, 0.5][index / 8 % 2])
+}
+
 pub struct Palette<'a> {
     /// Each variable's group.
     members: &'a [String],

@@ -3,6 +3,7 @@
 mod arrangement;
 mod canvas;
 mod check;
+pub(crate) mod components;
 mod dots;
 mod figure;
 mod geometry;
@@ -11,6 +12,7 @@ mod heat_map;
 mod layout;
 mod mutations;
 mod network;
+mod panel;
 
 pub(crate) use canvas::shortened;
 pub(crate) use check::draw as check;

@@ -135,6 +135,7 @@ fn cp() {
         ([3000, 8, 8], 5, ""),
         ([8, 8, 3000], 5, ""),
         ([30, 30, 30], 40, ""),
+        ([60, 60, 60], 3, "nonnegative=yes"),
         ([60, 60, 60], 3, "symmetric=yes"),
         ([40, 40, 40], 40, "symmetric=yes"),
     ] {
@@ -144,7 +145,7 @@ fn cp() {
         );
         let name = format!("cp {line} of {} at rank {rank}", file.name);
         assert!(meter.check(&name, |run| {
-            cp::run(file.open(), rank, &options, run).map(drop)
+            cp::run(file.open(), rank..=rank, &options, run).map(drop)
         }));
     }
     meter.finish();

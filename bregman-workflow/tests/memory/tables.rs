@@ -90,7 +90,11 @@ fn mixed_table([rows, columns]: [usize; 2], ranked: bool, gap: Option<usize>) ->
 /// A table of the most general kind that a family takes.
 pub fn table_for(model: ModelName, shape: Shape, gap: Option<usize>) -> File {
     if matches!(model, ModelName::Mixed | ModelName::Ordinal) {
-        let size = if let Shape::Tall = shape { [12_000, 8] } else { [300, 48] };
+        let size = if let Shape::Tall = shape {
+            [12_000, 8]
+        } else {
+            [300, 48]
+        };
         return mixed_table(size, model == ModelName::Ordinal, gap);
     }
     let mut spec = Spec::default();

@@ -73,7 +73,7 @@ pub fn run(seeds: u64) -> Result<()> {
             let (unlabelled, labelled) = (draw()?, draw()?);
             let network = Network::new(DIM, rng);
             let target = network.target(&labelled, false, rng)?;
-            let fit = Features::new(UNITS).seed(seed).fit(
+            let fit = Features::new(UNITS).order(3).seed(seed).fit(
                 &*learn(&unlabelled, seed)?,
                 &labelled,
                 &target,

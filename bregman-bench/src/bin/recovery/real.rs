@@ -20,6 +20,7 @@ const FOLDS: usize = 5;
 enum Method {
     Random,
     Principal,
+    Default,
     Scores { order: usize, components: usize },
     AllColumns,
 }
@@ -42,6 +43,7 @@ pub fn run(folder: &Path) -> Result<()> {
     for (label, method) in [
         ("3 random", Method::Random),
         ("3 principal components", Method::Principal),
+        ("3 by default", Method::Default),
         ("3 from order 3, Gaussian score", scores(3, 1)),
         ("3 from order 3, mixture of 8", scores(3, 8)),
         ("3 from order 2, Gaussian score", scores(2, 1)),
@@ -113,6 +115,11 @@ fn directions(train: &Part, method: Method, seed: u64) -> Result<Mat<f64>> {
             view(&eigen.vectors[(dim - RANK) * dim..], dim)
                 .transpose()
                 .to_owned()
+        }
+        Method::Default => {
+            let (features, target) = (Features::new(RANK), Target::real(train.y.clone())?);
+            let fit = features.seed(seed).fit_pooled(&train.rows, &target)?;
+            fit.directions.vectors().to_owned()
         }
         Method::Scores { order, components } => {
             let (score, target) = (

@@ -28,6 +28,12 @@ pub fn run(seeds: u64) -> Result<()> {
             false,
         ),
         (
+            "f + 0.05·noise | Gaussian, known",
+            Inputs::Gaussian,
+            5000,
+            false,
+        ),
+        (
             "f + 0.05·noise | mixture, known",
             Inputs::KnownMixture,
             100_000,
@@ -83,7 +89,7 @@ fn trial(inputs: Inputs, rows: usize, binary: bool, seed: u64) -> Result<[f64; 4
     let (centred, linear, default) = (
         fit(Control::Mean)?,
         fit(Control::Linear)?,
-        fit(Control::Auto)?,
+        Features::new(UNITS).seed(seed).fit_pooled(&data, &target)?,
     );
     let moment = &centred
         .moments

@@ -177,6 +177,17 @@ impl<'a> Reader<'a> {
 
     /// Reads all the entries, and refuses the first that is not finite.
     pub fn into_finite_array(self, memory: &Memory) -> Result<Array> {
+        Ok(self.into_array(memory, |value| !value.is_finite())?.0)
+    }
+
+    /// The values of an array that may hold NaN, and whether it does.
+    pub fn into_array_with_gaps(self, memory: &Memory) -> Result<(Vec<f64>, bool)> {
+        let (array, is_finite) = self.into_array(memory, |value| value.is_infinite())?;
+        Ok((array.values, !is_finite))
+    }
+
+    /// The array, and whether it is finite. Of the values that are not, it refuses some.
+    fn into_array(self, memory: &Memory, refuses: fn(&f64) -> bool) -> Result<(Array, bool)> {
         let shape = self.header.shape.clone();
         let job = format!("an array of shape {shape:?}");
         memory.check(8.0 * self.header.len as f64, job)?;
@@ -187,7 +198,7 @@ impl<'a> Reader<'a> {
             Ok(all_finite(block))
         })?;
         if finite.contains(&false)
-            && let Some(at) = values.iter().position(|value| !value.is_finite())
+            && let Some(at) = values.iter().position(refuses)
         {
             let mut index = shape.clone();
             index.iter_mut().rfold(at, |rest, axis| {
@@ -197,7 +208,7 @@ impl<'a> Reader<'a> {
             });
             bail!("the entry at index {index:?} (from 0) is {}", values[at]);
         }
-        Ok(Array { shape, values })
+        Ok((Array { shape, values }, !finite.contains(&false)))
     }
 }
 

@@ -36,7 +36,17 @@ impl Table {
             }
         }
         // Where case is all that tells a column's values apart, as in AA, Aa and aa, it is meant.
-        if groups.len() < 2 {
+        // So is a capital inside a word, as in had and hAd, unless one spelling clearly prevails.
+        let is_meant = |group: &Vec<(usize, &str)>| {
+            let all: usize = group.iter().map(|&(times, _)| times).sum();
+            let rises = |word: &str| {
+                (word.chars().zip(word.chars().skip(1)))
+                    .any(|(a, b)| a.is_lowercase() && b.is_uppercase())
+            };
+            let rising = group.iter().filter(|(_, word)| rises(word));
+            (all..=2 * all).contains(&(3 * rising.map(|&(times, _)| times).sum::<usize>()))
+        };
+        if groups.len() < 2 || groups.values().any(is_meant) {
             return Vec::new();
         }
         let mut merges = Vec::new();

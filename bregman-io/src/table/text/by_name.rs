@@ -1,9 +1,11 @@
 //! Small tables that say something of each variable, such as its group.
 
+use std::collections::BTreeMap;
+
 use super::record::Record;
 use crate::input::{Input, Lines};
 use crate::table::options::Delimiter;
-use crate::table::value::{Value, without_formula_guard};
+use crate::table::value::{Value, fold, without_formula_guard};
 use crate::wording::{count, quoted, some_names};
 use crate::{Result, Run, Within, bad_input, ensure};
 
@@ -38,11 +40,7 @@ fn read<T>(
         record.read(&mut lines, delimiter).within(&source)?;
         let cells = Vec::from_iter(record.cells().map(without_formula_guard));
         let (place, name) = (format!("{source}: line {}", record.line), cells[0]);
-        let alike = || {
-            names
-                .iter()
-                .position(|own| own.to_lowercase() == name.to_lowercase())
-        };
+        let alike = || names.iter().position(|own| fold(own) == fold(name));
         let is_header = cells
             .get(1)
             .is_some_and(|cell| cell.eq_ignore_ascii_case(headings[0]));
@@ -100,7 +98,12 @@ pub fn read_groups(input: Input, names: &[String], run: &Run) -> Result<Vec<Stri
             absent(names, &found)
         ));
     }
-    Ok(found.into_iter().map(Option::unwrap_or_default).collect())
+    // A group has the spelling that came first.
+    let mut spellings = BTreeMap::new();
+    let respelt = |group: String| spellings.entry(fold(&group)).or_insert(group).clone();
+    Ok((found.into_iter().map(Option::unwrap_or_default))
+        .map(respelt)
+        .collect())
 }
 
 /// Reads lines of `name,x,y`.

@@ -1,11 +1,11 @@
-use bregman_core::Samples;
 use bregman_io::input::Input;
-use bregman_io::table::{self, Columns, Dataset, Entry, Missing, Table, TableOptions};
+use bregman_io::table::{self, Columns, Dataset, Entry, Missing, TableOptions};
 use bregman_io::{Run, Schema};
 use bregman_scores::Target;
 
 use crate::Result;
 use crate::data::Observations;
+use crate::decomposition::inputs;
 
 /// The complete rows of the table, and their target.
 pub struct Labelled {
@@ -30,27 +30,29 @@ impl Labelled {
             .target(target);
         let mut table = table::read_input(input, options, columns, run)?;
         let target = table.take_target().expect("a target was asked for");
-        let missing = options.missing;
+        let (rows, missing) = (inputs::code(table, matching, run)?, options.missing);
         // Text among mostly numbers is a mistake, and `into_real` says where.
         if classes || (target.has_text() && !target.is_mostly_numbers(0)) {
             let build = |labels: Dataset<u8>| {
                 let labels = labels.without_unused_classes();
                 Ok((Target::classes(labels.values), labels.schema))
             };
-            return Self::join(table, target.into_categorical()?, build, missing, run);
+            return Self::join(rows, target.into_categorical()?, build, missing, run);
         }
-        let build = |numbers: Dataset<f64>| Ok((Target::real(numbers.values)?, numbers.schema));
-        Self::join(table, target.into_real(&run.memory)?, build, missing, run)
+        let build = |numbers: Dataset<f64>| {
+            numbers.warn_of_far_cells(run);
+            Ok((Target::real(numbers.values)?, numbers.schema))
+        };
+        Self::join(rows, target.into_real(&run.memory)?, build, missing, run)
     }
 
     fn join<T: Entry>(
-        table: Table,
+        mut rows: Dataset<f64>,
         target: Dataset<T>,
         build: impl FnOnce(Dataset<T>) -> Result<(Target, Schema)>,
         missing: Option<Missing>,
         run: &Run,
     ) -> Result<Self> {
-        let mut rows = table.into_real(&run.memory)?;
         let unlabelled = target.incomplete_rows();
         let mut target = target.complete(missing, run)?;
         if missing.is_none() {
@@ -61,13 +63,14 @@ impl Labelled {
         }
         rows.remove_rows(&unlabelled);
         let rows = rows.complete(missing, run)?;
+        rows.warn_of_far_cells(run);
         let lines = rows.lines();
         if lines.len() < target.rows() {
             let lost =
                 (0..target.rows()).filter(|&row| lines.binary_search(&target.line(row)).is_err());
             target.remove_rows(&lost.collect::<Vec<_>>());
         }
-        let (schema, samples) = rows.into_samples(Samples::real)?;
+        let (schema, samples) = inputs::expand(rows, run)?;
         let (target, target_schema) = build(target)?;
         Ok(Self {
             schema,

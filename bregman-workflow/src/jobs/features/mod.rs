@@ -4,18 +4,20 @@ mod labelled;
 mod options;
 mod score;
 
-use bregman_core::{Usage, Workload};
+use bregman_core::{Samples, Scaling, Usage, Workload};
 use bregman_io::input::Input;
 use bregman_io::output::{CsvWriter, Sink};
-use bregman_io::table::TableOptions;
+use bregman_io::table::{self, Columns, TableOptions};
+use bregman_io::wording::number;
 use bregman_io::{Run, ensure, message, require};
 use bregman_noise::{Em, Gaussian};
 use bregman_scores::{Control, FeatureFit, Features};
 use serde_json::json;
 
-use crate::data::{Observations, Variables};
-use crate::decomposition::{Directions, DirectionsMeta, DirectionsReport, Report};
+use crate::data::Observations;
+use crate::decomposition::{Directions, DirectionsMeta, DirectionsReport, HeldOut, Report, inputs};
 use crate::pipeline::unless_cancelled;
+use crate::plot::{components, shortened};
 use crate::{Error, Outcome, Result};
 use labelled::Labelled;
 pub use options::FeatureOptions;
@@ -40,7 +42,8 @@ pub struct Request<'a> {
 pub struct Found {
     pub directions: Directions,
     fit: FeatureFit,
-    rows: Observations,
+    data: Labelled,
+    at: Option<Observations>,
 }
 
 pub fn run(
@@ -70,13 +73,14 @@ pub fn run(
         other(request.at).transpose()?,
     );
 
-    let features = Features::new(rank)
-        .order(order)
-        .control(control.into())
-        .matrix_free(options.matrix_free)
-        .monitor(run.monitor())
-        .seed(run.seed);
-    let (rows, dim) = (data.rows.samples.len(), data.schema.len());
+    let mut features = Features::new(rank).monitor(run.monitor()).seed(run.seed);
+    let is_pooled = !options.decomposes() && unlabelled.is_none();
+    if !is_pooled {
+        features = (features.order(order).control(control.into())).matrix_free(options.matrix_free);
+    }
+    let (rows, dim) = (data.rows.samples.len(), data.rows.samples.columns());
+    let order = features.order_for(dim, data.target.responses());
+    let needs_score = !is_pooled || request.saving;
     let parts = match score_name {
         ScoreName::Gaussian => 1,
         ScoreName::Mixture(components) => components,
@@ -99,28 +103,29 @@ pub fn run(
     };
     let bytes = 8.0 * ((rows + others.sum::<usize>()) as f64 * row + dense)
         + learning.held
-        + learning
-            .working
-            .max(features.memory(rows, dim, responses, parts));
+        + learning.working.max(match needs_score {
+            true => features.memory(rows, dim, responses, parts),
+            false => features.pooled_memory(rows, dim, responses),
+        });
     let job = format!("a moment of order {order} in {dim} columns, at rank {rank},");
-    (run.memory.check(bytes, job)).map_err(|error| match options.matrix_free {
+    (run.memory.check(bytes, job)).map_err(|error| match options.matrix_free || is_pooled {
         true => error,
         false => error
             .reworded(|said| message!((said) "; " matrix_free " works without forming the moment")),
     })?;
 
-    let learnt;
-    let score = match saved {
-        Some(score) => score,
-        None => {
-            let rows = &unlabelled.as_ref().unwrap_or(&data.rows).samples;
-            learnt = score::learn(&score_name, rows, data.schema.names(), run)?;
-            &*learnt
-        }
+    let source = &unlabelled.as_ref().unwrap_or(&data.rows).samples;
+    let learn = || match is_pooled {
+        true => score::of_any(source),
+        false => score::learn(&score_name, source, &inputs::names(&data.schema), run),
     };
-    let fit = features.fit(score, &data.rows.samples, &data.target);
+    let learnt = (needs_score && saved.is_none()).then(learn).transpose()?;
+    let fit = match saved.or(learnt.as_deref()) {
+        Some(score) => features.fit(score, &data.rows.samples, &data.target),
+        None => features.fit_pooled(&data.rows.samples, &data.target),
+    };
     let fit = unless_cancelled(fit.map_err(Error::from), run)?;
-    if matches!((control, fit.control), (ControlName::Auto, Control::Mean)) {
+    if !is_pooled && matches!((control, fit.control), (ControlName::Auto, Control::Mean)) {
         run.notice("the target is only centred, as subtracting its regression would not help");
     }
     (fit.warnings.iter()).for_each(|warning| run.warn(warning.to_string()));
@@ -134,27 +139,34 @@ pub fn run(
     ];
     let recorded = recorded.map(|(name, value)| (name.to_owned(), value));
     let subtracted = match fit.control {
-        Control::Units => "units",
         Control::Linear => "linear",
         Control::Mean => "mean",
         _ => "none",
     };
     let meta = DirectionsMeta {
-        variables: data.schema,
-        target: data.target_schema,
+        variables: data.schema.clone(),
+        target: data.target_schema.clone(),
         order: order as u8,
         options: recorded.into_iter().chain(reading.selection()).collect(),
         seed: run.seed,
         report: DirectionsReport {
             rows,
             control: subtracted.into(),
+            importance: fit.importance.clone(),
+            deviations: Scaling::centred(&data.rows.samples)?.scale().to_vec(),
+            held_out: fit.held_out.map(|it| HeldOut {
+                measure: data.target.labels().map_or("R²", |_| "accuracy").into(),
+                features: it.features,
+                principal_components: it.principal_components,
+            }),
             decomposition: Report::announce(&fit.report, run),
         },
     };
     Ok(Found {
         directions: Directions::new(meta, &fit),
         fit,
-        rows: at.unwrap_or(data.rows),
+        data,
+        at,
     })
 }
 
@@ -166,16 +178,10 @@ fn read_like(
     run: &Run,
 ) -> Result<Observations> {
     let reading = reading.without_columns();
-    let variables = Variables {
-        schema: data.schema.clone(),
-        sites: None,
-    };
-    Observations::read(
-        input,
-        (&variables, data.rows.samples.domain()),
-        &reading,
-        run,
-    )
+    let table = table::read_input(input, &reading, Columns::matching(&data.schema), run)?;
+    let rows = inputs::code(table, Some(&data.schema), run)?.complete(reading.missing, run)?;
+    let lines = rows.lines();
+    Ok(Observations::new(inputs::expand(rows, run)?.1, lines))
 }
 
 impl Found {
@@ -184,14 +190,49 @@ impl Found {
         self.directions.save(&self.fit, sink)
     }
 
+    /// The target over the first two features, or against the only one, as SVG.
+    pub fn plot(&self) -> Result<String> {
+        let Labelled {
+            rows,
+            target,
+            target_schema,
+            ..
+        } = &self.data;
+        let (name, rank) = (
+            shortened(&target_schema.names()[0]),
+            self.fit.directions.vectors().ncols(),
+        );
+        let features = Samples::real(rank, self.fit.directions.project(&rows.samples)?)?;
+        let features = Scaling::centred(&features)?.standardise(features.rows());
+        let point = |(row, y): (&[f64], f64)| [row[0], row.get(1).copied().unwrap_or(y), y];
+        let points = Vec::from_iter(features.chunks(rank).zip(target.values()).map(point));
+        let label = |j: usize| {
+            let importance = (self.fit.importance.get(j))
+                .map(|share| format!(", importance {}", number(*share)));
+            format!("feature {}{}", j + 1, importance.unwrap_or_default())
+        };
+        let axes = [label(0), if rank > 1 { label(1) } else { name.clone() }];
+        let titles = [
+            &format!("{name} over the features"),
+            "features are in standard deviations",
+        ];
+        Ok(components::scatter(
+            &points,
+            target_schema.levels(0),
+            [&axes[0], &axes[1]],
+            titles,
+        ))
+    }
+
     /// Writes each row's features.
     pub fn write_features(&self, sink: &mut Sink) -> Result<()> {
-        let features = self.fit.directions.project(&self.rows.samples)?;
+        let rows = self.at.as_ref().unwrap_or(&self.data.rows);
+        let features = self.fit.directions.project(&rows.samples)?;
         let rank = self.fit.directions.vectors().ncols();
         let names = (1..=rank).map(|j| format!("feature_{j}"));
         let header = ["line".to_owned()].into_iter().chain(names);
         let mut csv = CsvWriter::of_fit(sink, header, self.fit.report.converged)?;
-        for (&line, features) in self.rows.lines.iter().zip(features.chunks(rank)) {
+        for (&line, features) in rows.lines.iter().zip(features.chunks(rank)) {
             csv.integer(line);
             for &feature in features {
                 csv.number(feature);

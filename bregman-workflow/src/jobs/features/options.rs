@@ -11,7 +11,8 @@ options! {
     pub struct FeatureOptions: "Fitting" {
         /// Take the target's numbers as the names of classes
         classes: bool = Syntax::switch(),
-        /// The order of the moment to decompose [default: 3]
+        /// Decompose the moment of this order, as any option below does that of order 3
+        /// [default: pool the orders, and refine their directions]
         order: Option<usize> = Syntax::between("1..4", 1..=4),
         /// The density of the rows: gaussian, mixture:K, or a saved model [default: gaussian]
         score: Option<ScoreName> = Syntax::raw("NAME|MODEL.npz", ScoreName::parse),
@@ -23,6 +24,11 @@ options! {
 }
 
 impl FeatureOptions {
+    /// Whether any option asks for the decomposition of one moment.
+    pub(super) fn decomposes(&self) -> bool {
+        self.order.is_some() || self.score.is_some() || self.control.is_some() || self.matrix_free
+    }
+
     /// The file of the model that gives the score, if one does.
     pub fn model_file(&self) -> Option<&PathBuf> {
         match &self.score {
@@ -69,7 +75,7 @@ impl Serialize for ScoreName {
 choices! {
     /// What is subtracted from the target.
     pub enum ControlName {
-        /// The best that helps: a fit along the directions, the linear regression, or the mean
+        /// The linear regression if it helps, and else the mean
         Auto = "auto",
         /// The linear regression on the other columns
         Linear = "linear",

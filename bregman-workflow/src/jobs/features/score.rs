@@ -1,10 +1,11 @@
 //! The density whose score the moments are taken with.
 
 use bregman_core::Samples;
+use bregman_core::shared::moments::Moments;
 use bregman_io::wording::quoted;
 use bregman_io::{Run, bad_input};
 use bregman_noise::{Em, Error as NoiseError, Gaussian};
-use bregman_scores::Score;
+use bregman_scores::{GaussianScore, Score};
 
 use super::options::ScoreName;
 use crate::{Error, Outcome, Result};
@@ -16,6 +17,22 @@ pub fn of_model<'a>(model: &'a Outcome, run: &Run) -> Result<&'a dyn Score> {
     let refusal =
         || bad_input!(score " needs a Gaussian or experts model, and this one is: {title}");
     Ok(model.fitted.score().ok_or_else(refusal)?)
+}
+
+/// The Gaussian of `rows`, with a ridge if its covariance is singular.
+pub fn of_any(rows: &Samples) -> Result<Box<dyn Score>> {
+    if let Ok(gaussian) = Gaussian::fit(rows) {
+        return Ok(Box::new(gaussian));
+    }
+    let Moments {
+        mean,
+        mut covariance,
+    } = Moments::new(rows);
+    for variance in covariance.iter_mut().step_by(mean.len() + 1) {
+        *variance +=
+            f64::from(*variance == 0.0) + *variance * mean.len() as f64 / rows.total_weight();
+    }
+    Ok(Box::new(GaussianScore::new(&mean, &covariance)?))
 }
 
 /// Fits a Gaussian or a mixture of them to `rows`, whose columns have these names.
