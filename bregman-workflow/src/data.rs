@@ -138,10 +138,12 @@ impl Data {
             Cells::Mixed | Cells::Ordinal => {
                 let data = table.into_mixed(cells == Cells::Ordinal, &run.memory)?;
                 let (data, gaps) = usable(data, (missing, imputes), run)?;
+                data.warn_of_far_cells(run);
                 (data.row_lines(), data.into_mixed_samples(None)?, gaps)
             }
             Cells::Real | Cells::NonNegative => {
                 let (data, gaps) = usable(table.into_real(&run.memory)?, (missing, imputes), run)?;
+                data.warn_of_far_cells(run);
                 (
                     data.row_lines(),
                     real_samples(data, cells == Cells::NonNegative)?,

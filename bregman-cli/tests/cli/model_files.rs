@@ -9,7 +9,7 @@ use zip::write::SimpleFileOptions;
 use crate::support::*;
 
 /// A file of each kind of result, as format version 1 writes it.
-pub const VERSION_1: [&str; 10] = [
+pub const VERSION_1: [&str; 13] = [
     "boltzmann-v1.npz",
     "intervals-v1.npz",
     "potts-v1.npz",
@@ -20,6 +20,9 @@ pub const VERSION_1: [&str; 10] = [
     "features-v1.npz",
     "cp-v1.npz",
     "cp-symmetric-v1.npz",
+    "mixed-v1.npz",
+    "features-pooled-v1.npz",
+    "cp-ranks-v1.npz",
 ];
 
 fn version_1() -> Scratch {

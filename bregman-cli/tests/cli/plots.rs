@@ -87,7 +87,8 @@ fn a_sign_shows_without_colour_and_strength_as_width() {
 fn a_large_network_is_drawn_if_sparse_and_else_is_a_heat_map_of_bounded_size() {
     let chain = draw(150, (1..150).map(|k| (k - 1, k, 1.0)));
     assert_eq!(chain.matches(" rx=").count(), 150);
-    let one_negative = all_pairs(81).map(|(i, j, _)| (i, j, if (i, j) == (3, 70) { -1.0 } else { 1.0 }));
+    let one_negative =
+        all_pairs(81).map(|(i, j, _)| (i, j, if (i, j) == (3, 70) { -1.0 } else { 1.0 }));
     assert!(draw(81, one_negative).contains(r#"d="M70 3h1M3 70h1""#));
     let dense = draw(1058, all_pairs(1058));
     assert!(dense.len() < 1 << 20 && dense.contains("4 × 4 pairs"));

@@ -100,18 +100,24 @@ impl Scratch {
         let text = self.text(file);
         let mut lines = text.lines().map(|line| line.split(',').map(String::from));
         let header = lines.next().unwrap();
-        lines.map(|cells| header.clone().zip(cells).collect()).collect()
+        lines
+            .map(|cells| header.clone().zip(cells).collect())
+            .collect()
     }
 
     /// One column of such a file, with NaN for an empty cell.
     pub fn numbers(&self, file: &str, heading: &str) -> Vec<f64> {
         let rows = self.rows(file).into_iter();
-        rows.map(|row| row[heading].parse().unwrap_or(f64::NAN)).collect()
+        rows.map(|row| row[heading].parse().unwrap_or(f64::NAN))
+            .collect()
     }
 
     /// The weights in a table of edges, by the names of their ends.
     pub fn edges(&self, file: &str) -> HashMap<String, f64> {
-        let names = self.rows(file).into_iter().map(|row| format!("{} {}", row["source"], row["target"]));
+        let names = self
+            .rows(file)
+            .into_iter()
+            .map(|row| format!("{} {}", row["source"], row["target"]));
         names.zip(self.numbers(file, "weight")).collect()
     }
 

@@ -32,6 +32,16 @@ pub(super) struct Surrogate<'a> {
     image: Aligned,
     /// The signed products of the factors with that move.
     loads: [f64; RANK],
+    /// The strength of that minimum, and the minimum before it.
+    strength: Option<f64>,
+    earlier: Option<Minimum>,
+}
+
+struct Minimum {
+    strength: f64,
+    position: Vec<f64>,
+    image: Vec<f64>,
+    loads: [f64; RANK],
 }
 
 #[inline(always)]
@@ -90,12 +100,52 @@ impl<'a> Surrogate<'a> {
             position: node.point.clone(),
             image: Aligned::zeros(correlations.width),
             loads: [0.0; RANK],
+            strength: None,
+            earlier: None,
         }
+    }
+
+    /// Follows the line through the last two minima, which the path keeps to until a slope enters
+    /// or leaves it. Gives the largest scaled move, if there were two.
+    fn extrapolate(&mut self, strength: f64) -> Option<f64> {
+        let last = self.strength.replace(strength)?;
+        let Some(earlier) = &mut self.earlier else {
+            self.earlier = Some(Minimum {
+                strength: last,
+                position: self.position.clone(),
+                image: self.image.to_vec(),
+                loads: self.loads,
+            });
+            return None;
+        };
+        let ratio = (strength - last) / (last - std::mem::replace(&mut earlier.strength, last));
+        let ratio = if (0.0..=2.0).contains(&ratio) {
+            ratio
+        } else {
+            0.0
+        };
+        for (ours, theirs) in [
+            (&mut self.position[..], &mut earlier.position[..]),
+            (&mut self.image[..], &mut earlier.image[..]),
+            (&mut self.loads[..], &mut earlier.loads[..]),
+        ] {
+            for (now, before) in ours.iter_mut().zip(theirs) {
+                (*now, *before) = (*now + ratio * (*now - *before), *now);
+            }
+        }
+        let moves = self
+            .position
+            .iter()
+            .zip(&earlier.position)
+            .zip(&self.node.scales);
+        Some(moves.fold(0.0, |largest, ((to, from), scale)| {
+            f64::max(largest, scale * (to - from).abs())
+        }))
     }
 
     /// Moves to the minimum at this L1 strength.
     pub fn minimize(&mut self, strength: f64) {
-        let node = self.node;
+        let (node, leap) = (self.node, self.extrapolate(strength).unwrap_or(0.0));
         vectorised(
             #[inline(always)]
             |_| {
@@ -107,7 +157,8 @@ impl<'a> Surrogate<'a> {
                         let moved = self.relax(k, strength).abs();
                         largest = if moved > largest { moved } else { largest };
                     }
-                    let settled = largest <= *enough.get_or_insert(PRECISION * largest + 1e-15);
+                    let settled =
+                        largest <= *enough.get_or_insert(PRECISION * largest.max(leap) + 1e-15);
                     if everything && settled {
                         break;
                     } else if everything {
@@ -141,7 +192,7 @@ impl<'a> Surrogate<'a> {
         };
         let pull = curvature * old - slope;
         self.position[k] = if pull.abs() > threshold {
-            (pull - threshold.copysign(pull)) / (curvature + ridge)
+            (pull - threshold.copysign(pull)) * (curvature + ridge).recip()
         } else {
             0.0
         };

@@ -6,7 +6,7 @@
 
 use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
 use bregman_core::rand::RngExt;
-use bregman_core::{Model, Objective, Samples, stream};
+use bregman_core::{Domain, Model, Objective, Samples, stream};
 
 use super::splits::{Part, Splits};
 use crate::fitting::{Estimator, Problem};
@@ -15,6 +15,8 @@ use crate::fitting::{Estimator, Problem};
 const TERMS: usize = 2000;
 /// The largest move of a parameter in a finite difference.
 const NUDGE: f64 = 1e-5;
+/// How many times the median a mixed coupling's variance may count.
+const MOST_SHARE: f64 = 2.5;
 
 /// Estimates φ as tr(PV)/tr(PH) at the problem's point, or `None` if the rows are too few to tell.
 ///
@@ -44,9 +46,18 @@ fn ratio<M: Model + Clone>(
     let inverse =
         preconditioned.then(|| problem.objective.preconditioner(point, Default::default()));
     let mut inverse = inverse.flatten();
+    let mut hidden = problem.objective.fixed.to_vec();
+    // One skewed column would outweigh the rest. So own terms are left out, and each coupling's
+    // share of the scatter is kept, to be capped.
+    let mut shares = Vec::new();
+    if matches!(data.domain(), Domain::Mixed(_)) {
+        shares.resize(dimension, 0.0);
+        let own = (problem.objective.layout.groups()).filter(|group| !group.role.is_penalised());
+        hidden.extend(own.flat_map(|group| group.range));
+    }
     let mut image = |vector: &[f64]| {
         let mut image = vector.to_vec();
-        problem.objective.fixed.iter().for_each(|&k| image[k] = 0.0);
+        hidden.iter().for_each(|&k| image[k] = 0.0);
         inverse
             .iter_mut()
             .for_each(|inverse| inverse.apply(&mut image));
@@ -71,11 +82,20 @@ fn ratio<M: Model + Clone>(
         loss.evaluate(point, &mut other);
         add_scaled(&mut other, -1.0, &mean);
         let share = part.total_weight() / (weight + part.total_weight());
-        scatter += weight * share * dot(&other, &image(&other));
+        let image = image(&other);
+        scatter += weight * share * dot(&other, &image);
+        for ((sum, a), b) in shares.iter_mut().zip(&other).zip(image) {
+            *sum += weight * share * a * b;
+        }
         add_scaled(&mut mean, share, &other);
         weight += part.total_weight();
         parts += 1.0;
     }
+
+    shares.retain(|&share| share != 0.0);
+    shares.sort_by(f64::total_cmp);
+    let excess = |share: &f64| (share - MOST_SHARE * shares[shares.len() / 2]).max(0.0);
+    scatter -= shares.iter().map(excess).sum::<f64>();
 
     let mut rng = stream(estimator.seed, "curvature probes", 0);
     let mut curvature = 0.0;
@@ -88,7 +108,7 @@ fn ratio<M: Model + Clone>(
         add_scaled(&mut moved, step, &direction);
         problem.objective.loss.evaluate(&moved, &mut other);
         add_scaled(&mut other, -1.0, &gradient);
-        problem.objective.fixed.iter().for_each(|&k| other[k] = 0.0);
+        hidden.iter().for_each(|&k| other[k] = 0.0);
         curvature += dot(&signs, &other) / step / draws as f64;
     }
     Some(scatter / (parts - 1.0) / curvature).filter(|ratio| ratio.is_finite() && *ratio > 0.0)

@@ -1,14 +1,20 @@
-use bregman_core::{Layout, Model, Role, Samples};
+use std::ops::Range;
+
+use bregman_core::kernel::simd::dot;
+use bregman_core::{Domain, Layout, Model, Role, Samples};
 
 use super::dispersion;
 use super::grid::Grid;
 use super::outcome::{Candidate, best};
 use super::walk::{Search, Walk, is_usable};
-use crate::fitting::Estimator;
+use crate::fitting::{Estimator, Problem};
 use crate::{Error, Stop};
 
 /// The dispersion is measured again when the loss has changed by this share.
 const STALE: f64 = 0.05;
+
+/// A score needs a gradient below this share of the penalty.
+const ROUGHNESS: f64 = 0.01;
 
 /// What EBIC charges for the groups that are not zero.
 struct Prices {
@@ -61,6 +67,42 @@ impl Prices {
     }
 }
 
+/// Holds at zero every group that would not pay its own price, even if it were not shrunken.
+///
+/// EBIC scores the shrunken fit, so it lets in faint edges to shrink the strong ones less. Freed of
+/// the penalty λ, a group of norm w would save N·(λ + h·w)²/(φ·h), for the curvature h. The
+/// statistics must be standardised, so that one h serves all.
+fn prune<M: Model + Clone>(
+    problem: &mut Problem<M>,
+    prices: &Prices,
+    (penalty, dispersion): (f64, f64),
+) {
+    let (point, lambda) = (problem.point.clone(), penalty / prices.rows);
+    let norm = |group: &Range<usize>| dot(&point[group.clone()], &point[group.clone()]).sqrt();
+    let mut groups = problem.lasso().groups;
+    groups.sort_by(|a, b| norm(a).total_cmp(&norm(b)));
+    let active = &groups[groups.partition_point(|group| norm(group) == 0.0)..];
+    // Without the weaker half the loss rises by λ·w + h·w²/2 for each, and a little for their overlap.
+    let (weaker, loss) = (&active[..active.len().div_ceil(2)], problem.loss());
+    (weaker.iter()).for_each(|group| problem.point[group.clone()].fill(0.0));
+    let [sum, squares] = [1, 2].map(|k| weaker.iter().map(|it| norm(it).powi(k)).sum::<f64>());
+    let curvature = 2.0 * (problem.loss() - loss - lambda * sum) / squares;
+    problem.point.copy_from_slice(&point);
+    if !(curvature.is_normal() && curvature > 0.0) {
+        return;
+    }
+    let mut fixed = problem.objective.fixed.to_vec();
+    for group in groups {
+        let gain = prices.rows * (lambda + curvature * norm(&group)).powi(2);
+        let price = group.len() as f64 * prices.rows.ln().max(0.0) + prices.per_group;
+        if norm(&group) == 0.0 || gain < price * dispersion * curvature {
+            problem.point[group.clone()].fill(0.0);
+            fixed.extend(group);
+        }
+    }
+    (problem.objective.fixed, problem.descent) = (fixed.into(), None);
+}
+
 /// Scores a grid by 2·(summed loss)/φ plus the [`Prices`] of what is not zero.
 ///
 /// The dispersion φ can grow as the model sharpens, as in score matching, where the loss falls
@@ -84,8 +126,12 @@ pub(super) fn search<M: Model + Clone>(
     let (mut candidates, mut best_point) = (Vec::new(), walk.problem.point.clone());
     let (mut dispersion, mut least, mut measured_at) = (1.0, None, None);
     let (mut deviance, mut last_loss, mut cut_short) = (0.0, 0.0, false);
+    let (tolerance, mut at_best) = (walk.solver.tolerance, (0.0, dispersion));
     while let Some(penalty) = grid.after(&candidates) {
+        // The winner is solved again in full.
+        walk.solver.tolerance = tolerance.max((ROUGHNESS * penalty / total).min(100.0 * tolerance));
         let solution = walk.solve(penalty)?;
+        walk.solver.tolerance = tolerance;
         let first = candidates.is_empty();
         cut_short = !is_usable(&solution) || (!first && walk.problem.is_improper());
         if solution.stop == Stop::Cancelled || (cut_short && first) {
@@ -110,9 +156,13 @@ pub(super) fn search<M: Model + Clone>(
         candidates.push(Candidate { penalty, score });
         if best(&candidates) + 1 == candidates.len() {
             best_point.copy_from_slice(&walk.problem.point);
+            at_best = (penalty, dispersion);
         }
     }
     walk.problem.point = best_point;
+    if matches!(data.domain(), Domain::Mixed(_)) {
+        prune(&mut walk.problem, &prices, at_best);
+    }
     Ok(Search {
         candidates,
         passes: 0,

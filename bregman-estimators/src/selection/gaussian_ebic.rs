@@ -41,6 +41,9 @@ pub(super) fn search<M: Model + Clone>(
     );
     let patience = given.as_ref().map_or(PATIENCE, |_| usize::MAX);
     let penalties = given.unwrap_or_else(|| Grid::geometric(top * rows, 2, 99, 0).penalties);
+    let floor = lasso.floor().map_or(f64::MIN, |floor| rows * floor);
+    let least =
+        |deviance: f64, edges: usize| deviance + price * (0.98 * edges as f64 - 2.0).max(0.0);
     let go_on = |done| (walk.solver.monitor).report("choosing the penalty", done, None);
     let mut solve = |place: usize| -> Result<Option<Scored>, Error> {
         lasso.solve(penalties[place] / rows, TOLERANCE, &|| go_on(place).is_ok());
@@ -63,16 +66,16 @@ pub(super) fn search<M: Model + Clone>(
             break;
         };
         candidates.push(candidate(&scored));
+        let is_hopeless = least(floor, scored.edges) > candidates[best(&candidates)].score;
         ends.push(scored);
-        if candidates.len() - best(&candidates) > patience {
+        if (is_hopeless && stride > 1) || candidates.len() - best(&candidates) > patience {
             break;
         }
     }
     for stretch in ends.windows(2) {
         let (mut edges, deviance) = (stretch[0].edges, stretch[1].deviance);
         for place in stretch[0].place + 1..stretch[1].place {
-            let fewest = (0.98 * edges as f64 - 2.0).max(0.0);
-            if deviance + price * fewest > candidates[best(&candidates)].score {
+            if least(deviance, edges) > candidates[best(&candidates)].score {
                 break;
             }
             if let Some(scored) = solve(place)? {

@@ -19,6 +19,7 @@ impl<M: Model + Clone> Estimator<M> {
     /// zero. φ is the ratio of the gradient's variance to the loss's curvature, measured on the
     /// data: it puts the loss of any method on the scale of a log-likelihood. The price of
     /// a column's d edges is raised by (N/(N − d − 2))², which keeps a short table sparse.
+    /// On mixed columns, an edge that would not pay its price even without the penalty is then held at zero.
     ///
     /// The [likelihood](crate::Likelihood) of a Gaussian has 100 penalties over a factor of 100, and
     /// the EBIC deviance + edges·(ln N + 4γ·ln d) for d columns. There γ = 0.5 is customary.

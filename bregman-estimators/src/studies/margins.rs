@@ -81,6 +81,26 @@ fn features(data: &Samples) -> Result<Samples, Error> {
     Ok(Samples::real(width, cells)?.with_weights(data.weights().to_vec())?)
 }
 
+/// Each row's number of gaps, if the groups differ in that at 1%. A shuffle would else even out
+/// the gaps, and with them the noise and the sparsity of the groups' fits.
+pub(super) fn gaps(
+    data: &Samples,
+    groups: &[usize],
+    count: usize,
+) -> Result<Option<Vec<usize>>, Error> {
+    let d = data.columns();
+    let is_gap = |at: &usize| value(data.rows(), *at) == Imputation::GAP;
+    let gaps =
+        Vec::from_iter((0..data.len()).map(|row| (row * d..(row + 1) * d).filter(is_gap).count()));
+    let numbers = Samples::real(1, gaps.iter().map(|&n| n as f64).collect())?;
+    Ok(strata(
+        &numbers.with_weights(data.weights().to_vec())?,
+        groups,
+        count,
+    )?
+    .map(|_| gaps))
+}
+
 /// A stratum for each row, within which all are about as likely to be of each group. `None` if the
 /// groups' means do not differ at 1%.
 ///

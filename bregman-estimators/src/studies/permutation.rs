@@ -45,6 +45,8 @@ pub struct Permutations {
 }
 
 /// How a permutation test allows for groups that differ in their means, which no edge describes.
+///
+/// Unless they are ignored, groups that differ in their gaps exchange only rows with equally many.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Margins {
@@ -172,7 +174,10 @@ impl Permutations {
             _ => {}
         }
         let data = standardised.as_ref().unwrap_or(data);
-        let strata = stratify(cards, groups, matched.as_deref());
+        let gaps =
+            margins::gaps(data, groups, last + 1)?.filter(|_| self.margins != Margins::Ignored);
+        let key = |row: usize| [&matched, &gaps].map(|of| of.as_ref().map_or(0, |all| all[row]));
+        let strata = stratify(cards, groups, &key);
         let observe = |group| {
             let rows = data.select(|row| groups[row] == group)?;
             refit(&rows, self.seed).map_err(|message| Error::Callback { message })
@@ -231,7 +236,7 @@ impl Permutations {
                 (Margins::Matched, None) => Margins::Ignored,
                 (margins, _) => margins,
             },
-            overlap: matched.map_or(1.0, |_| overlap(&strata)),
+            overlap: matched.or(gaps).map_or(1.0, |_| overlap(&strata)),
             weights,
             fitted,
             first_failure: failures.first,
@@ -239,21 +244,23 @@ impl Permutations {
     }
 }
 
-fn stratify(cards: Vec<Card>, groups: &[usize], strata: Option<&[usize]>) -> Vec<Stratum> {
-    let (mut crossing, mut whole) = (Vec::new(), BTreeMap::<usize, Stratum>::new());
+fn stratify(cards: Vec<Card>, groups: &[usize], key: &dyn Fn(usize) -> [usize; 2]) -> Vec<Stratum> {
+    let (mut crossing, mut whole) = (Vec::new(), BTreeMap::<_, Stratum>::new());
     for card in cards {
         let first = card.rows[0].0;
         if (card.rows.iter()).all(|&(row, _)| groups[row] == groups[first]) {
-            let stratum = strata.map_or(0, |strata| strata[first]);
-            whole.entry(stratum).or_default().add(card, groups[first]);
+            whole
+                .entry(key(first))
+                .or_default()
+                .add(card, groups[first]);
             continue;
         }
-        let mut own = Stratum::default();
+        let mut own = BTreeMap::<_, Stratum>::new();
         for member in card.rows {
             let (rows, copies) = (vec![member], 1);
-            own.add(Card { rows, copies }, groups[member.0]);
+            (own.entry(key(member.0)).or_default()).add(Card { rows, copies }, groups[member.0]);
         }
-        crossing.push(own);
+        crossing.extend(own.into_values());
     }
     whole.into_values().chain(crossing).collect()
 }

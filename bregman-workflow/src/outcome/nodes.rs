@@ -32,7 +32,24 @@ pub struct Nodes {
 
 /// The centralities that a network has, each with its name. Edges with no sign have no influence.
 pub fn centralities(network: &Network, groups: &[String]) -> Result<Vec<(&'static str, Vec<f64>)>> {
-    let (n, ties) = (network.variables(), network.ties());
+    of_ties(network, &network.ties(), groups)
+}
+
+/// The same of the differences between two networks' edges.
+pub fn distances(
+    [ours, theirs]: [&Network; 2],
+    groups: &[String],
+) -> Result<Vec<(&'static str, Vec<f64>)>> {
+    let ties = Vec::from_iter(ours.ties().iter().zip(theirs.ties()).map(|(a, b)| a - b));
+    of_ties(ours, &ties, groups)
+}
+
+fn of_ties(
+    network: &Network,
+    ties: &[f64],
+    groups: &[String],
+) -> Result<Vec<(&'static str, Vec<f64>)>> {
+    let n = network.variables();
     let numbers = Vec::from_iter(
         groups
             .iter()
@@ -44,7 +61,7 @@ pub fn centralities(network: &Network, groups: &[String]) -> Result<Vec<(&'stati
     )?;
     let mut found = vec![("strength", all.strength)];
     if (0..n).any(|node| network.is_signed([node; 2])) {
-        let signed = (pairs::all(n).zip(&ties))
+        let signed = (pairs::all(n).zip(ties))
             .map(|((i, j), tie)| f64::from(network.is_signed([i, j])) * tie);
         found.push((
             INFLUENCE,
@@ -70,22 +87,36 @@ impl Nodes {
     /// Keeps the intervals of a statistic, if there were enough resamples.
     ///
     /// A resample adds noise to every edge, and so raises a sum of their sizes. Its percentiles
-    /// are therefore moved back by the mean of that rise.
-    pub fn add_intervals(&mut self, name: &str, estimates: &[f64], found: &[Variation]) {
+    /// are therefore moved back by the mean of that rise. The estimate holds such noise too, so its
+    /// lower end takes off all that the `distances` from the resamples allow.
+    pub fn add_intervals(
+        &mut self,
+        name: &str,
+        estimates: &[f64],
+        found: &[Variation],
+        distances: &[Variation],
+    ) {
         let least = if name == INFLUENCE { f64::MIN } else { 0.0 };
         let most = if name == PREDICTABILITY {
             1.0
         } else {
             f64::MAX
         };
-        let interval = |(&value, it): (&f64, &Variation)| {
+        let interval = |(node, (&value, it)): (usize, (&f64, &Variation))| {
             let [lower, upper] = [it.lower, it.upper].map(|end| end - it.mean + value);
+            let distance = distances.get(node).filter(|_| name != INFLUENCE);
+            let lower = distance.map_or(lower, |distance| value - distance.upper);
             [lower.clamp(least, value), upper.clamp(value, most)]
         };
         if found.iter().all(|it| it.lower.is_finite()) {
             (self.intervals).insert(
                 name.into(),
-                estimates.iter().zip(found).map(interval).collect(),
+                estimates
+                    .iter()
+                    .zip(found)
+                    .enumerate()
+                    .map(interval)
+                    .collect(),
             );
         }
     }

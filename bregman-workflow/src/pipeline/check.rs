@@ -43,9 +43,7 @@ pub fn mended(
         false => "maximum likelihood",
     };
     if let Err(error) = next.check_memory(data, run) {
-        run.warn(format!(
-            "the fit cannot go on to {other}: {error}"
-        ));
+        run.warn(format!("the fit cannot go on to {other}: {error}"));
         return Ok(first);
     }
     let method = plan.method;

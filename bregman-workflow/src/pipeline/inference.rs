@@ -9,7 +9,7 @@ use bregman_io::{Message, Run, Within, message};
 use crate::data::Data;
 use crate::edges::Network;
 use crate::families::Family;
-use crate::outcome::nodes::{Nodes, centralities};
+use crate::outcome::nodes::{Nodes, centralities, distances};
 use crate::outcome::{EdgeErrors, Stability};
 use crate::report::FitReport;
 use crate::{Error, Result};
@@ -94,6 +94,7 @@ pub fn bootstrap(
         let network = refit(rows, seed)?;
         let of_nodes = centralities(&network, &nodes.groups)?
             .into_iter()
+            .chain(distances([&network, estimate], &nodes.groups)?)
             .flat_map(|it| it.1);
         Ok(network.weights().into_iter().chain(of_nodes).collect())
     };
@@ -103,11 +104,12 @@ pub fn bootstrap(
     let n = data.samples.columns();
     let of_nodes = found.statistics.split_off(pairs::count(n));
     if data.variables.sites.is_none() {
-        for ((name, values), found) in centralities(estimate, &nodes.groups)?
-            .into_iter()
-            .zip(of_nodes.chunks(n))
+        let (own, apart) = of_nodes.split_at(of_nodes.len() / 2);
+        let each = own.chunks(n).zip(apart.chunks(n));
+        for ((name, values), (own, apart)) in
+            centralities(estimate, &nodes.groups)?.into_iter().zip(each)
         {
-            nodes.add_intervals(name, &values, found);
+            nodes.add_intervals(name, &values, own, apart);
         }
     }
     for ((i, j), edge) in pairs::all(n).zip(&mut found.statistics) {

@@ -98,6 +98,7 @@ pub fn predictability<M: Family>(
             PREDICTABILITY,
             &found.shares(),
             &found.variation(&bootstrap)?,
+            &[],
         );
     }
     Ok(())

@@ -8,6 +8,8 @@ use bregman_core::shared::moments::Moments;
 
 /// Past these sweeps the general solver takes over, and judges the result.
 const MOST_SWEEPS: usize = 200;
+/// Rows of the estimate are padded to a multiple of this, so that no sum has a scalar tail.
+const LANES: usize = 4;
 
 /// Minimises tr SK − ln |K| + λ·Σ|Kᵢⱼ| over i ≠ j, by a lasso regression for each column in turn.
 pub(crate) struct GraphicalLasso {
@@ -24,10 +26,11 @@ impl GraphicalLasso {
     /// Starts with no edge. A constant column gets a variance of 1.
     pub fn new(moments: Moments) -> Self {
         let (d, mut covariance) = (moments.mean.len(), moments.covariance);
-        let mut fitted = vec![0.0; d * d];
-        for at in (0..d * d).step_by(d + 1) {
-            covariance[at] += f64::from(covariance[at] == 0.0);
-            fitted[at] = covariance[at];
+        let width = d.next_multiple_of(LANES);
+        let mut fitted = vec![0.0; d * width];
+        for (j, variance) in covariance.iter_mut().step_by(d + 1).enumerate() {
+            *variance += f64::from(*variance == 0.0);
+            fitted[j * (width + 1)] = *variance;
         }
         let mut lasso = Self {
             mean: moments.mean,
@@ -47,17 +50,30 @@ impl GraphicalLasso {
         sizes.fold(0.0, f64::max)
     }
 
+    /// The least deviance that any λ could give, unless the covariance is singular.
+    pub fn floor(&self) -> Option<f64> {
+        let d = self.mean.len();
+        Some(d as f64 + Cholesky::new(&self.covariance, d)?.log_determinant())
+    }
+
     /// Sweeps until no entry of K⁻¹ moves by `tolerance`, or `go_on` says no.
     pub fn solve(&mut self, lambda: f64, tolerance: f64, go_on: &dyn Fn() -> bool) {
         // Rounding must not let an edge in at the top.
         let lambda = (lambda * (1.0 + 1e-12)).min(self.top());
         // A step toward the covariance keeps both properties, which the sweeps need.
         let share = (lambda / self.reach).min(1.0);
-        for (fitted, covariance) in self.fitted.iter_mut().zip(&self.covariance) {
-            *fitted = covariance + share * (*fitted - covariance);
+        let d = self.mean.len();
+        let mut column = vec![0.0; d.next_multiple_of(LANES)];
+        for (row, targets) in self
+            .fitted
+            .chunks_mut(column.len())
+            .zip(self.covariance.chunks(d))
+        {
+            for (fitted, covariance) in row.iter_mut().zip(targets) {
+                *fitted = covariance + share * (*fitted - covariance);
+            }
         }
         self.reach = lambda;
-        let (d, mut column) = (self.mean.len(), self.mean.clone());
         for _ in 0..MOST_SWEEPS {
             let moved = vectorised(
                 #[inline(always)]
@@ -78,12 +94,14 @@ impl GraphicalLasso {
     /// Solves for one column of K⁻¹, and says how far it moved.
     #[inline(always)]
     fn regress(&mut self, j: usize, tolerance: f64, column: &mut [f64]) -> f64 {
-        let (d, lambda, fitted) = (column.len(), self.reach, &mut self.fitted);
+        let (d, width) = (self.mean.len(), column.len());
+        let (lambda, fitted) = (self.reach, &mut self.fitted);
         let (slopes, target) = (&mut self.slopes[j * d..][..d], &self.covariance[j * d..]);
         column.fill(0.0);
         for k in (0..d).filter(|&k| slopes[k] != 0.0) {
-            add(column, slopes[k], &fitted[k * d..]);
+            add(column, slopes[k], &fitted[k * width..]);
         }
+        let mut enough = None;
         for _ in 0..5 * MOST_SWEEPS {
             let mut largest = 0f64;
             for k in 0..d {
@@ -91,29 +109,31 @@ impl GraphicalLasso {
                 if k == j || (slopes[k] == 0.0 && gap.abs() <= lambda) {
                     continue;
                 }
-                let variance = fitted[k * (d + 1)];
+                let variance = fitted[k * (width + 1)];
                 let pull = gap + variance * slopes[k];
-                let slope = (pull - pull.clamp(-lambda, lambda)) / variance;
+                let slope = (pull - pull.clamp(-lambda, lambda)) * variance.recip();
                 let step = slope - std::mem::replace(&mut slopes[k], slope);
                 largest = largest.max((step * variance).abs());
-                add(column, step, &fitted[k * d..]);
+                add(column, step, &fitted[k * width..]);
             }
-            if largest < tolerance {
+            // The other columns will move this one again.
+            if largest < *enough.get_or_insert(tolerance.max(0.2 * largest.min(0.1 * lambda))) {
                 break;
             }
         }
         let mut moved = 0f64;
         for k in (0..d).filter(|&k| k != j) {
-            moved = moved.max((column[k] - fitted[j * d + k]).abs());
-            (fitted[j * d + k], fitted[k * d + j]) = (column[k], column[k]);
+            moved = moved.max((column[k] - fitted[j * width + k]).abs());
+            (fitted[j * width + k], fitted[k * width + j]) = (column[k], column[k]);
         }
         moved
     }
 
     fn precision(&self) -> Vec<f64> {
         let (d, mut precision) = (self.mean.len(), self.slopes.clone());
-        for (j, (row, fitted)) in (precision.chunks_mut(d).zip(self.fitted.chunks(d))).enumerate() {
-            let diagonal = (fitted[j] - dot(row, fitted)).recip();
+        let fitted = self.fitted.chunks(d.next_multiple_of(LANES));
+        for (j, (row, fitted)) in precision.chunks_mut(d).zip(fitted).enumerate() {
+            let diagonal = (fitted[j] - dot(row, &fitted[..d])).recip();
             row.iter_mut().for_each(|slope| *slope *= -diagonal);
             row[j] = diagonal;
         }
@@ -148,5 +168,9 @@ impl GraphicalLasso {
 
 #[inline(always)]
 fn add(sums: &mut [f64], factor: f64, terms: &[f64]) {
-    (sums.iter_mut().zip(terms)).for_each(|(sum, term)| *sum += factor * term);
+    let terms = terms.as_chunks::<LANES>().0;
+    for (sums, terms) in sums.as_chunks_mut::<LANES>().0.iter_mut().zip(terms) {
+        let old = *sums;
+        *sums = std::array::from_fn(|lane| old[lane] + factor * terms[lane]);
+    }
 }

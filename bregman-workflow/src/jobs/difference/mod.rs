@@ -168,7 +168,7 @@ pub fn run(
     }
     if found.overlap < LEAST_OVERLAP {
         run.warn(message!(
-            "the groups' means are so far apart that few rows can change places, so a difference \
+            "the groups' means or gaps are so far apart that few rows can change places, so a difference \
              would be hard to find; " free_shuffle " tests whether the groups differ in any way"
         ));
     }
