@@ -28,44 +28,32 @@ pub(super) fn estimate<M: Model + Clone>(
     problem: &mut Problem<M>,
     data: &Samples,
 ) -> Option<f64> {
-    let ratios =
-        [true, false].map(|preconditioned| ratio(estimator, problem, data, preconditioned));
-    ratios.into_iter().flatten().reduce(f64::max)
-}
-
-fn ratio<M: Model + Clone>(
-    estimator: &Estimator<M>,
-    problem: &mut Problem<M>,
-    data: &Samples,
-    preconditioned: bool,
-) -> Option<f64> {
     let (point, dimension) = (&problem.point, problem.point.len());
     let draws = (TERMS / dimension.max(1)).clamp(4, 100);
     let [mut gradient, mut other] = [(); 2].map(|()| vec![0.0; dimension]);
     problem.objective.loss.evaluate(point, &mut gradient);
-    let inverse =
-        preconditioned.then(|| problem.objective.preconditioner(point, Default::default()));
-    let mut inverse = inverse.flatten();
+    let mut inverse = problem.objective.preconditioner(point, Default::default());
     let mut hidden = problem.objective.fixed.to_vec();
     // One skewed column would outweigh the rest. So own terms are left out, and each coupling's
     // share of the scatter is kept, to be capped.
-    let mut shares = Vec::new();
+    let mut shares = [Vec::new(), Vec::new()];
     if matches!(data.domain(), Domain::Mixed(_)) {
-        shares.resize(dimension, 0.0);
+        shares.fill(vec![0.0; dimension]);
         let own = (problem.objective.layout.groups()).filter(|group| !group.role.is_penalised());
         hidden.extend(own.flat_map(|group| group.range));
     }
-    let mut image = |vector: &[f64]| {
+    let mut image = |vector: &[f64], preconditioned: bool| {
         let mut image = vector.to_vec();
         hidden.iter().for_each(|&k| image[k] = 0.0);
-        inverse
-            .iter_mut()
-            .for_each(|inverse| inverse.apply(&mut image));
+        if let Some(inverse) = inverse.as_mut().filter(|_| preconditioned) {
+            inverse.apply(&mut image);
+        }
         image
     };
 
     // Welford's recurrence for the weighted scatter of the gradients of parts of the data.
-    let (mut mean, mut weight, mut scatter, mut parts) = (vec![0.0; dimension], 0.0, 0.0, 0.0);
+    let (mut mean, mut weight, mut scatters, mut parts) =
+        (vec![0.0; dimension], 0.0, [0.0; 2], 0.0);
     let folds = Splits::new(estimator, data, draws + 1).ok()?;
     for (
         Part {
@@ -82,34 +70,40 @@ fn ratio<M: Model + Clone>(
         loss.evaluate(point, &mut other);
         add_scaled(&mut other, -1.0, &mean);
         let share = part.total_weight() / (weight + part.total_weight());
-        let image = image(&other);
-        scatter += weight * share * dot(&other, &image);
-        for ((sum, a), b) in shares.iter_mut().zip(&other).zip(image) {
-            *sum += weight * share * a * b;
+        for kind in (0..2).filter(|_| weight > 0.0) {
+            let image = image(&other, kind == 0);
+            scatters[kind] += weight * share * dot(&other, &image);
+            for ((sum, a), b) in shares[kind].iter_mut().zip(&other).zip(image) {
+                *sum += weight * share * a * b;
+            }
         }
         add_scaled(&mut mean, share, &other);
         weight += part.total_weight();
         parts += 1.0;
     }
 
-    shares.retain(|&share| share != 0.0);
-    shares.sort_by(f64::total_cmp);
-    let excess = |share: &f64| (share - MOST_SHARE * shares[shares.len() / 2]).max(0.0);
-    scatter -= shares.iter().map(excess).sum::<f64>();
-
-    let mut rng = stream(estimator.seed, "curvature probes", 0);
-    let mut curvature = 0.0;
-    for _ in 0..draws {
-        let sign = |_| if rng.random() { 1.0 } else { -1.0 };
-        let signs: Vec<f64> = (0..dimension).map(sign).collect();
-        let direction = image(&signs);
-        let step = NUDGE / largest_magnitude(&direction);
-        let mut moved = point.clone();
-        add_scaled(&mut moved, step, &direction);
-        problem.objective.loss.evaluate(&moved, &mut other);
-        add_scaled(&mut other, -1.0, &gradient);
-        hidden.iter().for_each(|&k| other[k] = 0.0);
-        curvature += dot(&signs, &other) / step / draws as f64;
-    }
-    Some(scatter / (parts - 1.0) / curvature).filter(|ratio| ratio.is_finite() && *ratio > 0.0)
+    // A large model has terms enough in one probe.
+    let probes = if dimension > 4 * TERMS { 1 } else { draws };
+    let ratio = |(kind, mut shares): (usize, Vec<f64>)| {
+        shares.retain(|&share| share != 0.0);
+        shares.sort_by(f64::total_cmp);
+        let excess = |share: &f64| (share - MOST_SHARE * shares[shares.len() / 2]).max(0.0);
+        let scatter = scatters[kind] - shares.iter().map(excess).sum::<f64>();
+        let (mut rng, mut curvature) = (stream(estimator.seed, "curvature probes", 0), 0.0);
+        for _ in 0..probes {
+            let sign = |_| if rng.random() { 1.0 } else { -1.0 };
+            let signs: Vec<f64> = (0..dimension).map(sign).collect();
+            let direction = image(&signs, kind == 0);
+            let step = NUDGE / largest_magnitude(&direction);
+            let mut moved = point.clone();
+            add_scaled(&mut moved, step, &direction);
+            problem.objective.loss.evaluate(&moved, &mut other);
+            add_scaled(&mut other, -1.0, &gradient);
+            hidden.iter().for_each(|&k| other[k] = 0.0);
+            curvature += dot(&signs, &other) / step / probes as f64;
+        }
+        scatter / (parts - 1.0) / curvature
+    };
+    let ratios = shares.into_iter().enumerate().map(ratio);
+    (ratios.filter(|ratio| ratio.is_finite() && *ratio > 0.0)).reduce(f64::max)
 }

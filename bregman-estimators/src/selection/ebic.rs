@@ -16,6 +16,10 @@ const STALE: f64 = 0.05;
 /// A score needs a gradient below this share of the penalty.
 const ROUGHNESS: f64 = 0.01;
 
+/// A search ends once a step buys under half of its price, with the score above the best by the
+/// price of this many parameters. The fits past that are the densest, and cost the most.
+const HOPELESS: f64 = 100.0;
+
 /// What EBIC charges for the groups that are not zero.
 struct Prices {
     rows: f64,
@@ -146,14 +150,23 @@ pub(super) fn search<M: Model + Clone>(
             dispersion = measured.max(*least.get_or_insert(measured));
             measured_at = Some(loss);
         }
-        deviance += 2.0 * total * (loss - last_loss) / dispersion;
+        let gain = 2.0 * total * (last_loss - loss) / dispersion;
+        deviance -= gain;
         last_loss = loss;
         let score = deviance + prices.of(&walk.problem.objective.layout, &walk.problem.point);
         // Some column has as many neighbours as the rows can tell apart.
         if !score.is_finite() && !first {
             break;
         }
+        let rise = (candidates.last()).map_or(0.0, |last: &Candidate| score - last.score);
         candidates.push(Candidate { penalty, score });
+        let excess = score - candidates[best(&candidates)].score;
+        if !grid.is_given()
+            && rise > gain
+            && excess > HOPELESS * (total.ln().max(1.0) + prices.per_group)
+        {
+            break;
+        }
         if best(&candidates) + 1 == candidates.len() {
             best_point.copy_from_slice(&walk.problem.point);
             at_best = (penalty, dispersion);

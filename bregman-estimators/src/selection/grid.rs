@@ -25,6 +25,10 @@ impl Grid {
         }
     }
 
+    pub fn is_given(&self) -> bool {
+        self.patience == usize::MAX
+    }
+
     /// The next penalty to score, unless the search is over.
     pub fn after(&self, scored: &[Candidate]) -> Option<f64> {
         let hopeful = scored.len() - best(scored) <= self.patience;

@@ -13,7 +13,8 @@ impl<M: Model + Clone> Estimator<M> {
     /// Chooses the L1 penalty, and fits the model with it. The L2 penalty stays as it is set.
     ///
     /// The grid starts at the least penalty that zeroes every group, and falls by a factor of 10
-    /// every 16 steps. It ends 8 steps past the best, or where the loss has no lower bound.
+    /// every 16 steps. It ends 8 steps past the best, or where the loss has no lower bound, or
+    /// where EBIC is far above its best and still rising steeply.
     ///
     /// EBIC is 2·(summed loss)/φ + parameters·ln N + 2γ·groups·ln(all groups), counting what is not
     /// zero. φ is the ratio of the gradient's variance to the loss's curvature, measured on the

@@ -1,29 +1,23 @@
 //! Inverse Hessians of objectives in a quadratic form, which cost O(d³) for its d²/2 parameters.
 
-use bregman_core::kernel::linalg::{Eigen, matrix_power, multiply, view, view_mut};
+use std::sync::Arc;
+
+use bregman_core::kernel::linalg::{add_symmetric_product, matrix_power, multiply, view, view_mut};
+use bregman_core::kernel::pairs;
 use bregman_core::kernel::simd::dot;
 use bregman_core::shared::moments::Moments;
 use bregman_core::{Preconditioner, Ridge};
+use rayon::prelude::*;
 
+use super::face::Face;
 use super::form::Form;
+use super::spread::{FLOOR, Spread, with_spread};
 use super::statistics::Statistics;
-
-/// The least eigenvalue that is inverted, relative to the largest.
-const FLOOR: f64 = 1e-13;
 
 /// The least ridge that stands for entries held at zero, relative to the largest eigenvalue.
 const LEAST_SHIFT: f64 = 1e-6;
 
-/// Gives a constant column, whose parameters are held anyway, a variance that is harmless.
-fn with_spread(mut covariance: Vec<f64>, d: usize) -> Vec<f64> {
-    let variances = covariance.iter_mut().step_by(d + 1);
-    variances
-        .filter(|variance| **variance == 0.0)
-        .for_each(|variance| *variance = 1.0);
-    covariance
-}
-
-/// Replaces M by P·M·Pᵀ, or by Pᵀ·M·P.
+/// Replaces the symmetric M by P·M·Pᵀ, or by Pᵀ·M·P.
 fn conjugate(matrix: &mut [f64], by: &[f64], d: usize, transposed: bool) {
     let by = if transposed {
         view(by, d).transpose()
@@ -31,8 +25,13 @@ fn conjugate(matrix: &mut [f64], by: &[f64], d: usize, transposed: bool) {
         view(by, d)
     };
     let mut half = vec![0.0; d * d];
-    multiply(view_mut(&mut half, d), by, view(matrix, d));
-    multiply(view_mut(matrix, d), view(&half, d), by.transpose());
+    const PANEL: usize = 128;
+    (half.par_chunks_mut(PANEL * d).enumerate()).for_each(|(panel, out)| {
+        let rows = by.subrows(panel * PANEL, out.len() / d);
+        multiply(view_mut(out, d), rows, view(matrix, d));
+    });
+    matrix.fill(0.0);
+    add_symmetric_product(matrix, view(&half, d), by.transpose());
 }
 
 /// For score matching: the inverse of V ↦ ½(AVC + CVA), with A the diagonal of mean weights and
@@ -42,68 +41,66 @@ fn conjugate(matrix: &mut [f64], by: &[f64], d: usize, transposed: bool) {
 pub(super) struct Lyapunov {
     field_curvatures: Vec<f64>,
     centres: Vec<f64>,
-    basis: Vec<f64>,
-    values: Vec<f64>,
+    spread: Arc<Spread>,
+    ridge: f64,
 }
 
 impl Lyapunov {
-    pub fn new(statistics: &Statistics, ridge: Ridge) -> Option<Self> {
-        let d = statistics.weights.len();
-        let weights: Vec<f64> = statistics
-            .weights
-            .iter()
-            .map(|&a| if a > 0.0 { a } else { 1.0 })
-            .collect();
+    pub fn new(statistics: &Statistics, ridge: Ridge) -> Self {
+        let (weights, d) = (&statistics.spread.weights, statistics.weights.len());
         let field_curvatures: Vec<f64> = weights.iter().map(|a| a + 2.0 * ridge.fields).collect();
-        let centres = (0..d * d)
-            .map(|k| statistics.firsts[k] / field_curvatures[k / d])
-            .collect();
-        let mut scaled = with_spread(statistics.covariance.clone(), d);
-        for (k, entry) in scaled.iter_mut().enumerate() {
-            *entry /= (weights[k / d] * weights[k % d]).sqrt();
-        }
-        let Eigen {
-            mut values,
-            vectors: mut basis,
-        } = Eigen::new(&scaled, d)?;
-        basis
-            .iter_mut()
-            .zip(weights.iter().cycle())
-            .for_each(|(entry, a)| *entry /= a.sqrt());
-        let (least, mean_square) = (FLOOR * values[d - 1], dot(&weights, &weights) / d as f64);
-        values
-            .iter_mut()
-            .for_each(|value| *value = value.max(least) + ridge.weights / mean_square);
-        Some(Self {
+        let rows = statistics.firsts.chunks(d).zip(&field_curvatures);
+        let mut centres = Vec::with_capacity(d * d);
+        rows.for_each(|(row, own)| centres.extend(row.iter().map(|first| first / own)));
+        Self {
             field_curvatures,
             centres,
-            basis,
-            values,
-        })
+            spread: statistics.spread.clone(),
+            ridge: ridge.weights * d as f64 / dot(weights, weights),
+        }
+    }
+
+    /// The exact inverse, where few entries are free.
+    fn apply_on(&self, face: &Face, vector: &mut [f64]) {
+        let (d, centres) = (self.field_curvatures.len(), &self.centres);
+        // A coupling is minus an entry of K, and stands for two of them.
+        let parameter = |i: usize, j: usize| match i == j {
+            true => (d + i, 1.0),
+            false => (2 * d + pairs::index(d, i.min(j), i.max(j)), -0.5),
+        };
+        let gradient = face.places().map(|(i, j)| {
+            let (at, factor) = parameter(i, j);
+            factor * vector[at]
+                + 0.5 * (vector[i] * centres[i * d + j] + vector[j] * centres[j * d + i])
+        });
+        let matrices = (&self.spread.weights[..], &self.spread.covariance[..]);
+        let step = face.solve(matrices, self.ridge, gradient.collect());
+        vector[d..].fill(0.0);
+        (vector.iter_mut().zip(&self.field_curvatures)).for_each(|(x, own)| *x /= own);
+        for ((i, j), entry) in face.places().zip(step) {
+            let (at, factor) = parameter(i, j);
+            vector[at] = factor.signum() * entry;
+            vector[i] += entry * centres[i * d + j];
+        }
     }
 
     /// What to add to each value, so that the masked inverse is close to that of a part of K.
     ///
     /// Holding entries at zero hides the flattest directions. For a random `share` of the entries
     /// it acts as the ridge κ at which the mean of v/(v + κ) is that share.
-    fn shift(&self, share: f64) -> f64 {
+    fn shift(values: &[f64], share: f64) -> f64 {
         if share >= 1.0 {
             return 0.0;
         }
-        let d = self.values.len();
-        let sample: Vec<f64> = self
-            .values
-            .iter()
-            .copied()
-            .step_by(d.div_ceil(32))
-            .collect();
+        let d = values.len();
+        let sample: Vec<f64> = values.iter().copied().step_by(d.div_ceil(32)).collect();
         let kept = |shift: f64| {
             let sums = sample
                 .iter()
                 .flat_map(|a| sample.iter().map(move |b| a + b));
             sums.map(|sum| sum / (sum + 2.0 * shift)).sum::<f64>() / sample.len().pow(2) as f64
         };
-        let (mut low, mut high) = (LEAST_SHIFT * self.values[d - 1], self.values[d - 1] / share);
+        let (mut low, mut high) = (LEAST_SHIFT * values[d - 1], values[d - 1] / share);
         for _ in 0..10 {
             let middle = (low * high).sqrt();
             *if kept(middle) > share {
@@ -122,11 +119,18 @@ impl Preconditioner for Lyapunov {
     }
 
     fn apply_within(&mut self, vector: &mut [f64], free: &[bool]) {
-        let d = self.values.len();
+        let d = self.field_curvatures.len();
+        if let Some(face) = Face::new(free, d) {
+            return self.apply_on(&face, vector);
+        }
+        let Some(eigen) = self.spread.eigen() else {
+            return;
+        };
+        let values = Vec::from_iter(eigen.values.iter().map(|value| value + self.ridge));
         let marks: Vec<f64> = free.iter().map(|&free| f64::from(free)).collect();
         let marks = Form::unpack(&marks, d).precision;
         let share = (dot(&marks, &marks) / (d * d) as f64).max(1.0 / d as f64);
-        let shift = 2.0 * self.shift(share);
+        let shift = 2.0 * Self::shift(&values, share);
         let mask = |matrix: &mut [f64]| {
             matrix
                 .iter_mut()
@@ -136,13 +140,13 @@ impl Preconditioner for Lyapunov {
         let mut step = Form::from_gradient(vector, d);
         step.add_symmetrised(|i, j| vector[i] * self.centres[i * d + j]);
         mask(&mut step.precision);
-        conjugate(&mut step.precision, &self.basis, d, false);
-        for (row, own) in step.precision.chunks_mut(d).zip(&self.values) {
+        conjugate(&mut step.precision, &eigen.vectors, d, false);
+        for (row, own) in step.precision.chunks_mut(d).zip(&values) {
             row.iter_mut()
-                .zip(&self.values)
+                .zip(&values)
                 .for_each(|(entry, other)| *entry *= 2.0 / (share * (own + other + shift)));
         }
-        conjugate(&mut step.precision, &self.basis, d, true);
+        conjugate(&mut step.precision, &eigen.vectors, d, true);
         mask(&mut step.precision);
         for (i, (row, centre)) in step
             .precision

@@ -206,6 +206,6 @@ impl<const NON_NEGATIVE: bool> FastPaths for Quadratic<NON_NEGATIVE> {
         ridge: Ridge,
     ) -> Option<Box<dyn Preconditioner>> {
         let statistics = Statistics::new(data, &self.scaling, weighting);
-        Some(Box::new(Lyapunov::new(&statistics, ridge)?))
+        Some(Box::new(Lyapunov::new(&statistics, ridge)))
     }
 }

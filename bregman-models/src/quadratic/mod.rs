@@ -4,6 +4,7 @@ mod curvature;
 pub(crate) mod decay;
 mod density;
 mod draws;
+mod face;
 pub(crate) mod footprint;
 pub(crate) mod form;
 mod model;
@@ -11,6 +12,7 @@ mod network;
 #[cfg(feature = "serde")]
 mod saved;
 mod score_objective;
+mod spread;
 mod statistics;
 
 pub use model::{Gaussian, NonNegative, Quadratic};

@@ -92,12 +92,10 @@ impl Objective for ScoreObjective {
     }
 
     fn preconditioner(&mut self, _: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
-        let Statistics {
-            covariance,
-            weights,
-            ..
-        } = &self.statistics;
-        let d = weights.len();
+        let (covariance, d) = (
+            &self.statistics.spread.covariance,
+            self.statistics.weights.len(),
+        );
         let all_vary = covariance
             .iter()
             .step_by(d + 1)
@@ -105,7 +103,7 @@ impl Objective for ScoreObjective {
         let exact = (d <= MOST_FACTORISED_COLUMNS && all_vary).then(|| self.factorised(ridge));
         Some(Box::new(Inverse {
             exact: exact.flatten(),
-            approximate: Lyapunov::new(&self.statistics, ridge)?,
+            approximate: Lyapunov::new(&self.statistics, ridge),
         }))
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Column i has the weight hᵢ, and enters through E[hᵢ], E[hᵢz], Γᵢ = E[hᵢzzᵀ], E[hᵢ′] and E[hᵢ′z].
 
+use std::sync::Arc;
+
 use bregman_core::kernel::linalg::{add_product, multiply, view, view_mut};
 use bregman_core::kernel::shards::{self, BLOCK_ROWS};
 use bregman_core::kernel::simd::add_scaled;
@@ -10,6 +12,7 @@ use bregman_core::{Samples, Scaling, Usage, Weighting, Workload};
 use rayon::prelude::*;
 
 use super::form::{Form, column_sums};
+use super::spread::Spread;
 
 /// The most entries of a table of all the Γᵢ: 512 MB, or 406 columns.
 const MOST_TABULATED: usize = 1 << 26;
@@ -20,7 +23,7 @@ fn gains_by_table(rows: usize, d: usize) -> bool {
 }
 
 pub(super) struct Statistics {
-    pub covariance: Vec<f64>,
+    pub spread: Arc<Spread>,
     /// E[hᵢ].
     pub weights: Vec<f64>,
     /// E[hᵢz], one a row.
@@ -108,7 +111,7 @@ impl Statistics {
             *entry -= weight;
         }
         Self {
-            covariance,
+            spread: Spread::new(&weights, covariance),
             weights,
             firsts,
             slope,
