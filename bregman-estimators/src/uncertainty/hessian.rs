@@ -1,8 +1,8 @@
 //! The inverse Hessian of any objective, in closed form or from differences of its gradient.
 
-use bregman_core::kernel::linalg::Cholesky;
 use bregman_core::{Monitor, Objective, check};
 
+use super::sweep;
 use crate::error::{Error, NoErrors};
 
 /// How far a step should move the gradient, relative to that of one row, and whether to step both
@@ -64,14 +64,9 @@ fn invert(mut hessian: Vec<f64>, free: &[bool]) -> Result<Option<Vec<f64>>, NoEr
     if asymmetry > MOST_ASYMMETRY {
         return Ok(None);
     }
-    let factors = Cholesky::new(&hessian, n).ok_or(NoErrors::Singular)?;
-    drop(hessian);
-    if (0..n).any(|k| factors.lower()[(k, k)].powi(2) < LEAST_PIVOT.max(asymmetry)) {
-        return Err(NoErrors::Singular);
-    }
-    let mut inverse = factors.inverse();
-    rescale(&mut inverse, |k| if free[k] { scales[k] } else { 0.0 });
-    Ok(Some(inverse))
+    sweep::invert(&mut hessian, n, LEAST_PIVOT.max(asymmetry)).ok_or(NoErrors::Singular)?;
+    rescale(&mut hessian, |k| if free[k] { scales[k] } else { 0.0 });
+    Ok(Some(hessian))
 }
 
 /// Where the Hessian is wanted.

@@ -11,6 +11,7 @@ mod network;
 mod sandwich;
 pub(crate) mod student;
 mod support;
+mod sweep;
 
 pub use edge::{EdgeTest, EdgeTests, Untested};
 pub use estimate::Estimate;

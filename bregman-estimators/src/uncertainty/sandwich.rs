@@ -40,9 +40,9 @@ impl Uncertainty {
             let most = Self::MOST_PARAMETERS;
             return Err(NoErrors::TooManyParameters { parameters, most }.into());
         }
-        // Four matrices and a round of gradients, or one and two rounds.
+        // Three matrices and a round of gradients, or one and two rounds.
         let n = parameters as f64;
-        Ok(8.0 * n * (4.0 * n + 1024.0).max(n + 2048.0))
+        Ok(8.0 * n * (3.0 * n + 1024.0).max(n + 2048.0))
     }
 
     /// Each parameter with its standard error.
