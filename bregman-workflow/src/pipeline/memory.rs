@@ -87,8 +87,8 @@ impl Visitor for AskPeak<'_> {
             let [ours, pool] = [threads, rayon::current_num_threads()].map(|n| 2 * n - 1);
             let share = ours.min(resamples) as f64 / pool.min(resamples).max(1) as f64;
             let refit = share * (fitting + workload.bytes());
-            // Subsamples keep no statistics.
-            let statistics = (choices.bootstrap).map_or(0, |_| columns * columns / 2 + 3 * columns);
+            // Subsamples keep no statistics. A node has three centralities, and a distance for each.
+            let statistics = (choices.bootstrap).map_or(0, |_| columns * columns / 2 + 6 * columns);
             peak = size.model + Bootstrap::new(resamples).memory(statistics, refit);
         }
         if choices.predictability {
