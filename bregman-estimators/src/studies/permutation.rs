@@ -174,8 +174,10 @@ impl Permutations {
             _ => {}
         }
         let data = standardised.as_ref().unwrap_or(data);
-        let gaps =
-            margins::gaps(data, groups, last + 1)?.filter(|_| self.margins != Margins::Ignored);
+        let gaps = match self.margins {
+            Margins::Ignored => None,
+            _ => margins::gaps(data, groups, last + 1)?,
+        };
         let key = |row: usize| [&matched, &gaps].map(|of| of.as_ref().map_or(0, |all| all[row]));
         let strata = stratify(cards, groups, &key);
         let observe = |group| {

@@ -120,9 +120,10 @@ pub(super) fn of_density(
     let products = mean_products(&shares, m, |range| {
         shape.statistics_of(rows.rows().block(range))
     });
+    let laws = Vec::from_iter((0..shape.columns.len()).map(|at| margin(rows, at).shares));
     let mut own = Vec::new();
-    for (at, column) in shape.columns.iter().enumerate() {
-        let (law, q) = (margin(rows, at).shares, column.variable.states());
+    for (column, law) in shape.columns.iter().zip(&laws) {
+        let q = column.variable.states();
         let covariance = |k: usize| {
             law[k / q] * (f64::from(k / q == k % q) - law[k % q])
                 + 1e-3 * f64::from(k / q == k % q) / q as f64
@@ -148,10 +149,10 @@ pub(super) fn of_density(
     };
     let mut means = vec![0.0; shape.len];
     shape.gather(&mut means[shape.fields..], |a, b| products[a * m + b]);
-    for (at, column) in shape.columns.iter().enumerate() {
+    for (at, (column, law)) in shape.columns.iter().zip(laws).enumerate() {
         let slopes = match column.is_real() {
             true => vec![0.0, -0.5 * products[shape.spans[at].start * (m + 1)]],
-            false => margin(rows, at).shares,
+            false => law,
         };
         column.pull_back(&slopes, &mut means[shape.own[at].clone()]);
     }

@@ -89,17 +89,13 @@ pub fn predictability<M: Family>(
             return Ok(());
         }
     };
-    nodes.predictability = found.shares();
+    let shares = found.shares();
     if let Some(resamples) = plan.choices.bootstrap {
         let bootstrap = Bootstrap::new(resamples)
             .seed(run.seed)
             .monitor(run.silent_monitor());
-        nodes.add_intervals(
-            PREDICTABILITY,
-            &found.shares(),
-            &found.variation(&bootstrap)?,
-            &[],
-        );
+        nodes.add_intervals(PREDICTABILITY, &shares, &found.variation(&bootstrap)?, &[]);
     }
+    nodes.predictability = shares;
     Ok(())
 }
