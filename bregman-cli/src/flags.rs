@@ -50,6 +50,9 @@ fn argument<O: Options>(option: Declaration) -> Arg {
         .hide_short_help(option.rare);
     let arg = match (option.placeholder, option.repeats) {
         (None, _) => arg.num_args(0).default_missing_value("yes"),
+        (Some(value), _) if option.optional => {
+            (arg.value_name(value).num_args(0..=1)).default_missing_value("yes")
+        }
         (Some(value), false) => arg.value_name(value).allow_negative_numbers(true),
         (Some(value), true) => {
             (arg.value_name(value).action(ArgAction::Append)).allow_hyphen_values(true)

@@ -1,11 +1,5 @@
-//! The `bregman` command: flags, the terminal, destinations and exit statuses.
-
-mod commands;
-mod flags;
-mod outputs;
-mod progress;
-mod terminal;
+//! The `bregman` command.
 
 fn main() -> std::process::ExitCode {
-    commands::main()
+    bregman_cli::main(std::env::args_os().collect()).into()
 }

@@ -40,6 +40,8 @@ pub use error::Error;
 pub use footprint::{Footprint, Usage, Workload};
 pub use generator::Generator;
 pub use loss::{Contrast, SiteLoss, Weighting};
+#[doc(hidden)]
+pub use monitor::{Dispatcher, Part};
 pub use monitor::{Monitor, Step};
 pub use rand;
 pub use random::{Stream, stream};

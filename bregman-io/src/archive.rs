@@ -15,7 +15,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use crate::input::npy::{self, all_finite};
 use crate::input::{BYTES_PER_BYTE, Input};
 use crate::limits::Memory;
-use crate::output::{Sink, write_npy, write_npy_bytes};
+use crate::output::{Sink, write_float_header, write_npy_bytes};
 use crate::wording::{printable, quoted};
 use crate::{Error, Result, Within, bad_input, ensure};
 
@@ -37,22 +37,56 @@ impl From<ZipError> for Error {
 }
 
 /// The arrays of a result that is about to be written.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct Arrays<'a>(Vec<(String, Vec<usize>, Values<'a>)>);
 
-#[derive(Debug, PartialEq)]
+/// Takes the next values of an array.
+pub type Emit<'a> = dyn FnMut(&[f64]) -> Result<()> + 'a;
+type Pieces<'a> = dyn Fn(&mut Emit) -> Result<()> + 'a;
+
 enum Values<'a> {
-    Numbers(Cow<'a, [f64]>),
+    Numbers {
+        pieces: Box<Pieces<'a>>,
+        is_single: bool,
+    },
     States(&'a [u8]),
 }
+
+/// Values that are written together: few, so that the checksum finds them still in cache.
+const PIECE: usize = 32 << 10;
 
 impl<'a> Arrays<'a> {
     /// Adds an array in C order, owned or borrowed. An empty shape is a scalar.
     pub fn add(&mut self, name: &str, shape: &[usize], values: impl Into<Cow<'a, [f64]>>) {
         let values = values.into();
         assert_eq!(shape.iter().product::<usize>(), values.len(), "{name}");
-        self.0
-            .push((name.to_owned(), shape.to_vec(), Values::Numbers(values)));
+        self.add_pieces(name, shape, move |emit| {
+            values.chunks(PIECE).try_for_each(emit)
+        });
+    }
+
+    /// Adds an array that is never held whole: `pieces` emits its values in order.
+    pub fn add_pieces(
+        &mut self,
+        name: &str,
+        shape: &[usize],
+        pieces: impl Fn(&mut Emit) -> Result<()> + 'a,
+    ) {
+        let (pieces, is_single) = (Box::new(pieces), false);
+        (self.0).push((
+            name.to_owned(),
+            shape.to_vec(),
+            Values::Numbers { pieces, is_single },
+        ));
+    }
+
+    /// Has the numbers added so far written in single precision.
+    pub fn narrow(&mut self) {
+        for (.., values) in &mut self.0 {
+            if let Values::Numbers { is_single, .. } = values {
+                *is_single = true;
+            }
+        }
     }
 
     /// Adds rows of states, which take a byte each.
@@ -78,8 +112,11 @@ impl<'a> Arrays<'a> {
         }
 
         for (name, _, values) in &self.0 {
-            if let Values::Numbers(values) = values {
-                ensure!(all_finite(values), "the array {name} is not finite");
+            if let Values::Numbers { pieces, .. } = values {
+                pieces(&mut |piece| {
+                    ensure!(all_finite(piece), "the array {name} is not finite");
+                    Ok(())
+                })?;
             }
         }
         let mut zip = ZipWriter::new_stream(sink);
@@ -88,7 +125,23 @@ impl<'a> Arrays<'a> {
             let large = shape.iter().product::<usize>() >= 1 << 28;
             zip.start_file(format!("{name}.npy"), stored.large_file(large))?;
             match values {
-                Values::Numbers(values) => write_npy(&mut zip, shape, values)?,
+                Values::Numbers {
+                    pieces,
+                    is_single: false,
+                } => {
+                    write_float_header::<f64>(&mut zip, shape)?;
+                    pieces(&mut |piece| Ok(zip.write_all(bytemuck::cast_slice(piece))?))?;
+                }
+                Values::Numbers {
+                    pieces,
+                    is_single: true,
+                } => {
+                    write_float_header::<f32>(&mut zip, shape)?;
+                    pieces(&mut |piece| {
+                        let narrow = Vec::from_iter(piece.iter().map(|&value| value as f32));
+                        Ok(zip.write_all(bytemuck::cast_slice(&narrow))?)
+                    })?;
+                }
                 Values::States(states) => write_npy_bytes(&mut zip, shape, states)?,
             }
         }
@@ -197,31 +250,83 @@ impl Archive {
 
     /// Removes an array that the file need not have.
     pub fn take_optional(&mut self, name: &str, shape: &[usize]) -> Result<Option<Vec<f64>>> {
-        let Some((index, found)) = self.arrays.remove(name) else {
+        if !self.arrays.contains_key(name) {
             return Ok(None);
-        };
+        }
+        // The array may be copied into a model.
+        let (copies, memory) = (
+            2 * shape
+                .iter()
+                .fold(1usize, |n, &m| n.saturating_mul(m))
+                .min(usize::MAX / 2),
+            self.memory.clone(),
+        );
+        let array = self
+            .open_array(name, shape, copies)?
+            .reader
+            .into_finite_array(&memory);
+        Ok(Some(array.map_err(|error| damaged(name, error))?.values))
+    }
+
+    /// Starts on an array of this shape, for a caller that will hold `kept` numbers of it.
+    pub fn open_array(&mut self, name: &str, shape: &[usize], kept: usize) -> Result<Member<'_>> {
+        let (index, found) =
+            (self.arrays.remove(name)).ok_or_else(|| bad_input!("the array {name} is missing"))?;
         if let Some(found) = found {
             ensure!(
                 found == shape,
                 "the array {name} has the shape {found:?}, where the rest of the file implies {shape:?}"
             );
-            self.taken_bytes += 8.0 * shape.iter().product::<usize>() as f64;
+            self.taken_bytes += 8.0 * kept as f64;
         }
-        // Each array is copied into a model.
-        self.memory.check(2.0 * self.taken_bytes, JOB)?;
-        let mut read = || {
-            let member = self.zip.by_index(index)?;
-            let size = member.size();
-            npy::Reader::new(member, Some(size), &self.memory)?.into_finite_array(&self.memory)
-        };
-        let array = read().map_err(|error| match error.kind() {
-            crate::ErrorKind::Memory { .. } => error,
-            _ => error.within(format!(
-                "the member {} is damaged",
-                quoted(&format!("{name}.npy"))
-            )),
-        })?;
-        Ok(Some(array.values))
+        self.memory.check(self.taken_bytes, JOB)?;
+        let reader = self
+            .zip
+            .by_index(index)
+            .map_err(Error::from)
+            .and_then(|member| {
+                let size = member.size();
+                npy::Reader::new(member, Some(size), &self.memory)
+            });
+        Ok(Member {
+            reader: reader.map_err(|error| damaged(name, error))?,
+            name: name.to_owned(),
+        })
+    }
+}
+
+/// An array that is read piece by piece.
+pub struct Member<'a> {
+    name: String,
+    reader: npy::Reader<'a>,
+}
+
+impl Member<'_> {
+    /// Fills `values` with the next entries, which must be finite.
+    pub fn read(&mut self, values: &mut [f64]) -> Result<()> {
+        let checked = self
+            .reader
+            .read(values)
+            .and_then(|()| match all_finite(values) {
+                true => Ok(()),
+                false => Err(bad_input!("an entry is NaN or infinite")),
+            });
+        checked.map_err(|error| damaged(&self.name, error))
+    }
+
+    /// Verifies the checksum, once all is read.
+    pub fn finish(self) -> Result<()> {
+        (self.reader.finish()).map_err(|error| damaged(&self.name, error))
+    }
+}
+
+fn damaged(array: &str, error: Error) -> Error {
+    match error.kind() {
+        crate::ErrorKind::Memory { .. } => error,
+        _ => error.within(format!(
+            "the member {} is damaged",
+            quoted(&format!("{array}.npy"))
+        )),
     }
 }
 

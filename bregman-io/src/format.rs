@@ -19,6 +19,9 @@ pub enum Format {
     OtherAlignment,
     /// A drawing.
     Svg,
+    /// Rows as JSON arrays, each with a comma after it, for a front end to make a frame of. No
+    /// name has this format.
+    Rows,
     /// Any other format that is neither read nor written, such as a workbook or a photograph.
     Other,
 }

@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bregman_core::{Monitor, Step};
+use bregman_core::{Dispatcher, Monitor, Step};
 
 use crate::{Memory, Message};
 
@@ -24,6 +24,12 @@ pub trait Observer: Send + Sync {
     /// Whether to stop. Every long loop asks.
     fn is_cancelled(&self) -> bool {
         false
+    }
+
+    /// Who computes resamples, permutations and regressions, if this process does not.
+    #[doc(hidden)]
+    fn dispatcher(&self) -> Option<Arc<dyn Dispatcher>> {
+        None
     }
 }
 
@@ -84,6 +90,12 @@ impl Run {
     /// Passes a loop's progress to the observer, which may cancel it.
     pub fn monitor(&self) -> Monitor {
         self.watch(true)
+    }
+
+    /// The same for a loop whose parts other processes may compute.
+    #[doc(hidden)]
+    pub fn dispatching_monitor(&self) -> Monitor {
+        self.monitor().dispatcher(self.observer.dispatcher())
     }
 
     /// The same without the progress, for a loop inside one that reports its own.

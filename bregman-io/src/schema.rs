@@ -265,7 +265,7 @@ impl Schema {
         };
         let more = groups.len().saturating_sub(SHOWN);
         let mut phrases: Vec<String> = groups.into_iter().take(SHOWN).map(describe).collect();
-        phrases.extend((more > 0).then(|| format!("{more} more in --json")));
+        phrases.extend((more > 0).then(|| format!("{more} more")));
         phrases.join("; ")
     }
 }

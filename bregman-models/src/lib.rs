@@ -41,7 +41,9 @@ pub use kernels::Kernels;
 pub use mixed::{Factored, Mixed, Term};
 #[cfg(feature = "dual")]
 pub use num_dual;
-pub use potts::{CouplingScores, Potts, sequence_weights};
+pub use potts::{
+    CouplingScores, PairNorm, PairNorms, Potts, PottsRegressions, Regression, sequence_weights,
+};
 pub use quadratic::{Gaussian, NonNegative, Quadratic};
 pub use sampling::{
     Annealing, Draws, Enumeration, Gibbs, Hamiltonian, LogNormalizer, Normalize, Sample, Tempered,

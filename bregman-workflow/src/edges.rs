@@ -59,6 +59,8 @@ pub struct Network {
     /// The words for an edge that the data leave in doubt.
     pub doubt_legend: &'static str,
     doubtful: Vec<bool>,
+    /// The pairs that the columns cover, if the others are unknown.
+    known: Option<Vec<(u32, u32)>>,
 }
 
 impl Network {
@@ -143,7 +145,24 @@ impl Network {
     }
 
     pub fn position(&self, edge: &Edge) -> usize {
-        pairs::index(self.variables, edge.i, edge.j)
+        match &self.known {
+            Some(known) => known.partition_point(|&pair| pair < (edge.i as u32, edge.j as u32)),
+            None => pairs::index(self.variables, edge.i, edge.j),
+        }
+    }
+
+    /// Makes the columns cover the present edges alone. Nothing may then ask for every pair.
+    pub fn know_only_edges(&mut self) {
+        self.known = Some(
+            self.edges
+                .iter()
+                .map(|edge| (edge.i as u32, edge.j as u32))
+                .collect(),
+        );
+    }
+
+    pub fn knows_every_pair(&self) -> bool {
+        self.known.is_none()
     }
 }
 

@@ -28,9 +28,9 @@ mod spec;
 pub use error::{Error, Result};
 pub use outcome::Outcome;
 #[doc(hidden)]
-pub use outcome::Presentation;
-#[doc(hidden)]
 pub use outcome::contacts::{ContactFormat, ContactOptions};
+#[doc(hidden)]
+pub use outcome::{Listing, Presentation, View};
 pub use pipeline::Job;
 #[doc(hidden)]
 pub use report::Summary;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::Result;
 use crate::data::{Cells, Data};
-use crate::families::{Family, ModelName, Support, Usual, Visitor, implied_method};
+use crate::families::{Family, ModelName, Support, Usual, Visitor, implied_method, usual_rel_tol};
 use crate::methods::{MethodName, Setup, noise};
 use crate::settings::{Choices, Defaults, Penalty};
 use crate::spec::Spec;
@@ -24,6 +24,8 @@ pub struct Plan {
     may_change_method: bool,
     /// Each variable's group, or nothing.
     pub groups: Vec<String>,
+    /// The most pairs that each site keeps, in a fit by ranges of sites.
+    pub pairs_each: usize,
     /// The options that chose and weighed the rows.
     reading: Map<String, Value>,
 }
@@ -65,8 +67,11 @@ impl Plan {
                 _ => 0.25,
             },
             columns: data.variables.schema.len(),
+            rel_tol: usual_rel_tol(&spec.settings, &data.variables)
+                .filter(|_| (model, method) == (ModelName::Potts, MethodName::Pseudolikelihood)),
         };
-        let choices = Choices::new(&spec.settings, defaults)?;
+        let mut choices = Choices::new(&spec.settings, defaults)?;
+        choices.edges_only |= spec.discards_model;
         let nodewise_by = |penalty| choices.nodewise.is_some() && choices.l1 == Some(penalty);
         require!(
             !nodewise_by(Penalty::Ebic) || method == MethodName::Pseudolikelihood,
@@ -100,8 +105,14 @@ impl Plan {
                 .is_none(),
             choices,
             groups: Vec::new(),
+            pairs_each: usize::MAX,
             reading,
         })
+    }
+
+    /// Whether a Potts model is fitted a range of sites at a time.
+    pub fn is_by_ranges(&self) -> bool {
+        self.model == ModelName::Potts && self.choices.nodewise.is_some()
     }
 
     /// The plan to follow if this one's model is grossly unlike its data.
@@ -111,7 +122,7 @@ impl Plan {
             _ => MethodName::Likelihood,
         };
         let differs = self.method != method && Self::methods_for(self.model).contains(&method);
-        (self.may_change_method && differs).then(|| Self {
+        (self.may_change_method && differs && !self.is_by_ranges()).then(|| Self {
             method,
             ..self.clone()
         })
@@ -134,6 +145,9 @@ impl Plan {
         )?)?);
         options.extend(found);
         options.retain(|name, value| self.uses(name) && !value.is_null() && *value != false);
+        if !self.is_by_ranges() {
+            options.shift_remove("edges_only");
+        }
         options.extend(self.reading.clone());
         Ok(options)
     }

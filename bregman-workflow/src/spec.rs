@@ -9,7 +9,7 @@ use crate::Result;
 use crate::data::{Cells, Data};
 use crate::families::ModelName;
 use crate::methods::MethodName;
-use crate::settings::Settings;
+use crate::settings::{RuleName, Settings};
 
 options! {
     /// What to fit, and by which estimator.
@@ -33,9 +33,23 @@ pub struct Spec {
     pub table: TableOptions,
     #[doc(hidden)]
     pub alignment: AlignmentOptions,
+    /// Whether the front end will use nothing but the edges, which implies `edges_only`.
+    #[doc(hidden)]
+    pub discards_model: bool,
 }
 
 impl Spec {
+    /// Leaves out what a process need not do that only computes the parts of one loop for another.
+    #[doc(hidden)]
+    pub fn only(&mut self, task: &str) {
+        let settings = &mut self.settings;
+        if task == crate::pipeline::REGRESSING {
+            settings.nodewise.get_or_insert(RuleName::And);
+        } else if task != "resampling" {
+            settings.bootstrap = None;
+        }
+    }
+
     /// Refuses an option that the stated model or method would ignore. It needs no data.
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use bregman_io::Run;
 use bregman_io::input::Input;
 use bregman_io::table::TableOptions;
 use bregman_workflow::families::ChainOptions;
-use bregman_workflow::jobs::eval;
+use bregman_workflow::jobs::eval::{self, EvalOptions};
 use bregman_workflow::{Outcome, Result};
 
 use crate::flags::Flags;
@@ -25,6 +25,8 @@ pub struct Args {
     #[arg(short, long, value_name = "CSV")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    options: Flags<EvalOptions>,
+    #[command(flatten)]
     chains: Flags<ChainOptions>,
     #[command(flatten)]
     table: Flags<TableOptions>,
@@ -37,7 +39,7 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
 
     let model = Outcome::open(&args.model, run)?;
     let data = (Input::open(&args.data)?, &args.table.0);
-    let scores = eval::run(&model, data, &args.chains, run)?;
+    let scores = eval::run(&model, data, (&args.options, &args.chains), run)?;
     outputs.write(&densities, |sink| scores.write(sink))?;
     outputs.commit()?;
     terminal.report(&scores, run)

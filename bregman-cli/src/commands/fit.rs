@@ -47,6 +47,7 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         settings: args.settings.0,
         table: args.table.0,
         alignment: args.alignment.0,
+        ..Spec::default()
     };
     spec.check()?;
     let mut outputs = Outputs::new(
@@ -74,6 +75,8 @@ pub fn run(args: Args, terminal: &Terminal, run: &Run) -> Result<Status> {
         false => views.refuse_for_table()?,
     }
     spec.settings.predictability |= views.show_nodes();
+    // With no output at all, a job that is too large is more likely a mistake.
+    spec.discards_model = saved.is_none() && (views.is_any() || spec.settings.nodewise.is_some());
     let mut job = Job::new(input, &spec, run)?;
     let presentation = job.present(args.views.looks.open()?, run)?;
     let outcome = job.fit(run)?;

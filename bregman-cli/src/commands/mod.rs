@@ -15,9 +15,9 @@ mod sample;
 mod show;
 mod views;
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use bregman_io::input::Input;
@@ -85,20 +85,16 @@ enum Command {
     Cp(cp::Args),
 }
 
-/// Runs the process's command line.
-pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+/// Runs a command line, once in a process, and returns the exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let Cli { command, global } = Cli::parse_from(arguments);
     let terminal = Arc::new(Terminal::new(global.json, global.quiet));
     match run(command, &global, &terminal) {
-        Ok(Status::Done) => ExitCode::SUCCESS,
-        Ok(Status::Unsound) => ExitCode::from(3),
+        Ok(Status::Done) => 0,
+        Ok(Status::Unsound) => 3,
         Err(error) => {
             terminal.say("error", &error);
-            ExitCode::from(if error.kind() == ErrorKind::Usage {
-                2
-            } else {
-                1
-            })
+            1 + u8::from(error.kind() == ErrorKind::Usage)
         }
     }
 }

@@ -1,12 +1,11 @@
 //! The outputs that `fit` and `show` share.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::path::PathBuf;
 
 use bregman_io::options::Options;
 use bregman_io::{Message, Run, bad_usage};
-use bregman_workflow::{ContactFormat, ContactOptions, Outcome, Presentation, Result};
+use bregman_workflow::{ContactOptions, Outcome, Presentation, Result, View};
 
 use super::looks::LookArgs;
 use crate::flags::Flags;
@@ -47,6 +46,18 @@ pub struct ViewArgs {
 
 impl ViewArgs {
     pub fn add_to(&self, outputs: &mut Outputs) -> Result<Views> {
+        // In the order of `View::ALL`.
+        let destinations = [
+            outputs.add("--edges", &self.edges, Content::Table)?,
+            outputs.add("--plot", &self.plot, Content::Picture)?,
+            outputs.add("--edge-plot", &self.edge_plot, Content::Picture)?,
+            outputs.add("--nodes", &self.nodes, Content::Table)?,
+            outputs.add("--node-plot", &self.node_plot, Content::Picture)?,
+            self.looks.add_to(outputs)?,
+            outputs.add("--plmc", &self.plmc, Content::Text)?,
+            outputs.add("--ccmpred", &self.ccmpred, Content::Text)?,
+            outputs.add("--casp-rr", &self.casp_rr, Content::Text)?,
+        ];
         let of_tables = [
             ("nodes", &self.nodes),
             ("node_plot", &self.node_plot),
@@ -54,33 +65,11 @@ impl ViewArgs {
             ("layout", &self.looks.layout),
         ];
         Ok(Views {
+            destinations,
             of_tables: of_tables
                 .into_iter()
                 .find_map(|(option, path)| path.as_ref().map(|_| option)),
-            nodes: outputs.add("--nodes", &self.nodes, Content::Table)?,
-            edge_plot: outputs.add("--edge-plot", &self.edge_plot, Content::Picture)?,
-            node_plot: outputs.add("--node-plot", &self.node_plot, Content::Picture)?,
-            layout: self.looks.add_to(outputs)?,
-            edges: outputs.add("--edges", &self.edges, Content::Table)?,
-            plot: outputs.add("--plot", &self.plot, Content::Picture)?,
             contacts: self.contacts.0.clone(),
-            formats: [
-                (
-                    "plmc",
-                    ContactFormat::Plmc,
-                    outputs.add("--plmc", &self.plmc, Content::Text)?,
-                ),
-                (
-                    "ccmpred",
-                    ContactFormat::Ccmpred,
-                    outputs.add("--ccmpred", &self.ccmpred, Content::Text)?,
-                ),
-                (
-                    "casp_rr",
-                    ContactFormat::CaspRr,
-                    outputs.add("--casp-rr", &self.casp_rr, Content::Text)?,
-                ),
-            ],
         })
     }
 }
@@ -88,40 +77,34 @@ impl ViewArgs {
 /// Outputs that are known to be writable.
 #[derive(Debug)]
 pub struct Views {
-    edges: Option<Destination>,
-    nodes: Option<Destination>,
-    plot: Option<Destination>,
-    edge_plot: Option<Destination>,
-    node_plot: Option<Destination>,
-    layout: Option<Destination>,
+    destinations: [Option<Destination>; View::ALL.len()],
     /// The first option given that only a table takes.
     of_tables: Option<&'static str>,
     contacts: ContactOptions,
-    formats: [(&'static str, ContactFormat, Option<Destination>); 3],
 }
 
 impl Views {
+    fn wanted(&self) -> impl Iterator<Item = (&'static str, View)> {
+        let all = View::ALL.into_iter().zip(&self.destinations);
+        all.filter_map(|(view, output)| output.as_ref().map(|_| view))
+    }
+
     /// The options given that only the contacts of an alignment take.
     fn of_contacts(&self) -> impl Iterator<Item = &'static str> {
-        let formats = self.formats.iter().filter(|(.., output)| output.is_some());
+        let formats = self
+            .wanted()
+            .filter(|(_, view)| matches!(view, View::Contacts(_)));
         (formats.map(|format| format.0)).chain(self.contacts.given())
     }
 
     /// Refuses these outputs, if any is asked for, of a result that has no edges.
     pub fn refuse_for(&self, result: impl Display) -> Result<()> {
-        let outputs = [
-            ("edges", &self.edges),
-            ("plot", &self.plot),
-            ("edge_plot", &self.edge_plot),
-        ]
-        .into_iter();
-        let given = outputs.filter_map(|(option, output)| output.as_ref().map(|_| option));
-        match given
+        let mut given = self
+            .wanted()
+            .map(|view| view.0)
             .chain(self.of_tables)
-            .chain(self.of_contacts())
-            .next()
-            .map(Message::option)
-        {
+            .chain(self.contacts.given());
+        match given.next().map(Message::option) {
             Some(option) => {
                 Err(bad_usage!((option) " needs a network, which the {result} model is not").into())
             }
@@ -129,8 +112,13 @@ impl Views {
         }
     }
 
+    pub fn is_any(&self) -> bool {
+        self.wanted().next().is_some()
+    }
+
     pub fn show_nodes(&self) -> bool {
-        self.nodes.is_some() || self.node_plot.is_some()
+        self.wanted()
+            .any(|(_, view)| matches!(view, View::Nodes | View::NodePlot))
     }
 
     /// Refuses those that need a table.
@@ -169,19 +157,9 @@ impl Views {
         if self.show_nodes() {
             listing.note_unpredicted(run);
         }
-        for (_, format, output) in &self.formats {
-            outputs.write(output, |sink| listing.write_contacts(*format, sink))?;
+        for ((_, view), output) in View::ALL.into_iter().zip(&self.destinations) {
+            outputs.write(output, |sink| listing.write(view, sink))?;
         }
-        outputs.write(&self.edges, |sink| listing.write_edges(sink))?;
-        outputs.write(&self.plot, |sink| sink.write_all(listing.plot().as_bytes()))?;
-        outputs.write(&self.edge_plot, |sink| {
-            sink.write_all(listing.edge_plot().as_bytes())
-        })?;
-        outputs.write(&self.nodes, |sink| listing.write_nodes(sink))?;
-        outputs.write(&self.node_plot, |sink| -> Result<()> {
-            Ok(sink.write_all(listing.node_plot()?.as_bytes())?)
-        })?;
-        outputs.write(&self.layout, |sink| listing.write_layout(sink))?;
         outputs.commit()?;
         outcome.warn(run);
         terminal.report(&listing, run)

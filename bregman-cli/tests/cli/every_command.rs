@@ -153,7 +153,7 @@ fn no_option_is_ignored_in_silence() {
     for (line, option) in [
         ("fit a.fa --experts 3", "--experts"),
         ("fit a.fa --width 2", "--width"),
-        ("fit a.fa --nodewise and", "--nodewise"),
+        ("fit a.fa --nodewise --model autoregressive", "--nodewise"),
         ("fit a.fa --method perturbation --sigma 1", "--sigma"),
         ("fit x.csv --model experts -o out --edges e", "--edges"),
         ("fit x.csv --model kernel -o out --plot p", "--plot"),

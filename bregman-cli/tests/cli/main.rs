@@ -29,6 +29,7 @@ mod plots;
 mod potts;
 mod predicting;
 mod promises;
+mod ranges;
 mod ratios;
 mod reading;
 #[cfg(unix)]

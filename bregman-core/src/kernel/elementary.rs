@@ -151,6 +151,31 @@ impl Math {
         s * self.polynomial(floored * floored, TWICE_ATANH_SERIES)
     }
 
+    /// Writes ln(1 + e⁻ˣ) and σ(−x) for each x, in single precision.
+    ///
+    /// In one loop each vector would wait on its own long chain of operations.
+    #[inline(always)]
+    pub(crate) fn logistic_losses_single(self, xs: &[f32], losses: &mut [f32], misses: &mut [f32]) {
+        for (&x, small) in xs.iter().zip(&mut *misses) {
+            *small = self.exp_single(-x.abs());
+        }
+        for ((&x, s), miss) in xs.iter().zip(&mut *losses).zip(misses) {
+            let small = *miss;
+            let inverse = 1.0 / ((1.0 + small) * (2.0 + small));
+            *s = small * (1.0 + small) * inverse;
+            *miss = (2.0 + small) * inverse * if x > 0.0 { small } else { 1.0 };
+        }
+        for (&x, loss) in xs.iter().zip(losses) {
+            // The floor keeps the square from becoming subnormal.
+            let floored = if *loss > 1e-10 { *loss } else { 0.0 };
+            let mut series = TWICE_ATANH_SERIES[3] as f32;
+            for &coefficient in &TWICE_ATANH_SERIES[4..] {
+                series = self.mul_add_single(series, floored * floored, coefficient as f32);
+            }
+            *loss = *loss * series - if x > 0.0 { 0.0 } else { x };
+        }
+    }
+
     /// The logistic function and softplus of ±x, from one exponential and one division.
     #[inline(always)]
     pub fn sigmoid(self, x: f64) -> Sigmoid {

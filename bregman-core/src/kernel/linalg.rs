@@ -11,12 +11,12 @@ use faer::{Accum, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
 
 /// A row-major slice as a matrix with this many columns.
-pub fn view(cells: &[f64], columns: usize) -> MatRef<'_, f64> {
+pub fn view<T>(cells: &[T], columns: usize) -> MatRef<'_, T> {
     MatRef::from_row_major_slice(cells, cells.len() / columns.max(1), columns)
 }
 
 /// A mutable row-major slice as a matrix with this many columns.
-pub fn view_mut(cells: &mut [f64], columns: usize) -> MatMut<'_, f64> {
+pub fn view_mut<T>(cells: &mut [T], columns: usize) -> MatMut<'_, T> {
     let rows = cells.len() / columns.max(1);
     MatMut::from_row_major_slice_mut(cells, rows, columns)
 }
@@ -35,6 +35,16 @@ pub fn multiply(out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
 
 /// Adds scale·a·b to `out`.
 pub fn add_product(out: MatMut<'_, f64>, scale: f64, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
+    matmul(out, Accum::Add, a, b, scale, Par::Seq);
+}
+
+/// The same in single precision.
+pub fn add_single_product(
+    out: MatMut<'_, f32>,
+    scale: f32,
+    a: MatRef<'_, f32>,
+    b: MatRef<'_, f32>,
+) {
     matmul(out, Accum::Add, a, b, scale, Par::Seq);
 }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bregman_core::rand::RngExt;
 use bregman_core::{Monitor, Samples, check, stream};
-use rayon::prelude::*;
 
 use super::tally::{Tally, Variation};
 use super::variety::values_seen;
@@ -123,10 +122,11 @@ impl Bootstrap {
 
     /// The most bytes that a run needs for this many statistics, if one refit needs `refit_bytes`.
     pub fn memory(&self, statistics: usize, refit_bytes: f64) -> f64 {
+        let wave = EACH * rayon::current_num_threads();
         let tally = Tally::bytes_each(self.level.clamp(0.0, 1.0), self.resamples);
-        let each = tally + size_of::<Variation>() + wave() * size_of::<f64>();
+        let each = tally + size_of::<Variation>() + wave * size_of::<f64>();
         // A thread that waits for its helpers can start another resample.
-        let running = (wave() - 1).min(self.resamples);
+        let running = (wave - 1).min(self.resamples);
         statistics as f64 * each as f64 + running as f64 * refit_bytes
     }
 
@@ -155,21 +155,34 @@ impl Bootstrap {
         // Merged, so that a weight and repeated rows give the same draws.
         let data = data.merged();
         let (share, values) = (self.tail(&data)?, values_seen(&data, self.gaps));
-        let attempt = |index: usize| {
+        let draw = |index: usize| {
             let mut rng = stream(self.seed, "bootstrap", index as u64);
-            let rows = data.resample(&mut rng);
-            let outcome = refit(&rows, rng.random()).and_then(|found| {
-                check::all_finite("statistics", &found).map_err(|error| error.to_string())?;
-                Ok(found)
-            });
-            (outcome, values_seen(&rows, self.gaps))
+            (data.resample(&mut rng), rng.random())
+        };
+        // The statistics are followed by the number of values that each column showed.
+        let attempt = |index: usize| {
+            let (rows, seed) = draw(index);
+            let mut found = refit(&rows, seed)?;
+            check::all_finite("statistics", &found).map_err(|error| error.to_string())?;
+            found.extend(
+                values_seen(&rows, self.gaps)
+                    .iter()
+                    .map(|&seen| seen as f64),
+            );
+            Ok(found)
         };
         let (mut tally, mut first_failure) = (None, None);
         let (mut lacking, mut failed, mut constant) = (0, 0, vec![0; values.len()]);
-        for first in (0..self.resamples).step_by(wave()) {
-            let end = self.resamples.min(first + wave());
-            let outcomes: Vec<_> = (first..end).into_par_iter().map(attempt).collect();
-            for (outcome, seen) in outcomes {
+        let parts = ("resampling", self.resamples, EACH);
+        self.monitor
+            .for_parts::<Error>(parts, &attempt, &mut |index, mut outcome| {
+                let seen = match &mut outcome {
+                    Ok(found) => {
+                        let counts = found.drain(found.len() - values.len()..);
+                        counts.map(|count| count as _).collect()
+                    }
+                    Err(_) => values_seen(&draw(index).0, self.gaps),
+                };
                 for (column, count) in constant.iter_mut().enumerate() {
                     *count += usize::from(seen[column] < 2 && values[column] >= 2);
                 }
@@ -186,12 +199,8 @@ impl Bootstrap {
                         first_failure.get_or_insert(cause);
                     }
                 }
-            }
-            (self.monitor).report("resampling", end, Some(self.resamples))?;
-            if (self.observer.as_ref()).is_some_and(|observe| observe(end).is_break()) {
-                break;
-            }
-        }
+                Ok((self.observer.as_ref()).is_none_or(|observe| observe(index + 1).is_continue()))
+            })?;
         let Some(tally) = tally.filter(|tally| tally.count >= 2) else {
             let cause = first_failure.unwrap_or_default();
             return Err(Error::NoUsableResamples { failed, cause });
@@ -231,10 +240,8 @@ impl Bootstrap {
 
 type Refit<'a> = dyn Fn(&Samples, u64) -> Result<Vec<f64>, String> + Sync + 'a;
 
-/// How many resamples are in progress at once. They are tallied in order, whatever this is.
-fn wave() -> usize {
-    2 * rayon::current_num_threads()
-}
+/// How many resamples each thread has in hand. They are tallied in order, whatever this is.
+const EACH: usize = 2;
 
 impl fmt::Debug for Bootstrap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

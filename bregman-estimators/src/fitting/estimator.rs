@@ -163,10 +163,10 @@ impl<M: Model + Clone> Estimator<M> {
     /// use bregman_estimators::{Estimator, SiteLoss};
     /// use bregman_models::Potts;
     ///
-    /// // 10,000 sequences of 1000 sites on 8 threads: more than most laptops have.
+    /// // 10,000 sequences of 1000 sites on 8 threads.
     /// let workload = Workload::new(Domain::Categorical(vec![21; 1000]), 10_000, 8);
     /// let estimator = Estimator::<Potts>::new(SiteLoss::Pseudolikelihood).l2(200.0);
-    /// assert!(estimator.memory(&Potts::footprint(&workload)) > 16e9);
+    /// assert!(estimator.memory(&Potts::footprint(&workload)) > 7e9);
     /// ```
     pub fn memory(&self, footprint: &Footprint) -> f64 {
         self.usage(footprint, self.l1 > 0.0).peak()
@@ -181,7 +181,14 @@ impl<M: Model + Clone> Estimator<M> {
         };
         // The check that an estimate exists keeps two more points, and so does a pilot.
         let discrete = footprint.workload.domain.has_states();
-        let points = footprint.vectors(if discrete { 2.0 } else { 0.0 });
+        let is_lean = !sparse && Solver::is_lean(footprint.parameters as usize);
+        let is_plain = is_lean && self.l2 > 0.0 && self.method.is_self_contained();
+        let points = footprint.vectors(match () {
+            // The model's own parameters hold the point.
+            () if is_plain => -1.0,
+            () if discrete => 2.0,
+            () => 0.0,
+        });
         let is_graphical = sparse && !discrete && self.method.is_likelihood();
         let matrices = footprint.vectors(if is_graphical { 6.0 } else { 0.0 });
         let solving = objective + solver + Usage::new(matrices, points);

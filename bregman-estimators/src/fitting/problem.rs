@@ -1,4 +1,4 @@
-use bregman_core::{Model, Objective, Preparation, Warning};
+use bregman_core::{Model, Objective, Preparation, Ridge, Warning};
 
 use super::existence;
 use super::fit::Fit;
@@ -94,12 +94,25 @@ impl<M: Model + Clone> Problem<M> {
             self.descent = Some(descent);
             solution
         } else {
-            solver.resume(&mut self.objective, &mut self.point, 0, watch)?
+            self.minimize(&solver, watch)?
         };
         if self.preparation.no_finite_estimate && solution.stop != Stop::Cancelled {
             solution.stop = Stop::NoFiniteEstimate;
         }
         Ok(solution)
+    }
+
+    fn minimize(&mut self, solver: &Solver, watch: &mut Watch<'_>) -> Result<Solution, Error> {
+        let dimension = self.point.len();
+        if !Solver::is_lean(dimension) || dimension != self.model.parameters().len() {
+            return solver.resume(&mut self.objective, &mut self.point, 0, watch);
+        }
+        // Nothing reads the model meanwhile, so its parameters hold the point.
+        let point = self.model.parameters_mut();
+        point.copy_from_slice(&std::mem::take(&mut self.point));
+        let solution = solver.resume(&mut self.objective, point, 0, watch);
+        self.point = point.to_vec();
+        solution
     }
 
     /// Minimises under an L1 penalty, and checks for divergence at intervals.
@@ -183,6 +196,12 @@ impl<M: Model + Clone> Problem<M> {
 
     /// The loss per unit of row weight at the point, without any penalty.
     pub fn loss(&mut self) -> f64 {
+        let is_bare = self.objective.ridge == Ridge::default() && self.objective.prior.is_none();
+        if let Some(descent) =
+            (self.descent.as_ref()).filter(|it| is_bare && it.point() == self.point)
+        {
+            return descent.smooth();
+        }
         let mut gradient = vec![0.0; self.point.len()];
         self.objective.loss.evaluate(&self.point, &mut gradient)
     }

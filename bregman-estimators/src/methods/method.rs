@@ -56,6 +56,12 @@ pub trait Method<M>: Send + Sync {
         false
     }
 
+    /// Whether it needs no pilot, and no parameter besides the model's.
+    #[doc(hidden)]
+    fn is_self_contained(&self) -> bool {
+        false
+    }
+
     /// The chains of maximum likelihood, for a model whose objective cannot be computed.
     #[doc(hidden)]
     fn simulation(&self, model: &M, data: &Samples, seed: u64) -> Option<Simulation> {

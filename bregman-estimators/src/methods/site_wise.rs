@@ -4,6 +4,10 @@ use super::method::Method;
 use crate::Error;
 use crate::objectives::{PlainSites, Spread, memory};
 
+fn is_bounded(loss: &SiteLoss) -> bool {
+    matches!(loss, SiteLoss::RatioMatching | SiteLoss::Contrast(_))
+}
+
 impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
     fn name(&self) -> String {
         SiteLoss::name(self)
@@ -11,8 +15,11 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
 
     /// A bounded loss is flat far from its minimum, so from a poor start a site can get stuck.
     fn pilot(&self, model: &M, data: &Samples) -> Option<Box<dyn Objective>> {
-        matches!(self, Self::RatioMatching | Self::Contrast(_))
-            .then(|| model.fast_paths().pilot(data))?
+        is_bounded(self).then(|| model.fast_paths().pilot(data))?
+    }
+
+    fn is_self_contained(&self) -> bool {
+        !is_bounded(self)
     }
 
     fn objective(&self, model: &M, data: &Samples, _: u64) -> Result<Box<dyn Objective>, Error> {
@@ -33,9 +40,9 @@ impl<M: Discrete + Clone + 'static> Method<M> for SiteLoss {
         let own = footprint
             .site_objective
             .unwrap_or_else(|| memory::by_differences(footprint, sites));
-        match self {
-            Self::RatioMatching | Self::Contrast(_) => memory::with_pilot(own, footprint),
-            _ => own,
+        match is_bounded(self) {
+            true => memory::with_pilot(own, footprint),
+            false => own,
         }
     }
 

@@ -7,14 +7,14 @@
 //! That is exact for least squares. A logistic fit with few rows for its columns also overshoots
 //! (Sur and Candès, 2019), so it gets the jackknife's (1 − h)². So do clusters, which may be few.
 
-use bregman_core::kernel::linalg::{multiply, view, view_mut};
+use bregman_core::kernel::linalg::{add_single_product, view, view_mut};
 use bregman_core::kernel::simd::dot;
 use rayon::prelude::*;
 
 use crate::Error;
 
 /// Units that one task takes.
-const CHUNK: usize = 128;
+const CHUNK: usize = 256;
 
 /// A unit that alone decides a direction has a leverage of 1 and no gradient, which is 0/0.
 const MOST_LEVERAGE: f64 = 0.95;
@@ -24,7 +24,10 @@ pub(super) type Curvature<'a> = dyn Fn(usize, &[f64]) -> Result<f64, Error> + Sy
 
 #[derive(Debug)]
 pub(crate) struct Influence {
-    inverse_hessian: Vec<f64>,
+    /// The inverse Hessian over the `scales` of its row and column. The products with it are most
+    /// of the work, and an error needs few digits.
+    correlations: Vec<f32>,
+    scales: Vec<f64>,
     /// Each function's nonzero derivatives in the parameters.
     functions: Vec<Vec<(usize, f64)>>,
     /// Each function's sums of squared and of fourth powers of influences, in the present sample.
@@ -42,9 +45,21 @@ impl Influence {
         functions: Vec<Vec<(usize, f64)>>,
         jackknife: bool,
     ) -> Self {
+        let n = inverse_hessian.len().isqrt();
+        let scales = Vec::from_iter(inverse_hessian.iter().step_by(n + 1).map(|x| x.sqrt()));
+        let mut correlations = vec![0.0; n * n];
+        let rows = correlations
+            .par_chunks_mut(n)
+            .zip(inverse_hessian.par_chunks(n));
+        rows.zip(&scales).for_each(|((out, row), own)| {
+            for ((cell, entry), other) in out.iter_mut().zip(row).zip(&scales) {
+                *cell = (entry / (own * other).max(f64::MIN_POSITIVE)) as f32;
+            }
+        });
         Self {
             exponent: 1 + i32::from(jackknife),
-            inverse_hessian,
+            correlations,
+            scales,
             powers: vec![[0.0; 2]; functions.len()],
             units: 0.0,
             variances: vec![0.0; functions.len()],
@@ -85,10 +100,14 @@ impl Influence {
         curvature: &Curvature<'_>,
     ) -> Result<Vec<[f64; 2]>, Error> {
         let n = gradients.len() / sizes.len();
-        let (mut moves, inverse) = (vec![0.0; gradients.len()], view(&self.inverse_hessian, n));
-        multiply(view_mut(&mut moves, n), view(gradients, n), inverse);
+        let scaled = gradients.iter().zip(self.scales.iter().cycle());
+        let scaled = Vec::from_iter(scaled.map(|(slope, scale)| (slope * scale) as f32));
+        let (mut moves, inverse) = (vec![0.0; gradients.len()], view(&self.correlations, n));
+        add_single_product(view_mut(&mut moves, n), 1.0, view(&scaled, n), inverse);
         let mut powers = vec![[0.0; 2]; self.functions.len()];
-        for (unit, (direction, gradient)) in moves.chunks(n).zip(gradients.chunks(n)).enumerate() {
+        for (unit, (moves, gradient)) in moves.chunks(n).zip(gradients.chunks(n)).enumerate() {
+            let moves = moves.iter().zip(&self.scales);
+            let direction = &Vec::from_iter(moves.map(|(&by, scale)| f64::from(by) * scale));
             let ((share, copies), whole) = (sizes[unit], dot(direction, gradient));
             if whole == 0.0 {
                 continue;

@@ -36,7 +36,7 @@ impl<M: Model + Clone> Estimator<M> {
     /// difference leave it near the start. The fit is exactly that of [`fit`](Self::fit) with it.
     ///
     /// A model that is not built in is scored by the method's own loss.
-    /// [`select_l2`](Self::select_l2) solves every fold in full, at about ten times the cost.
+    /// [`select_l2`](Self::select_l2) solves every fold closely, at several times the cost.
     ///
     /// ```
     /// use bregman_estimators::{Estimator, SiteLoss};

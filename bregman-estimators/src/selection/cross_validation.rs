@@ -25,7 +25,8 @@ enum Miss {
 impl<M: Model + Clone> Fold<M> {
     fn new(axis: Axis, model: &M, (train, test): (Part<M>, Part<M>)) -> Result<Self, Error> {
         let walk = Walk::new(&train.estimator, axis, model.clone(), &train.rows)?;
-        let held_out = test.held_out(&walk.problem.model)?;
+        let mut held_out = test.held_out(&walk.problem.model)?;
+        held_out.allow_rough(walk.may_be_rough());
         let (seen, weight) = (train.rows.total_weight(), test.rows.total_weight());
         let factor = match axis {
             // The same threshold on the mean gradient, so that the grids start together.
@@ -45,7 +46,7 @@ impl<M: Model + Clone> Fold<M> {
     fn score(&mut self, penalty: f64) -> Result<f64, Miss> {
         let solution = self
             .walk
-            .solve(self.factor * penalty)
+            .solve_to_rank(self.factor * penalty)
             .map_err(Miss::Failed)?;
         if solution.stop == Stop::Cancelled {
             return Err(Miss::Cancelled(self.walk.failure(solution)));

@@ -13,8 +13,8 @@ use crate::fitting::{Estimator, Problem};
 
 /// Enough independent terms to know a trace within a few percent.
 const TERMS: usize = 2000;
-/// The largest move of a parameter in a finite difference.
-const NUDGE: f64 = 1e-5;
+/// The largest move of a parameter in a finite difference, of exact gradients and of rough ones.
+const NUDGES: [f64; 2] = [1e-5, 3e-3];
 /// How many times the median a mixed coupling's variance may count.
 const MOST_SHARE: f64 = 2.5;
 
@@ -30,7 +30,9 @@ pub(super) fn estimate<M: Model + Clone>(
 ) -> Option<f64> {
     let (point, dimension) = (&problem.point, problem.point.len());
     let draws = (TERMS / dimension.max(1)).clamp(4, 100);
+    let folds = Splits::new(estimator, data, draws + 1).ok()?;
     let [mut gradient, mut other] = [(); 2].map(|()| vec![0.0; dimension]);
+    let nudge = NUDGES[usize::from(problem.objective.allow_rough(true).is_some())];
     problem.objective.loss.evaluate(point, &mut gradient);
     let mut inverse = problem.objective.preconditioner(point, Default::default());
     let mut hidden = problem.objective.fixed.to_vec();
@@ -54,7 +56,6 @@ pub(super) fn estimate<M: Model + Clone>(
     // Welford's recurrence for the weighted scatter of the gradients of parts of the data.
     let (mut mean, mut weight, mut scatters, mut parts) =
         (vec![0.0; dimension], 0.0, [0.0; 2], 0.0);
-    let folds = Splits::new(estimator, data, draws + 1).ok()?;
     for (
         Part {
             estimator,
@@ -83,7 +84,7 @@ pub(super) fn estimate<M: Model + Clone>(
     }
 
     // A large model has terms enough in one probe.
-    let probes = if dimension > 4 * TERMS { 1 } else { draws };
+    let probes = if dimension > 2 * TERMS { 1 } else { draws };
     let ratio = |(kind, mut shares): (usize, Vec<f64>)| {
         shares.retain(|&share| share != 0.0);
         shares.sort_by(f64::total_cmp);
@@ -94,7 +95,7 @@ pub(super) fn estimate<M: Model + Clone>(
             let sign = |_| if rng.random() { 1.0 } else { -1.0 };
             let signs: Vec<f64> = (0..dimension).map(sign).collect();
             let direction = image(&signs, kind == 0);
-            let step = NUDGE / largest_magnitude(&direction);
+            let step = nudge / largest_magnitude(&direction);
             let mut moved = point.clone();
             add_scaled(&mut moved, step, &direction);
             problem.objective.loss.evaluate(&moved, &mut other);
@@ -105,5 +106,7 @@ pub(super) fn estimate<M: Model + Clone>(
         scatter / (parts - 1.0) / curvature
     };
     let ratios = shares.into_iter().enumerate().map(ratio);
-    (ratios.filter(|ratio| ratio.is_finite() && *ratio > 0.0)).reduce(f64::max)
+    let largest = (ratios.filter(|ratio| ratio.is_finite() && *ratio > 0.0)).reduce(f64::max);
+    problem.objective.allow_rough(false);
+    largest
 }

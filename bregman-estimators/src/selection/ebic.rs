@@ -13,9 +13,6 @@ use crate::{Error, Stop};
 /// The dispersion is measured again when the loss has changed by this share.
 const STALE: f64 = 0.05;
 
-/// A score needs a gradient below this share of the penalty.
-const ROUGHNESS: f64 = 0.01;
-
 /// A search ends once a step buys under half of its price, with the score above the best by the
 /// price of this many parameters. The fits past that are the densest, and cost the most.
 const HOPELESS: f64 = 100.0;
@@ -130,12 +127,10 @@ pub(super) fn search<M: Model + Clone>(
     let (mut candidates, mut best_point) = (Vec::new(), walk.problem.point.clone());
     let (mut dispersion, mut least, mut measured_at) = (1.0, None, None);
     let (mut deviance, mut last_loss, mut cut_short) = (0.0, 0.0, false);
-    let (tolerance, mut at_best) = (walk.solver.tolerance, (0.0, dispersion));
+    let mut at_best = (0.0, dispersion);
     while let Some(penalty) = grid.after(&candidates) {
         // The winner is solved again in full.
-        walk.solver.tolerance = tolerance.max((ROUGHNESS * penalty / total).min(100.0 * tolerance));
-        let solution = walk.solve(penalty)?;
-        walk.solver.tolerance = tolerance;
+        let solution = walk.solve_to_rank(penalty)?;
         let first = candidates.is_empty();
         cut_short = !is_usable(&solution) || (!first && walk.problem.is_improper());
         if solution.stop == Stop::Cancelled || (cut_short && first) {

@@ -1,5 +1,6 @@
 //! One problem, solved at penalty after penalty.
 
+use bregman_core::kernel::simd::largest_magnitude;
 use bregman_core::{Model, Objective, Role, Samples};
 
 use super::grid::Grid;
@@ -7,6 +8,12 @@ use super::outcome::Candidate;
 use crate::fitting::{Estimator, Problem, Strengths};
 use crate::solver::{Solution, Solver};
 use crate::{Error, Stop};
+
+/// A score needs a gradient below this share of the penalty's own.
+const ROUGHNESS: f64 = 0.01;
+
+/// With more cells than this, the rounding of a rough loss could move a score by a parameter's price.
+const MOST_ROUGH_CELLS: f64 = 5e6;
 
 /// Which penalty varies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +64,31 @@ impl<M: Model + Clone> Walk<M> {
             self.problem.point.copy_from_slice(start);
         }
         self.solve_from_here(penalty)
+    }
+
+    /// Solves just well enough to rank the penalty among others.
+    pub fn solve_to_rank(&mut self, penalty: f64) -> Result<Solution, Error> {
+        let (problem, exact) = (&mut self.problem, self.solver.clone());
+        let pull = match self.axis {
+            Axis::L1 => penalty,
+            // The couplings only grow as the penalty falls, so this errs on the safe side.
+            Axis::L2 => {
+                let parts = problem.objective.layout.penalised_ranges();
+                let sizes = parts.map(|range| largest_magnitude(&problem.point[range]));
+                2.0 * penalty * sizes.fold(0.0, f64::max)
+            }
+        };
+        let wanted = ROUGHNESS * pull / problem.total_weight;
+        self.solver.tolerance = exact.tolerance.max(wanted.min(100.0 * exact.tolerance));
+        self.solver.only_ranks = self.may_be_rough();
+        let solution = self.solve(penalty);
+        self.solver = exact;
+        solution
+    }
+
+    pub fn may_be_rough(&self) -> bool {
+        let columns = self.problem.model.domain().columns();
+        self.problem.total_weight * columns as f64 <= MOST_ROUGH_CELLS
     }
 
     fn solve_from_here(&mut self, penalty: f64) -> Result<Solution, Error> {

@@ -1,7 +1,7 @@
 //! The recent steps of L-BFGS, and the inverse Hessian that they imply.
 //!
-//! With a million parameters this is bound by memory traffic. So steps are kept in single
-//! precision, which only perturbs the approximation, and the two-loop recursion is run on their
+//! With a million parameters this is bound by memory traffic. So steps are kept in few
+//! bits, which only perturbs the approximation, and the two-loop recursion is run on their
 //! inner products, so that each sweep over the parameters serves all the steps at once.
 
 use std::collections::VecDeque;
@@ -11,7 +11,7 @@ use bregman_core::kernel::elementary::{Math, vectorised};
 use bregman_core::kernel::simd::{add_scaled, dot, largest_magnitude};
 use rayon::prelude::*;
 
-use super::sweep::{BLOCK, block, update};
+use super::sweep::{BLOCK, Cell, block, convert, update};
 
 /// Entries that stay in registers while every remembered vector adds its part.
 const STRIP: usize = 32;
@@ -20,24 +20,24 @@ const STRIP: usize = 32;
 type Partial = [f64; STRIP / 2];
 
 /// A step s and the change y that it made in the gradient.
-pub(super) struct Pair {
-    pub step: Vec<f32>,
-    pub change: Vec<f32>,
+pub(super) struct Pair<P> {
+    pub step: Vec<P>,
+    pub change: Vec<P>,
     /// sⱼ·y for this and each earlier step j, latest first.
     pub products: Vec<f64>,
     /// s·g at the latest gradient.
     slope: f64,
 }
 
-pub(super) struct History {
+pub(super) struct History<P = f32> {
     /// Latest first.
-    pub pairs: VecDeque<Pair>,
+    pub pairs: VecDeque<Pair<P>>,
     capacity: usize,
     /// The step that was tried last, with the slopes of all the steps there.
-    tried: Option<(Pair, Vec<f64>)>,
+    tried: Option<(Pair<P>, Vec<f64>)>,
 }
 
-impl History {
+impl<P: Cell> History<P> {
     /// A history of at most this many steps.
     pub fn new(capacity: usize) -> Self {
         Self {
@@ -59,16 +59,20 @@ impl History {
     ///
     /// Returns that gradient's inner product with the direction, and its largest absolute entry.
     /// Most trials are accepted, so one sweep serves both the line search and the history.
-    pub fn try_step(
+    pub fn try_step<V: Cell>(
         &mut self,
         length: f64,
-        direction: &[f64],
-        [old, new]: [&[f64]; 2],
+        direction: &[V],
+        (old, new): (&[V], &[f64]),
     ) -> (f64, f64) {
         let mut pair = self.spare(new.len());
         let blocks = (pair.step.par_chunks_mut(BLOCK)).zip(pair.change.par_chunks_mut(BLOCK));
-        let record = |(index, (step, change)): (usize, (&mut [f32], &mut [f32]))| {
-            let [direction, old, new] = [direction, old, new].map(|all| block(all, index));
+        let record = |(index, (step, change)): (usize, (&mut [P], &mut [P]))| {
+            let (direction, old, new) = (
+                block(direction, index),
+                block(old, index),
+                block(new, index),
+            );
             let earlier = self.blocks(index, |pair| &pair.step);
             // The slope along the direction, then s·y and s·g for this step and each earlier one.
             let mut sums = vec![Partial::default(); 3 + 2 * earlier.len()];
@@ -76,19 +80,20 @@ impl History {
                 new.len(),
                 #[inline(always)]
                 |math, at, len| {
-                    let [direction, old, new] = [
+                    let (direction, old, new) = (
                         &direction[at..][..len],
                         &old[at..][..len],
                         &new[at..][..len],
-                    ];
+                    );
                     let (step, change, mut rise) = (
                         &mut step[at..][..len],
                         &mut change[at..][..len],
                         [0.0; STRIP],
                     );
                     for k in 0..len {
-                        rise[k] = new[k] - old[k];
-                        (step[k], change[k]) = ((length * direction[k]) as f32, rise[k] as f32);
+                        rise[k] = new[k] - old[k].into();
+                        step[k] = P::narrow(length * direction[k].into());
+                        change[k] = P::narrow(rise[k]);
                     }
                     add_products(math, &mut sums[0], direction, new);
                     for (age, sums) in sums[1..].as_chunks_mut::<2>().0.iter_mut().enumerate() {
@@ -135,7 +140,7 @@ impl History {
                 narrow
                     .iter_mut()
                     .zip(wide)
-                    .for_each(|(to, &from)| *to = from as f32);
+                    .for_each(|(to, &from)| *to = P::narrow(from));
             }
             pair.products = vec![curvature];
             self.pairs.push_front(pair);
@@ -143,19 +148,19 @@ impl History {
     }
 
     /// Room for a step: that of a rejected trial, or of the oldest step if the history is full.
-    fn spare(&mut self, dimension: usize) -> Pair {
+    fn spare(&mut self, dimension: usize) -> Pair<P> {
         let rejected = self.tried.take().map(|(pair, _)| pair);
         let oldest = || (self.pairs.len() == self.capacity).then(|| self.pairs.pop_back())?;
         rejected.or_else(oldest).unwrap_or_else(|| Pair {
-            step: vec![0.0; dimension],
-            change: vec![0.0; dimension],
+            step: vec![P::default(); dimension],
+            change: vec![P::default(); dimension],
             products: Vec::new(),
             slope: 0.0,
         })
     }
 
     /// One block of each pair's step or change.
-    fn blocks(&self, index: usize, vector: fn(&Pair) -> &[f32]) -> Vec<&[f32]> {
+    fn blocks(&self, index: usize, vector: fn(&Pair<P>) -> &[P]) -> Vec<&[P]> {
         self.pairs
             .iter()
             .map(|pair| block(vector(pair), index))
@@ -165,24 +170,19 @@ impl History {
     /// The multiple of the preconditioner that matches the latest step: s·y/(yᵀM⁻¹y).
     pub fn scale(&self, inverse: &mut dyn Preconditioner, scratch: &mut [f64]) -> Option<f64> {
         let latest = self.pairs.front()?;
-        update(scratch, |index, wide| {
-            for (wide, &narrow) in wide.iter_mut().zip(block(&latest.change, index)) {
-                *wide = narrow.into();
-            }
-            0.0
-        });
+        convert(scratch, &latest.change);
         inverse.apply(scratch);
         Some(latest.products[0] / self.change_dots(1, scratch)[0])
     }
 
     /// Writes to `out` the product of `gradient` with the approximate inverse Hessian that starts
     /// from scale·`inverse`. Returns the inner product of the two.
-    pub fn apply(
+    pub fn apply<V: Cell>(
         &self,
-        inverse: &mut dyn Preconditioner,
-        scale: f64,
-        gradient: &[f64],
-        out: &mut [f64],
+        (inverse, scale): (&mut dyn Preconditioner, f64),
+        gradient: &[V],
+        scratch: &mut [f64],
+        out: &mut [V],
     ) -> f64 {
         let count = self.pairs.len();
         // sⱼ·yᵢ, where step j is no later than step i.
@@ -192,7 +192,7 @@ impl History {
             let later: Vec<f64> = (0..j).map(|i| product(j, i)).collect();
             alphas[j] = (alphas[j] - dot(&alphas[..j], &later)) / product(j, j);
         }
-        update(out, |index, out| {
+        update(scratch, |index, out| {
             let (gradient, changes) = (
                 block(gradient, index),
                 self.blocks(index, |pair| &pair.change),
@@ -213,15 +213,16 @@ impl History {
             );
             0.0
         });
-        inverse.apply(out);
-        let mut weights = self.change_dots(count, out);
+        inverse.apply(scratch);
+        let mut weights = self.change_dots(count, scratch);
         for i in (0..count).rev() {
             let earlier: f64 = (i + 1..count).map(|j| weights[j] * product(j, i)).sum();
             weights[i] = alphas[i] - (scale * weights[i] + earlier) / product(i, i);
         }
         update(out, |index, out| {
-            let (gradient, steps) = (
+            let (gradient, start, steps) = (
                 block(gradient, index),
+                block(scratch, index),
                 self.blocks(index, |pair| &pair.step),
             );
             let mut sum = Partial::default();
@@ -231,13 +232,15 @@ impl History {
                 |math, at, len| {
                     let strip = combined(
                         math,
-                        (scale, &out[at..][..len]),
+                        (scale, &start[at..][..len]),
                         (1.0, &weights),
                         &steps,
                         at,
                     );
-                    out[at..][..len].copy_from_slice(&strip[..len]);
-                    add_products(math, &mut sum, &strip[..len], &gradient[at..][..len]);
+                    for (cell, &entry) in out[at..][..len].iter_mut().zip(&strip) {
+                        *cell = V::narrow(entry);
+                    }
+                    add_products(math, &mut sum, &gradient[at..][..len], &strip[..len]);
                 },
             );
             sum.iter().sum()
@@ -282,16 +285,16 @@ fn for_strips(len: usize, mut work: impl FnMut(Math, usize, usize)) {
 
 /// keep·`base` + sign·Σ weight·vector, over the strip that starts `at`.
 #[inline(always)]
-fn combined(
+fn combined<V: Cell, P: Cell>(
     math: Math,
-    (keep, base): (f64, &[f64]),
+    (keep, base): (f64, &[V]),
     (sign, weights): (f64, &[f64]),
-    vectors: &[&[f32]],
+    vectors: &[&[P]],
     at: usize,
 ) -> [f64; STRIP] {
     let mut sums = [0.0; STRIP];
-    for (sum, entry) in sums.iter_mut().zip(base) {
-        *sum = keep * entry;
+    for (sum, &entry) in sums.iter_mut().zip(base) {
+        *sum = keep * entry.into();
     }
     for (weight, vector) in weights.iter().zip(vectors) {
         for (sum, &term) in sums.iter_mut().zip(&vector[at..][..base.len()]) {
@@ -303,7 +306,7 @@ fn combined(
 
 /// Adds the products of two strips.
 #[inline(always)]
-fn add_products<T: Copy + Into<f64>>(math: Math, partial: &mut Partial, a: &[T], b: &[f64]) {
+fn add_products<T: Cell>(math: Math, partial: &mut Partial, a: &[T], b: &[f64]) {
     let (mut sums, half) = (*partial, a.len().min(STRIP / 2));
     for (a, b) in [(&a[..half], &b[..half]), (&a[half..], &b[half..])] {
         for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {

@@ -4,33 +4,42 @@ use bregman_core::{Footprint, Objective, Preconditioner, Ridge, Usage, check};
 use super::history::History;
 use super::line_search::{ROUNDING, Trial, search};
 use super::outcome::{Progress, Solution, Watch, unwatched};
-use super::settings::{Solver, Stopping};
-use super::sweep;
+use super::settings::{ROUGH_GRADIENT, Solver, Stopping};
+use super::sweep::{self, Cell, Half};
 use crate::{Error, Stop};
 
 /// From this step on, each rebuild also asks whether the objective has run away. Asking can cost a
 /// pass, which most fits are spared by ending sooner.
 const WATCHED_FROM: usize = 60;
 
-/// With more parameters than this, measuring the preconditioner's scale is a large part of a step,
-/// so it is done only after each rebuild.
+/// With more parameters than this a step is bound by memory, so the solver is lean: it moves the
+/// point in place, keeps its own vectors in fewer bits, and measures the preconditioner's scale
+/// only after each rebuild.
 const LARGE: usize = 600_000;
 
-/// Rough evaluations are not trusted with a smaller gradient than this.
-const ROUGH_GRADIENT: f64 = 1e-6;
-/// They also end after this many steps without a smaller gradient, or this many trials in a step.
+/// Rough evaluations end after this many steps without a smaller gradient, or this many trials in a step.
 const ROUGH_PATIENCE: usize = 20;
 
-/// The steps to remember: many for a small model, and few where they would fill the memory.
+/// The steps to remember: many while they stay in cache, and few where they would fill the memory.
 fn history_length(dimension: usize) -> usize {
-    (6_000_000 / dimension.max(1)).clamp(5, 30)
+    match Solver::is_lean(dimension) {
+        true => (6_000_000 / dimension).clamp(3, 6),
+        false => (1_000_000 / dimension.max(1)).clamp(7, 30),
+    }
 }
 
 impl Solver {
-    /// The memory of [`minimize`](Self::minimize): four vectors, and one for each remembered step.
-    pub(crate) fn memory(&self, footprint: &Footprint) -> Usage {
-        let steps = history_length(footprint.parameters as usize).min(self.max_passes);
-        Usage::new(0.0, footprint.vectors(4.0 + steps as f64))
+    /// The memory of [`minimize`](Self::minimize): four vectors and one for each remembered step,
+    /// or half of that if it is lean.
+    pub fn memory(&self, footprint: &Footprint) -> Usage {
+        let parameters = footprint.parameters as usize;
+        let steps = history_length(parameters).min(self.max_passes);
+        let share = if Self::is_lean(parameters) { 0.5 } else { 1.0 };
+        Usage::new(0.0, share * footprint.vectors(4.0 + steps as f64))
+    }
+
+    pub(crate) fn is_lean(parameters: usize) -> bool {
+        parameters > LARGE
     }
 
     /// Minimises `objective` from `point`, and leaves the best point found there.
@@ -57,8 +66,17 @@ impl Solver {
         self.check()?;
         check::length("parameters", objective.dimension(), point.len())?;
         check::all_finite("starting parameters", point)?;
-        let mut spare = vec![0.0; point.len()];
-        let mut run = Run::new(objective, [point, &mut spare], passes);
+        match Self::is_lean(point.len()) {
+            true => self.complete(Run::<f32, Half>::new(objective, point, passes), watch),
+            false => self.complete(Run::<f64, f32>::new(objective, point, passes), watch),
+        }
+    }
+
+    fn complete(
+        &self,
+        mut run: Run<'_, impl Cell, impl Cell>,
+        watch: &mut Watch<'_>,
+    ) -> Result<Solution, Error> {
         run.start(self.max_passes)?;
         let stop = self.iterate(&mut run, watch);
         Ok(Solution {
@@ -67,7 +85,7 @@ impl Solver {
         })
     }
 
-    fn iterate(&self, run: &mut Run<'_>, watch: &mut Watch<'_>) -> Stop {
+    fn iterate(&self, run: &mut Run<'_, impl Cell, impl Cell>, watch: &mut Watch<'_>) -> Stop {
         let (mut steps, mut next_rebuild) = (0, 0);
         let mut stopping = Stopping::new(self, &run.progress);
         loop {
@@ -117,7 +135,7 @@ impl Rough {
         if progress.gradient_norm < self.least_gradient {
             (self.least_gradient, self.idle_steps) = (progress.gradient_norm, 0);
         }
-        progress.gradient_norm < solver.tolerance.max(ROUGH_GRADIENT)
+        (progress.gradient_norm < solver.tolerance.max(ROUGH_GRADIENT) && !solver.stays_rough())
             || progress.passes + 1 >= solver.max_passes
             || self.idle_steps > ROUGH_PATIENCE
     }
@@ -129,37 +147,38 @@ impl Preconditioner for Identity {
     fn apply(&mut self, _: &mut [f64]) {}
 }
 
-/// The state of one minimisation.
-struct Run<'a> {
+/// The state of one minimisation, with vectors of `V` and a history of `P`.
+struct Run<'a, V, P> {
     objective: &'a mut dyn Objective,
     point: &'a mut [f64],
-    gradient: Vec<f64>,
+    /// The point before the step that is being tried. A lean run steps back instead.
+    origin: Vec<f64>,
+    gradient: Vec<V>,
     progress: Progress<'static>,
-    history: History,
+    history: History<P>,
     preconditioner: Option<Box<dyn Preconditioner>>,
     /// The last step, if the objective was still falling steeply at its end.
     unfinished: Option<f64>,
     /// Minus the direction of the search.
-    ascent: Vec<f64>,
-    trial_point: &'a mut [f64],
-    trial_gradient: Vec<f64>,
-    /// Whether the two points have changed places, so that the caller's holds the trial.
-    swapped: bool,
+    ascent: Vec<V>,
+    /// What the objective and the preconditioner work on.
+    scratch: Vec<f64>,
     rough: Option<Rough>,
-    /// The multiple of the preconditioner, and how many more steps will measure it.
+    /// The multiple of the preconditioner.
     scale: Option<f64>,
-    rescalings: usize,
+    is_scale_stale: bool,
 }
 
-impl<'a> Run<'a> {
-    fn new(
-        objective: &'a mut dyn Objective,
-        [point, trial_point]: [&'a mut [f64]; 2],
-        passes: usize,
-    ) -> Self {
-        let [gradient, ascent, trial_gradient] = [(); 3].map(|()| vec![0.0; point.len()]);
+impl<'a, V: Cell, P: Cell> Run<'a, V, P> {
+    fn new(objective: &'a mut dyn Objective, point: &'a mut [f64], passes: usize) -> Self {
+        let [gradient, ascent] = [(); 2].map(|()| vec![V::default(); point.len()]);
         Self {
             objective,
+            origin: match Solver::is_lean(point.len()) {
+                true => Vec::new(),
+                false => point.to_vec(),
+            },
+            scratch: vec![0.0; point.len()],
             history: History::new(history_length(point.len())),
             point,
             gradient,
@@ -172,12 +191,9 @@ impl<'a> Run<'a> {
             preconditioner: None,
             unfinished: None,
             ascent,
-            trial_point,
-            trial_gradient,
-            swapped: false,
             rough: None,
             scale: None,
-            rescalings: 0,
+            is_scale_stale: false,
         }
     }
 
@@ -199,8 +215,9 @@ impl<'a> Run<'a> {
     fn evaluate(&mut self) -> bool {
         let progress = &mut self.progress;
         progress.passes += 1;
-        progress.objective = self.objective.evaluate(self.point, &mut self.gradient);
-        progress.gradient_norm = largest_magnitude(&self.gradient);
+        progress.objective = self.objective.evaluate(self.point, &mut self.scratch);
+        progress.gradient_norm = largest_magnitude(&self.scratch);
+        sweep::convert(&mut self.gradient, &self.scratch);
         progress.objective.is_finite() && progress.gradient_norm.is_finite()
     }
 
@@ -211,12 +228,9 @@ impl<'a> Run<'a> {
         self.evaluate()
     }
 
-    /// Leaves the point in the caller's slice, and the objective exact.
+    /// Leaves the objective exact.
     fn finish(self) -> Progress<'static> {
         self.objective.allow_rough(false);
-        if self.swapped {
-            self.trial_point.copy_from_slice(self.point);
-        }
         self.progress
     }
 
@@ -224,7 +238,7 @@ impl<'a> Run<'a> {
         // Dropped first, so that two are never in memory.
         self.preconditioner = None;
         self.preconditioner = self.objective.preconditioner(self.point, Ridge::default());
-        self.rescalings = 2;
+        self.is_scale_stale = true;
     }
 
     /// After a failed step, forgets the history, or else the preconditioner. False if neither is left.
@@ -241,15 +255,16 @@ impl<'a> Run<'a> {
         let no_curvature = self.preconditioner.is_none() && self.history.is_empty();
         let mut identity = Identity;
         let inverse = self.preconditioner.as_deref_mut().unwrap_or(&mut identity);
-        let large = self.gradient.len() > LARGE;
-        if !large || self.history.is_empty() || self.scale.is_none() || self.rescalings > 0 {
-            let measured = self.history.scale(inverse, &mut self.ascent);
+        let large = Solver::is_lean(self.gradient.len());
+        if !large || self.history.is_empty() || self.scale.is_none() || self.is_scale_stale {
+            let measured = self.history.scale(inverse, &mut self.scratch);
             let earlier = self.scale.filter(|_| large);
             self.scale = measured.map(|new| earlier.map_or(new, |old| (old * new).sqrt()));
-            self.rescalings = self.rescalings.saturating_sub(1);
+            self.is_scale_stale = false;
         }
         let scale = self.scale.unwrap_or(1.0);
-        let slope = -(self.history).apply(inverse, scale, &self.gradient, &mut self.ascent);
+        let (gradient, ascent) = (&self.gradient, &mut self.ascent);
+        let slope = -(self.history).apply((inverse, scale), gradient, &mut self.scratch, ascent);
         match no_curvature {
             true => (self.progress.gradient_norm.recip().min(1.0), slope),
             false => (1.0, slope),
@@ -273,12 +288,12 @@ impl<'a> Run<'a> {
             Some(rough) => ((budget - 1).min(ROUGH_PATIENCE), rough.rounding),
             None => (budget, ROUNDING),
         };
-        let mut gradient_norm = f64::NAN;
+        let (mut gradient_norm, mut taken, mut moved) = (f64::NAN, 0.0, false);
         let found = search(start, first, budget, rounding, |step| {
-            sweep::set_along(self.trial_point, self.point, -step, &self.ascent);
+            moved = self.move_to(step, &mut taken);
             self.progress.passes += 1;
-            let value = (self.objective).evaluate(self.trial_point, &mut self.trial_gradient);
-            let gradients = [&self.gradient[..], &self.trial_gradient];
+            let value = (self.objective).evaluate(self.point, &mut self.scratch);
+            let gradients = (&self.gradient[..], &self.scratch[..]);
             let (rise, largest) = self.history.try_step(-step, &self.ascent, gradients);
             gradient_norm = largest;
             Trial {
@@ -287,16 +302,27 @@ impl<'a> Run<'a> {
                 slope: -rise,
             }
         });
-        let Some(found) = found.filter(|_| self.trial_point != self.point) else {
+        let Some(found) = found.filter(|_| moved) else {
+            self.move_to(0.0, &mut taken);
             return false;
         };
         self.unfinished = (found.slope <= slope && found.step > first).then_some(found.step);
         self.history.accept();
-        std::mem::swap(&mut self.point, &mut self.trial_point);
-        std::mem::swap(&mut self.gradient, &mut self.trial_gradient);
-        self.swapped = !self.swapped;
+        sweep::convert(&mut self.origin, self.point);
+        sweep::convert(&mut self.gradient, &self.scratch);
         self.progress.objective = found.value;
         self.progress.gradient_norm = gradient_norm;
         true
+    }
+
+    /// Moves the point from the step already `taken` to another. False if it stays where it was.
+    fn move_to(&mut self, step: f64, taken: &mut f64) -> bool {
+        let from = std::mem::replace(taken, step);
+        let length = if self.origin.is_empty() {
+            from - step
+        } else {
+            -step
+        };
+        sweep::set_along(self.point, &self.origin, length, &self.ascent)
     }
 }

@@ -7,6 +7,9 @@ use bregman_core::{Monitor, check};
 use super::outcome::{Progress, Watch};
 use crate::{Error, Stop};
 
+/// Rough evaluations are not trusted with a smaller gradient than this.
+pub(super) const ROUGH_GRADIENT: f64 = 1e-6;
+
 type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 
 /// L-BFGS, started at each step from the objective's own approximate inverse Hessian.
@@ -25,10 +28,13 @@ type Observer = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 pub struct Solver {
     pub(crate) tolerance: f64,
     pub(crate) max_passes: usize,
+    pub(crate) relative_tolerance: f64,
     /// Whether an objective that no longer falls counts as converged, as at a kink.
     pub(crate) by_objective: bool,
     /// A step that lowers the objective by less than this ends a rough solution. 0 for an exact one.
     pub(crate) least_gain: f64,
+    /// Whether the solution only ranks penalties, so that rough evaluations may judge it too.
+    pub(crate) only_ranks: bool,
     pub(crate) monitor: Monitor,
     observer: Option<Arc<Observer>>,
 }
@@ -45,8 +51,10 @@ impl Solver {
         Self {
             tolerance: 1e-5,
             max_passes: 2000,
+            relative_tolerance: 0.0,
             by_objective: false,
             least_gain: 0.0,
+            only_ranks: false,
             monitor: Monitor::default(),
             observer: None,
         }
@@ -55,6 +63,17 @@ impl Solver {
     /// Sets the size that every entry of the gradient must fall below.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
+    }
+
+    /// Also counts a fit as converged once the objective is within this share of its minimum.
+    ///
+    /// That is judged from how fast the gains of the last six steps fall, so it suits objectives
+    /// that a strong L2 penalty makes well conditioned. By default it is 0.
+    pub fn relative_tolerance(self, relative_tolerance: f64) -> Self {
+        Self {
+            relative_tolerance,
+            ..self
+        }
     }
 
     /// Sets the most evaluations of the objective.
@@ -83,8 +102,13 @@ impl Solver {
 
     pub(crate) fn check(&self) -> Result<(), Error> {
         check::positive("the tolerance", self.tolerance)?;
+        check::non_negative("the relative tolerance", self.relative_tolerance)?;
         check::at_least("the limit on passes", self.max_passes, 1)?;
         Ok(())
+    }
+
+    pub(crate) fn stays_rough(&self) -> bool {
+        self.only_ranks && self.tolerance >= ROUGH_GRADIENT
     }
 
     /// Why to stop when no step lowers the objective.
@@ -123,7 +147,8 @@ pub(super) struct Stopping<'a> {
     floor: f64,
     steps: usize,
     checkpoint: f64,
-    last: f64,
+    /// The latest objectives, latest first.
+    recent: [f64; 7],
 }
 
 impl<'a> Stopping<'a> {
@@ -138,8 +163,20 @@ impl<'a> Stopping<'a> {
             floor: -Self::UNBOUNDED * start.objective.abs().max(1.0),
             steps: 0,
             checkpoint: f64::INFINITY,
-            last: f64::INFINITY,
+            recent: [f64::INFINITY; 7],
         }
+    }
+
+    /// Whether the gains to come, if they go on falling as they do, are within the relative tolerance.
+    fn is_near(&self) -> bool {
+        let [now, _, _, middle, _, _, first] = self.recent;
+        let (later, earlier) = (middle - now, first - middle);
+        // Gains fall more slowly toward the end, and three poor steps must not pass for it.
+        let left = (2.0 * later * later / (earlier - later)).max(0.5 * later);
+        earlier.is_finite()
+            && 0.0 < later
+            && later < earlier
+            && left < self.solver.relative_tolerance * now.abs()
     }
 
     /// Why to stop now, if at all. Call it before each step.
@@ -162,8 +199,10 @@ impl<'a> Stopping<'a> {
         let gain = due.then(|| std::mem::replace(&mut self.checkpoint, objective) - objective);
         let settled = gain.is_some_and(|gain| gain < share * solver.tolerance);
         // The first step is a guess at the scale, so its gain says little.
-        let last_gain = std::mem::replace(&mut self.last, objective) - objective;
-        let enough = self.steps > 2 && last_gain.abs() < solver.least_gain;
+        self.recent.rotate_right(1);
+        self.recent[0] = objective;
+        let last_gain = self.recent[1] - objective;
+        let enough = (self.steps > 2 && last_gain.abs() < solver.least_gain) || self.is_near();
         (solver.verdict(progress, watch)).or((settled || enough).then_some(Stop::Converged))
     }
 }

@@ -3,8 +3,7 @@
 use std::fmt::Display;
 
 use bregman_core::rand::RngExt;
-use bregman_core::{Monitor, Samples, Stream, check};
-use rayon::prelude::*;
+use bregman_core::{Monitor, Part, Samples, Stream, check};
 
 use crate::Error;
 
@@ -75,25 +74,21 @@ pub(super) struct Failures {
 }
 
 /// Makes `total` attempts in parallel, and gives those that succeed to `tally` in their order.
-pub(super) fn repeat<T: Send>(
+pub(super) fn repeat(
     (task, total, monitor): (&'static str, usize, &Monitor),
-    attempt: impl Fn(usize) -> Result<T, String> + Sync,
-    mut tally: impl FnMut(usize, T),
+    attempt: impl Fn(usize) -> Part + Sync,
+    mut tally: impl FnMut(usize, Vec<f64>),
 ) -> Result<Failures, Error> {
-    let (wave, mut failures) = (8 * rayon::current_num_threads(), Failures::default());
-    for first in (0..total).step_by(wave) {
-        let end = total.min(first + wave);
-        let outcomes: Vec<_> = (first..end).into_par_iter().map(&attempt).collect();
-        for (index, outcome) in (first..).zip(outcomes) {
-            match outcome {
-                Ok(found) => tally(index, found),
-                Err(cause) => {
-                    failures.count += 1;
-                    failures.first.get_or_insert(cause);
-                }
+    let mut failures = Failures::default();
+    monitor.for_parts::<Error>((task, total, 8), &attempt, &mut |index, outcome| {
+        match outcome {
+            Ok(found) => tally(index, found),
+            Err(cause) => {
+                failures.count += 1;
+                failures.first.get_or_insert(cause);
             }
         }
-        monitor.report(task, end, Some(total))?;
-    }
+        Ok(true)
+    })?;
     Ok(failures)
 }

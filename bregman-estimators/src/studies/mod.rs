@@ -6,6 +6,7 @@ mod dealing;
 mod margins;
 mod permutation;
 mod predictability;
+mod shapes;
 
 pub use case_dropping::{CaseDropping, Stabilities, Stability};
 pub use centrality::Centrality;

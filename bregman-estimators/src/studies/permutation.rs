@@ -4,8 +4,9 @@ use std::fmt::Display;
 use bregman_core::rand::RngExt;
 use bregman_core::{Domain, Monitor, Samples, check, stream};
 
-use super::dealing::{Card, Refit, cards, checked, deal, part, repeat};
+use super::dealing::{Card, Refit, cards, checked, deal, repeat};
 use super::margins;
+use super::shapes::Shapes;
 use crate::Error;
 
 /// Differences that are this close count as equal, since fits are only so exact.
@@ -53,7 +54,8 @@ pub enum Margins {
     /// If the means differ at 1%, labels are shuffled only among rows that are about as likely to
     /// be of each group. Rows in clusters are not matched.
     Matched,
-    /// Real columns are standardised within each group, which suits partial correlations.
+    /// Real columns are standardised within each group, which suits partial correlations. A
+    /// continuous column also keeps each group's shape, so only its ranks are shuffled.
     Standardised,
     /// Labels are shuffled freely. A difference may then come from the means alone.
     Ignored,
@@ -174,6 +176,10 @@ impl Permutations {
             _ => {}
         }
         let data = standardised.as_ref().unwrap_or(data);
+        let shapes = match standardised {
+            Some(_) => Shapes::new(data, groups, last + 1)?,
+            None => Shapes::default(),
+        };
         let gaps = match self.margins {
             Margins::Ignored => None,
             _ => margins::gaps(data, groups, last + 1)?,
@@ -190,12 +196,19 @@ impl Permutations {
             let mut rng = stream(self.seed, "permutations", index as u64);
             let mut parts = vec![vec![0.0; data.len()]; last + 1];
             (strata.iter()).for_each(|it| deal(&it.cards, &it.sizes, &mut rng, &mut parts));
-            let fit = |weights| {
-                let rows = part(data, weights).map_err(|error| error.to_string())?;
-                refit(&rows, rng.random())
+            let fit = |part| {
+                let rows = shapes.dealt(data, part, &mut rng);
+                refit(&rows.map_err(|error| error.to_string())?, rng.random())
             };
-            let weights: Vec<_> = parts.into_iter().map(fit).collect::<Result<_, _>>()?;
-            differences(&weights, edges.len()).map_err(|error| error.to_string())
+            let weights: Vec<_> = parts
+                .into_iter()
+                .zip(0..)
+                .map(fit)
+                .collect::<Result<_, _>>()?;
+            let (mut drawn, strength) =
+                differences(&weights, edges.len()).map_err(|error| error.to_string())?;
+            drawn.push(strength);
+            Ok(drawn)
         };
 
         let mut rising = Vec::from_iter(0..edges.len());
@@ -205,8 +218,8 @@ impl Permutations {
         let [mut alone, mut jointly] = [(); 2].map(|()| vec![1; edges.len()]);
         let mut stronger = 1;
         let task = ("permuting", self.count, &self.monitor);
-        let failures = repeat(task, attempt, |_, (drawn, drawn_strength)| {
-            stronger += reaches(drawn_strength, strength);
+        let failures = repeat(task, attempt, |_, drawn| {
+            stronger += reaches(drawn[edges.len()], strength);
             let mut largest = 0f64;
             for &edge in &rising {
                 largest = largest.max(drawn[edge]);

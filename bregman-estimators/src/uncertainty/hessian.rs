@@ -1,6 +1,7 @@
 //! The inverse Hessian of any objective, in closed form or from differences of its gradient.
 
 use bregman_core::{Monitor, Objective, check};
+use rayon::prelude::*;
 
 use super::sweep;
 use crate::error::{Error, NoErrors};
@@ -127,22 +128,20 @@ impl Probe<'_> {
 /// Multiplies row and column k of a square matrix by `scale(k)`.
 fn rescale(matrix: &mut [f64], scale: impl Fn(usize) -> f64) {
     let scales: Vec<f64> = (0..matrix.len().isqrt()).map(scale).collect();
-    for (row, own) in matrix.chunks_mut(scales.len()).zip(&scales) {
+    (matrix.par_chunks_mut(scales.len()).zip(&scales)).for_each(|(row, own)| {
         for (entry, other) in row.iter_mut().zip(&scales) {
             *entry *= own * other;
         }
-    }
+    });
 }
 
 /// Averages the two triangles into the lower one, and returns their largest difference.
 fn symmetrise(matrix: &mut [f64], n: usize) -> f64 {
     let mut largest = 0f64;
-    for i in 0..n {
-        for j in 0..i {
-            let gap = matrix[j * n + i] - matrix[i * n + j];
-            matrix[i * n + j] += 0.5 * gap;
-            largest = largest.max(gap.abs());
-        }
-    }
+    sweep::for_mirrored(n, |below, above| {
+        let gap = matrix[above] - matrix[below];
+        matrix[below] += 0.5 * gap;
+        largest = largest.max(gap.abs());
+    });
     largest
 }

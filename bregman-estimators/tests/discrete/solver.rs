@@ -86,3 +86,32 @@ fn every_way_of_failing_has_its_reason() {
     };
     assert_eq!((line(1.0), line(-1.0)), (Stop::Diverged, Stop::Stalled));
 }
+
+#[test]
+fn a_rough_binary_pass_is_the_exact_one_to_single_precision() {
+    use bregman_core::{Model, SiteLoss};
+    use bregman_models::{Boltzmann, Sample};
+
+    let mut model = Boltzmann::zeros(70).unwrap();
+    let data = model.sample(900, 0).unwrap().samples;
+    let estimator = bregman_estimators::Estimator::new(SiteLoss::Pseudolikelihood);
+    let mut objective = estimator.objective(&model, &data).unwrap();
+    // The larger scale reaches far into both tails.
+    for scale in [0.3, 30.0] {
+        (model.parameters_mut().iter_mut().zip(0..))
+            .for_each(|(x, k)| *x = scale * f64::from(k * k).sin());
+        let [(exact, slopes), (rough, rough_slopes)] = [false, true].map(|allowed| {
+            assert_eq!(objective.allow_rough(allowed).is_some(), allowed);
+            let mut gradient = vec![0.0; objective.dimension()];
+            (
+                objective.evaluate(model.parameters(), &mut gradient),
+                gradient,
+            )
+        });
+        assert!(
+            rough != exact && (rough / exact - 1.0).abs() < 3e-7,
+            "{rough}, {exact}"
+        );
+        approx::assert_abs_diff_eq!(&slopes[..], &rough_slopes[..], epsilon = 1e-5);
+    }
+}

@@ -3,5 +3,7 @@
 mod contrasts;
 mod fits;
 mod kernel;
+mod large;
 mod model;
+mod regressions;
 mod support;

@@ -108,3 +108,30 @@ fn paired_rows_change_places_only_with_each_other() {
         .unwrap();
     assert_abs_diff_eq!(found.structure.p_value, 0.25, epsilon = 0.025);
 }
+
+#[test]
+fn a_small_group_with_skew_or_heavy_tails_is_not_taken_for_a_different_one() {
+    let groups = Vec::from_iter((0..240).map(|row| usize::from(row >= 60)));
+    let skewed: fn(f64, f64) -> f64 = |x, _| (1.5 * x).exp();
+    for (name, reshape) in [("skewed", skewed), ("Student", |x, scale| x / scale)] {
+        let rejects = |seed: &u64| {
+            let normal = Gaussian::standard(12).unwrap().sample(240, *seed).unwrap();
+            let mut cells = Vec::new();
+            for (row, &group) in normal.samples.rows().real_rows().zip(&groups) {
+                let scale = row[8..].iter().map(|x| x * x).sum::<f64>().sqrt();
+                cells.extend(row[..8].iter().map(|&x| [reshape(x, scale), x][group]));
+            }
+            let correlations = |rows: &Samples, _| {
+                Ok::<_, Error>(Moments::standardised(rows, &Scaling::centred(rows)?).covariance)
+            };
+            let test = Permutations::new(39)
+                .margins(Margins::Standardised)
+                .seed(*seed);
+            let found = test.run(&Samples::real(8, cells).unwrap(), &groups, correlations);
+            found.unwrap().structure.p_value <= 0.05
+        };
+        let rejected = (0..200).filter(rejects).count();
+        println!("{name}: {rejected}");
+        assert!(rejected <= 18, "{name}: {rejected} of 200");
+    }
+}

@@ -7,5 +7,5 @@ mod source;
 mod watched;
 
 pub use lines::Lines;
-pub use source::{Input, parse_encoding};
+pub use source::{Frame, Input, Labels, ReadAt, parse_encoding};
 pub(crate) use watched::{BYTES_PER_BYTE, Watch};

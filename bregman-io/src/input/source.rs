@@ -20,6 +20,28 @@ pub struct Input {
     head: Vec<u8>,
     rest: Box<dyn Read + Send>,
     plain: Option<(File, u64)>,
+    /// What the columns mean, if this is the array of a data frame.
+    pub frame: Option<Frame>,
+    /// A second way to the same bytes, by which threads can read an array side by side.
+    pub read_at: Option<Box<ReadAt>>,
+}
+
+/// Fills a buffer with the bytes from an offset on.
+pub type ReadAt = dyn Fn(&mut [u8], u64) -> io::Result<()> + Send + Sync;
+
+/// The names and the categories of a data frame, whose cells come as an array.
+#[derive(Debug, Clone, serde::Deserialize)]
+pub struct Frame {
+    pub names: Option<Vec<String>>,
+    /// For each column whose numbers are places in a list of labels, that list.
+    pub labels: Vec<Option<Labels>>,
+}
+
+#[derive(Debug, Clone, serde::Deserialize)]
+pub struct Labels {
+    pub labels: Vec<String>,
+    /// Whether they are categories with an order, categories with none, or plain text.
+    pub ordered: Option<bool>,
 }
 
 impl Input {
@@ -65,6 +87,8 @@ impl Input {
             head,
             rest,
             plain,
+            frame: None,
+            read_at: None,
         })
     }
 

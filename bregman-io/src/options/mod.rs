@@ -23,6 +23,8 @@ pub struct Declaration {
     pub repeats: bool,
     /// Whether a short help should leave it out.
     pub rare: bool,
+    /// Whether it may be named with no value, which stands for `yes`.
+    pub optional: bool,
 }
 
 /// A group of options, as [`options!`](crate::options!) declares it. The default has none set.

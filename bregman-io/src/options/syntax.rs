@@ -19,6 +19,7 @@ pub struct Syntax<T> {
     placeholder: Option<&'static str>,
     choices: Vec<Choice>,
     rare: bool,
+    optional: bool,
     parse: Box<Parser<T>>,
 }
 
@@ -41,6 +42,7 @@ impl<T: 'static> Syntax<T> {
             placeholder: Some(placeholder),
             choices: Vec::new(),
             rare: false,
+            optional: false,
             parse: Box::new(parse),
         }
     }
@@ -71,6 +73,26 @@ impl<T: 'static> Syntax<T> {
         Self { rare: true, ..self }
     }
 
+    /// Lets the option be named alone, like a switch, to mean this value.
+    #[must_use]
+    pub fn or_alone(self, value: T) -> Self
+    where
+        T: Clone,
+    {
+        let parse = self.parse;
+        Self {
+            optional: true,
+            parse: Box::new(move |text| {
+                if text == "yes" {
+                    Ok(value.clone())
+                } else {
+                    parse(text)
+                }
+            }),
+            ..self
+        }
+    }
+
     pub fn declare<F: Field<T>>(self, name: &'static str, help: &'static str) -> Declaration {
         Declaration {
             name,
@@ -79,6 +101,7 @@ impl<T: 'static> Syntax<T> {
             choices: self.choices,
             repeats: F::REPEATS,
             rare: self.rare,
+            optional: self.optional,
         }
     }
 

@@ -24,12 +24,8 @@ pub fn write_table(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Resul
 }
 
 fn write_csv(sink: &mut Sink, samples: &Samples, schema: &Schema) -> Result<()> {
-    let mut csv = match schema.named {
-        true => CsvWriter::new(sink, &schema.names)?,
-        false => CsvWriter::without_header(sink),
-    };
-    let escape =
-        |labels| Vec::from_iter(<[String]>::iter(labels).map(|label| CsvWriter::escape(label)));
+    let mut csv = CsvWriter::of_schema(sink, (&schema.names, schema.named), true)?;
+    let escape = |labels| Vec::from_iter(<[String]>::iter(labels).map(|label| csv.escape(label)));
     let labels: Vec<_> = schema.levels.iter().map(|labels| escape(labels)).collect();
     for row in samples.rows().state_rows() {
         for (&state, labels) in row.iter().zip(&labels) {

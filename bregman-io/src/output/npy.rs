@@ -2,12 +2,16 @@ use std::io::{self, Write};
 
 /// Starts a `.npy` array of `f64` in C order and in this machine's byte order.
 pub fn write_npy_header(sink: &mut dyn Write, shape: &[usize]) -> io::Result<()> {
+    write_float_header::<f64>(sink, shape)
+}
+
+pub(crate) fn write_float_header<T>(sink: &mut dyn Write, shape: &[usize]) -> io::Result<()> {
     let order = if cfg!(target_endian = "big") {
         '>'
     } else {
         '<'
     };
-    write_header(sink, &format!("{order}f8"), shape)
+    write_header(sink, &format!("{order}f{}", size_of::<T>()), shape)
 }
 
 /// Writes a whole `.npy` array of bytes.
@@ -28,6 +32,5 @@ fn write_header(sink: &mut dyn Write, kind: &str, shape: &[usize]) -> io::Result
 /// Writes a whole `.npy` array.
 pub fn write_npy(sink: &mut dyn Write, shape: &[usize], values: &[f64]) -> io::Result<()> {
     write_npy_header(sink, shape)?;
-    // In pieces, so that a checksum finds each one still in cache.
-    (values.chunks(32 << 10)).try_for_each(|piece| sink.write_all(bytemuck::cast_slice(piece)))
+    sink.write_all(bytemuck::cast_slice(values))
 }

@@ -12,6 +12,7 @@ mod dataset;
 mod design;
 mod dictionary;
 mod far;
+mod frame;
 mod kind;
 mod mixed;
 mod names;
@@ -50,7 +51,7 @@ pub fn read(path: &Path, options: &TableOptions, columns: Columns, run: &Run) ->
 
 /// Reads a table from an input that is already open.
 pub fn read_input(
-    input: Input,
+    mut input: Input,
     options: &TableOptions,
     columns: Columns,
     run: &Run,
@@ -64,7 +65,12 @@ pub fn read_input(
     if options.sheet.is_some() && !is_array && !workbook::is_workbook(&input) {
         run.warn(message!("{name}: " sheet " has no effect, since this is no workbook"));
     }
-    let mut table = if is_array {
+    let frame = input.frame.take();
+    // Names are what tell identifiers and totals from data.
+    let is_array = is_array && frame.as_ref().is_none_or(|frame| frame.names.is_none());
+    let mut table = if let Some(frame) = frame {
+        frame::read(input, frame, options, columns, run).within(name)?
+    } else if is_array {
         array::read(input, options, columns, run).within(name)?
     } else if workbook::is_workbook(&input) {
         let sheet = workbook::sheet(input, options.sheet.as_deref(), run).within(&name)?;

@@ -4,6 +4,7 @@ use bregman_core::{Footprint, Usage, Workload};
 
 use super::Boltzmann;
 use super::density_preconditioner::MOST_SITES_FOR_DENSE;
+use super::site_objective::remembers;
 use crate::kronecker::{self, Kronecker};
 
 impl Boltzmann {
@@ -35,7 +36,9 @@ impl Boltzmann {
         footprint.preconditioner =
             (sites > MOST_SITES_FOR_DENSE).then(|| 2.0 * vector + summing.max(correlated));
 
-        let tables = Usage::new(2.0 * SiteTable::memory(sites) + moments, 0.0);
+        let latest = f64::from(remembers(sites, workload.distinct_rows()))
+            * (SiteTable::memory(sites) + vector);
+        let tables = Usage::new(2.0 * SiteTable::memory(sites) + moments + latest, 0.0);
         let first = if moments > 0.0 { summing } else { 0.0 };
         let preconditioner = Usage::new(0.0, first.max(3.0 * vector + kronecker));
         footprint.site_objective = Some(tables + SiteRows::memory(workload) + preconditioner);

@@ -1,6 +1,7 @@
 use bregman_core::{Footprint, Usage, Workload};
 
 use super::Potts;
+use super::deflated::Deflated;
 use super::density_preconditioner::MOST_PARAMETERS_FOR_DENSE;
 use super::kernel::SiteKernel;
 
@@ -25,7 +26,7 @@ impl Potts {
         let (lists, merging) = (SiteKernel::memory(workload), workload.merging());
         let working = (merging.peak() - lists.held)
             .max(merging.held + lists.working)
-            .max(lists.working + centred);
+            .max(lists.working + centred.max(Deflated::memory(features, workload.threads)));
         footprint.site_objective = Some(Usage::new(lists.held, working));
         footprint
     }

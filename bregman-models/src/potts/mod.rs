@@ -2,6 +2,7 @@
 
 mod block_map;
 mod conditionals;
+mod deflated;
 mod density;
 mod density_preconditioner;
 mod footprint;
@@ -9,6 +10,7 @@ mod gauge;
 mod inspection;
 mod kernel;
 mod preconditioner;
+mod regressions;
 mod scores;
 mod sequence_weights;
 mod shape;
@@ -24,6 +26,7 @@ use crate::Error;
 use crate::pilot::pseudolikelihood_pilot;
 use crate::sampling::{self, Draws, LogNormalizer, Normalize, Sample};
 use conditionals::LocalFields;
+pub use regressions::{PairNorm, PairNorms, PottsRegressions, Regression};
 pub use scores::CouplingScores;
 pub use sequence_weights::sequence_weights;
 pub(crate) use shape::{Shape, unrolled};

@@ -170,7 +170,7 @@ impl WithSimd for StripMap<'_> {
 }
 
 /// Subtracts the mean, and returns it.
-fn remove_mean(values: &mut [f64]) -> f64 {
+pub(super) fn remove_mean(values: &mut [f64]) -> f64 {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     values.iter_mut().for_each(|value| *value -= mean);
     mean

@@ -26,8 +26,6 @@ impl CouplingScores {
 
 fn norms(shape: &Shape, parameters: &[f64], gap: Option<usize>) -> Vec<f64> {
     let sites = shape.sites();
-    let uniform = |&count: &usize| vec![1.0 / count as f64; count];
-    let laws: Vec<Vec<f64>> = shape.levels().iter().map(uniform).collect();
     let mut norms = vec![0.0; sites * sites];
     norms
         .par_chunks_mut(sites)
@@ -35,16 +33,22 @@ fn norms(shape: &Shape, parameters: &[f64], gap: Option<usize>) -> Vec<f64> {
         .for_each(|(i, row)| {
             for j in i + 1..sites {
                 let mut block = parameters[shape.block(i, j)].to_vec();
-                centre_block(&mut block, &laws[i], &laws[j]);
-                let squares = without(block.chunks(laws[j].len()), gap)
-                    .map(|row| without(row.iter(), gap).map(|x| x * x).sum::<f64>());
-                row[j] = squares.sum::<f64>().sqrt().abs();
+                row[j] = norm(&mut block, shape.levels()[j], gap);
             }
         });
     for (i, j) in shape.pairs() {
         norms[j * sites + i] = norms[i * sites + j];
     }
     norms
+}
+
+/// Centres a block of this width, and gives its norm without the row and the column of the `gap`.
+pub(super) fn norm(block: &mut [f64], width: usize, gap: Option<usize>) -> f64 {
+    let [rows, columns] = [block.len() / width, width].map(|count| vec![1.0 / count as f64; count]);
+    centre_block(block, &rows, &columns);
+    let squares = without(block.chunks(width), gap)
+        .map(|row| without(row.iter(), gap).map(|x| x * x).sum::<f64>());
+    squares.sum::<f64>().sqrt().abs()
 }
 
 fn without<T>(items: impl Iterator<Item = T>, gap: Option<usize>) -> impl Iterator<Item = T> {

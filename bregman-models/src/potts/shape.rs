@@ -21,6 +21,13 @@ pub(crate) struct Shape {
 impl Shape {
     /// Fails unless the levels are valid and their parameters can be allocated.
     pub fn new(levels: &[usize]) -> Result<Self, Error> {
+        let shape = Self::of_any_size(levels)?;
+        check::allocation::<f64>("couplings", &[shape.parameters()])?;
+        Ok(shape)
+    }
+
+    /// The same where the parameters are never held together.
+    pub fn of_any_size(levels: &[usize]) -> Result<Self, Error> {
         check::levels(levels)?;
         let starts = |first: usize, sizes: &mut dyn Iterator<Item = usize>| {
             let mut starts = vec![first];
@@ -32,7 +39,6 @@ impl Shape {
         let later = offsets[1..].iter().map(|end| features - end);
         let mut sizes = later.zip(levels).map(|(n, &q)| n.saturating_mul(q));
         let strips = starts(features, &mut sizes);
-        check::allocation::<f64>("couplings", &[strips[levels.len()]])?;
         Ok(Self {
             levels: levels.to_vec(),
             offsets,
@@ -63,6 +69,11 @@ impl Shape {
     #[inline]
     pub fn field(&self, site: usize) -> Range<usize> {
         self.offsets[site]..self.offsets[site + 1]
+    }
+
+    /// The features of adjacent sites.
+    pub fn span(&self, sites: &Range<usize>) -> Range<usize> {
+        self.offsets[sites.start]..self.offsets[sites.end]
     }
 
     /// The feature of a site in a state.

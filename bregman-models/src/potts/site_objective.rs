@@ -1,16 +1,19 @@
 //! The site-wise objective: L multinomial regressions that share each block between two sites,
 //! or give it to the later one alone.
 
+use std::sync::Arc;
+
 use bregman_core::shared::sites::Predictors;
 use bregman_core::{Objective, Preconditioner, Ridge, Samples, SiteLoss};
 
+use super::deflated::Deflated;
 use super::density;
-use super::kernel::SiteKernel;
+use super::kernel::{Leading, RANK, SiteKernel};
 use super::preconditioner::{Centred, Floors};
 use super::shape::Shape;
 
 /// A bound on the relative error of the loss in single precision, several times that seen.
-const ROUGH_ERROR: f64 = 1e-7;
+pub(super) const ROUGH_ERROR: f64 = 1e-7;
 
 pub(super) struct SiteObjective {
     shape: Shape,
@@ -20,6 +23,7 @@ pub(super) struct SiteObjective {
     /// Of the loss in each field, at the latest point.
     curvatures: Vec<f64>,
     rough: bool,
+    leading: Option<Arc<Leading>>,
 }
 
 impl SiteObjective {
@@ -33,6 +37,7 @@ impl SiteObjective {
             curvatures: frequencies.clone(),
             frequencies,
             rough: false,
+            leading: None,
         }
     }
 }
@@ -58,6 +63,19 @@ impl Objective for SiteObjective {
     }
 
     fn preconditioner(&mut self, _: &[f64], ridge: Ridge) -> Option<Box<dyn Preconditioner>> {
+        if self.predictors == Predictors::Others && Deflated::suits(&self.shape, ridge) {
+            let find = || Leading::new(&self.kernel, &self.frequencies, RANK).map(Arc::new);
+            self.leading = self.leading.take().or_else(find);
+            if let Some(leading) = self.leading.clone() {
+                let moments = [&self.frequencies[..], &self.curvatures];
+                return Some(Box::new(Deflated::new(
+                    &self.shape,
+                    leading,
+                    moments,
+                    ridge,
+                )));
+            }
+        }
         let floors = Floors {
             gauge: if self.rough { 1e-5 } else { 1e-13 },
             elsewhere: 1e-14,

@@ -1,8 +1,9 @@
 use std::iter::repeat;
 
-use bregman_core::kernel::linalg::to_vec;
+use bregman_core::kernel::linalg::{to_vec, view};
+use bregman_core::kernel::simd::dot;
 use bregman_io::archive::{Archive, Arrays};
-use bregman_io::output::Sink;
+use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::wording::{count, labelled_lines, number, printable, quoted, some_names};
 use bregman_io::{Schema, ensure};
 use bregman_scores::FeatureFit;
@@ -12,6 +13,7 @@ use serde_json::{Map, Value, json};
 use super::inputs;
 use super::report::Report;
 use crate::Result;
+use crate::data::Observations;
 use crate::report::Summary;
 
 const DIRECTIONS_SHOWN: usize = 10;
@@ -104,7 +106,27 @@ impl Directions {
         Ok(arrays.save(sink, &self.meta)?)
     }
 
-    pub(super) fn load(mut archive: Archive) -> Result<Self> {
+    pub(crate) fn variables(&self) -> &Schema {
+        &self.meta.variables
+    }
+
+    /// Writes the features of some rows.
+    pub(crate) fn write_features(&self, rows: &Observations, sink: &mut Sink) -> Result<()> {
+        let names = (1..=self.rank).map(|j| format!("feature_{j}"));
+        let header = ["line".to_owned()].into_iter().chain(names);
+        let mut csv = CsvWriter::of_fit(sink, header, self.is_sound())?;
+        let vectors = to_vec(view(&self.vectors, self.rank).transpose());
+        for (&line, row) in rows.lines.iter().zip(rows.samples.rows().real_rows()) {
+            csv.integer(line);
+            for vector in vectors.chunks(row.len()) {
+                csv.number(dot(row, vector));
+            }
+            csv.end_row()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn load(mut archive: Archive) -> Result<Self> {
         let meta: DirectionsMeta = archive.meta()?;
         meta.variables.check()?;
         meta.target.check()?;

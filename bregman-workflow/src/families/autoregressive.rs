@@ -40,7 +40,7 @@ impl Family for Autoregressive {
         default_for: &[],
         takes_alignments: true,
         edges: None,
-        options: &[],
+        options: &["single_precision"],
     };
 
     fn excludes(method: MethodName) -> Option<&'static str> {
@@ -99,14 +99,23 @@ impl Family for Autoregressive {
             "the array order does not list the variables"
         );
         let order = Vec::from_iter(order.into_iter().map(|column| column as usize));
-        let [fields, couplings] = match variables.schema.is_binary() {
-            true => [
-                archive.take("fields", &[n])?,
-                archive.take("couplings", &[pairs::count(n)])?,
-            ],
-            false => arrays::take(archive, &Vec::from_iter(order.iter().map(|&j| levels[j])))?,
-        };
-        Ok(Self::new(&domain(variables), &order, &fields, &couplings)?)
+        let zeros = || Ok(Self::zeros(&domain(variables), &order)?);
+        if !variables.schema.is_binary() {
+            return arrays::take(
+                archive,
+                &Vec::from_iter(order.iter().map(|&j| levels[j])),
+                zeros,
+            );
+        }
+        let fields = archive.take("fields", &[n])?;
+        let mut couplings = archive.open_array("couplings", &[pairs::count(n)], pairs::count(n))?;
+        let mut model = zeros()?;
+        let (first, rest) = model.parameters_mut().split_at_mut(n);
+        first.copy_from_slice(&fields);
+        rest.chunks_mut(n)
+            .try_for_each(|piece| couplings.read(piece))?;
+        couplings.finish()?;
+        Ok(model)
     }
 
     fn network(&self, _: &Variables) -> Network {

@@ -1,5 +1,6 @@
 //! The Boltzmann machine, for two-valued columns.
 
+use bregman_core::kernel::pairs;
 use bregman_core::{Footprint, Model, Samples, Workload};
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::{Kind, Run, ensure};
@@ -25,6 +26,7 @@ impl Family for Boltzmann {
         edges: Some("log odds ratios, given the other variables"),
         options: &[
             "nodewise",
+            "single_precision",
             "bootstrap",
             "errors",
             "predictability",
@@ -47,6 +49,10 @@ impl Family for Boltzmann {
         Self::footprint(workload)
     }
 
+    fn saving_memory(footprint: &Footprint) -> f64 {
+        footprint.model + footprint.cache
+    }
+
     fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {
         Ok(Self::zeros(variables.schema.len())?)
     }
@@ -58,7 +64,11 @@ impl Family for Boltzmann {
     fn arrays(&self) -> Arrays<'_> {
         let (n, mut arrays) = (self.sites(), Arrays::default());
         arrays.add("fields", &[n], self.fields());
-        arrays.add("couplings", &[n, n], self.couplings());
+        arrays.add_pieces("couplings", &[n, n], move |emit| {
+            let row =
+                |i| Vec::from_iter((0..n).map(|j| pairs::get(n, &self.parameters()[n..], i, j)));
+            (0..n).try_for_each(|i| emit(&row(i)))
+        });
         arrays
     }
 
@@ -69,7 +79,21 @@ impl Family for Boltzmann {
             "meta.json does not give each variable two levels"
         );
         let fields = archive.take("fields", &[n])?;
-        Ok(Self::new(&fields, &archive.take("couplings", &[n, n])?)?)
+        let mut matrix = archive.open_array("couplings", &[n, n], pairs::count(n))?;
+        let (mut model, mut row, mut is_symmetric) = (Self::zeros(n)?, vec![0.0; n], true);
+        let (first, couplings) = model.parameters_mut().split_at_mut(n);
+        first.copy_from_slice(&fields);
+        for i in 0..n {
+            matrix.read(&mut row)?;
+            is_symmetric &= (0..=i).all(|j| row[j] == pairs::get(n, couplings, i, j));
+            couplings[pairs::index(n, i, i + 1)..][..n - i - 1].copy_from_slice(&row[i + 1..]);
+        }
+        matrix.finish()?;
+        ensure!(
+            is_symmetric,
+            "the couplings are not symmetric with a zero diagonal"
+        );
+        Ok(model)
     }
 
     fn network(&self, _: &Variables) -> Network {

@@ -207,13 +207,17 @@ pub trait Fitted: Any + Send + Sync {
     fn network(&self, variables: &Variables) -> Network;
     fn plot(&self, figure: Figure<'_>, variables: &Variables) -> String;
     /// The model, if it can give the law of missing cells.
-    fn imputable(&self) -> Option<&dyn Imputable>;
+    fn imputable(&self) -> Result<Option<&dyn Imputable>>;
     fn score(&self) -> Option<&dyn Score>;
     /// The log-density of each row, not normalised.
     fn unnormalized(&self, rows: &Samples) -> Result<Vec<f64>>;
-    /// The densities of the rows, with their mean loss and its name.
-    fn evaluate(&self, rows: &Samples, chains: Chains)
-    -> Result<(Evaluation, (f64, &'static str))>;
+    /// The densities of the rows, with their mean loss and its name. Without `chains`, ln Z is skipped.
+    fn evaluate(
+        &self,
+        rows: &Samples,
+        chains: Option<Chains>,
+        run: &Run,
+    ) -> Result<(Evaluation, (f64, &'static str))>;
     fn draw(&self, rows: usize, temperature: f64, chains: Chains) -> Result<Draws>;
     /// The peak bytes of that, with the model and the rows at which its chains start.
     fn draw_memory(&self, rows: usize, temperature: f64, chains: Chains) -> f64;
@@ -240,8 +244,8 @@ impl<M: Family> Fitted for M {
         <M as Family>::plot(figure, variables)
     }
 
-    fn imputable(&self) -> Option<&dyn Imputable> {
-        M::IMPUTER.map(|imputer| (imputer.view)(self))
+    fn imputable(&self) -> Result<Option<&dyn Imputable>> {
+        Ok(M::IMPUTER.map(|imputer| (imputer.view)(self)))
     }
 
     fn score(&self) -> Option<&dyn Score> {
@@ -255,18 +259,22 @@ impl<M: Family> Fitted for M {
     fn evaluate(
         &self,
         rows: &Samples,
-        chains: Chains,
+        chains: Option<Chains>,
+        run: &Run,
     ) -> Result<(Evaluation, (f64, &'static str))> {
         let size = Footprint::of(self, rows);
         let (many, variables) = (count(rows.len(), "row"), count(rows.columns(), "variable"));
-        let normalizer = M::Support::draw_memory(self, &size, 0, 1.0, chains);
+        let normalizer = chains.map_or(0.0, |chains| {
+            M::Support::draw_memory(self, &size, 0, 1.0, chains)
+        });
         // Each row has its line's number.
         let held = size.model + size.workload.bytes() + 8.0 * rows.len() as f64;
         let bytes = held + size.log_densities() + normalizer.max(M::Support::loss_memory(&size));
-        (chains.run.memory).check(bytes, format!("evaluating {many} of {variables}"))?;
+        (run.memory).check(bytes, format!("evaluating {many} of {variables}"))?;
         let evaluation = Evaluation {
             log_densities: self.log_densities(rows)?,
-            log_normalizer: M::Support::normalizer(self, chains)?,
+            log_normalizer: chains
+                .map_or(Ok(None), |chains| M::Support::normalizer(self, chains))?,
         };
         let loss = M::Support::loss(self, rows, &evaluation)?;
         Ok((evaluation, loss))

@@ -20,6 +20,7 @@ use crate::methods::MethodName;
 pub use chains::ChainOptions;
 pub(crate) use family::{Abilities, Evaluation, Family, Fitted, Support, Usual};
 pub(crate) use imputer::Imputer;
+pub(crate) use potts::{edges_only::EdgesOnly, usual_rel_tol};
 pub(crate) use reals::implied_method;
 
 /// Work that is written once for every family.

@@ -2,10 +2,11 @@
 
 use bregman_io::alignment::Unseen;
 use bregman_io::input::Input;
+use bregman_io::options::Syntax;
 use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::table::TableOptions;
 use bregman_io::wording::{count, labelled_lines, number, quoted};
-use bregman_io::{Run, message};
+use bregman_io::{Run, message, options};
 use serde_json::{Value, json};
 
 use crate::data::Observations;
@@ -13,8 +14,17 @@ use crate::families::{ChainOptions, Evaluation};
 use crate::report::Summary;
 use crate::{Outcome, Result};
 
+options! {
+    /// What to compute of the rows.
+    pub struct EvalOptions: "Scoring" {
+        /// Skip ln Z, which the loss and differences of log-densities do not need
+        unnormalized: bool = Syntax::switch(),
+    }
+}
+
 #[derive(Debug)]
 pub struct Scores {
+    skips_normalizer: bool,
     rows: Observations,
     evaluation: Evaluation,
     mean_log_density: f64,
@@ -28,7 +38,7 @@ pub struct Scores {
 pub fn run(
     model: &Outcome,
     (input, reading): (Input, &TableOptions),
-    chains: &ChainOptions,
+    (options, chains): (&EvalOptions, &ChainOptions),
     run: &Run,
 ) -> Result<Scores> {
     model.warn_unless_converged(run);
@@ -38,9 +48,8 @@ pub fn run(
     warn_of_unseen(&rows, run);
     // Rows of the training data come first, so that ln Z does not change with the rows scored.
     let starts = model.typical_rows.as_ref().unwrap_or(&rows.samples);
-    let (evaluation, (loss, loss_name)) = model
-        .fitted
-        .evaluate(&rows.samples, chains.chains(Some(starts), run))?;
+    let chains = (!options.unnormalized).then(|| chains.chains(Some(starts), run));
+    let (evaluation, (loss, loss_name)) = model.fitted.evaluate(&rows.samples, chains, run)?;
     if let Some(normalizer) = evaluation.log_normalizer.filter(|z| !z.is_reliable()) {
         let error = format!("{:.2}", normalizer.standard_error);
         run.warn(message!(
@@ -50,6 +59,7 @@ pub fn run(
     }
     let (domain, columns) = (rows.samples.domain(), 0..rows.samples.columns());
     Ok(Scores {
+        skips_normalizer: options.unnormalized,
         measure: match columns.filter(|&column| domain.states(column) == 0).count() {
             0 => "probability",
             _ if domain.has_states() => "probability of the states times a density of the reals",
@@ -128,9 +138,10 @@ impl Summary for Scores {
                 mean - z.value,
                 number(z.standard_error)
             ),
+            None if self.skips_normalizer => "not computed".into(),
             None => "unknown, as the model has no known normaliser".into(),
         };
-        labelled_lines([
+        let lines = [
             ("data", count(self.rows.samples.len(), "row")),
             (
                 "loss",
@@ -138,7 +149,12 @@ impl Summary for Scores {
             ),
             ("log-likelihood", likelihood),
             ("likelihood", format!("a {}", self.measure)),
-        ])
+        ];
+        labelled_lines(
+            lines
+                .into_iter()
+                .take(4 - usize::from(self.skips_normalizer)),
+        )
     }
 
     fn object(&self) -> Value {

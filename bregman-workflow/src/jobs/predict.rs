@@ -97,7 +97,7 @@ pub fn run<'a>(
     run: &Run,
 ) -> Result<Predicted<'a>> {
     let (schema, domain, family) = (model.schema(), model.fitted.domain(), model.meta.model);
-    let imputable = model.fitted.imputable();
+    let imputable = model.fitted.imputable()?;
     let imputable = imputable
         .ok_or_else(|| bad_usage!("predicting needs a network, which the {family} model is not"))?;
     ensure!(
@@ -191,10 +191,8 @@ impl Predicted<'_> {
             header.extend(levels.is_empty().then(|| name.clone()));
             header.extend(levels.iter().map(|level| format!("{name}={level}")));
         }
-        let mut csv = match schema.is_named() || self.target.is_some() || !self.model.converged() {
-            true => CsvWriter::of_fit(sink, header, self.model.converged())?,
-            false => CsvWriter::without_header(sink),
-        };
+        let is_named = schema.is_named() || self.target.is_some();
+        let mut csv = CsvWriter::of_schema(sink, (header, is_named), self.model.converged())?;
         for row in 0..self.rows() {
             for (_, column) in &columns {
                 match *column {

@@ -37,6 +37,8 @@ pub struct Ratio {
     points: Points,
     /// Those of the numerator and of the denominator.
     rows: [usize; 2],
+    schema: Schema,
+    labels: Labels,
 }
 
 /// Fits the ratio, to be given at the rows of `at` or else at those of the denominator.
@@ -65,7 +67,7 @@ pub fn run(
         .sum();
     let categorical = Vec::from_iter((0..labels.len()).filter(|&j| labels[j].is_some()));
     let points = match at {
-        Some(input) => Points::read(input, reading, &schema, labels, run)?,
+        Some(input) => Points::read(input, reading, &schema, labels.clone(), run)?,
         None => Points::new(&denominator)?,
     };
     let (_, denominator) = complete(denominator)?;
@@ -89,7 +91,13 @@ pub fn run(
     if !fit.converged() {
         run.warn(format!("the ratio is {}", fit.report().stop));
     }
-    Ok(Ratio { fit, points, rows })
+    Ok(Ratio {
+        fit,
+        points,
+        rows,
+        schema,
+        labels,
+    })
 }
 
 fn read(
@@ -159,10 +167,27 @@ impl Points {
 impl Ratio {
     /// Writes the ratio at each row.
     pub fn write(&self, sink: &mut Sink) -> Result<()> {
-        let mut ratios = self.fit.ratios(&self.points.samples)?;
-        (self.points.incomplete.iter()).for_each(|&row| ratios[row] = f64::NAN);
+        self.write_points(&self.points, sink)
+    }
+
+    /// Writes it at the rows of another table.
+    pub fn write_at(
+        &self,
+        (input, reading): (Input, &TableOptions),
+        run: &Run,
+        sink: &mut Sink,
+    ) -> Result<()> {
+        self.write_points(
+            &Points::read(input, reading, &self.schema, self.labels.clone(), run)?,
+            sink,
+        )
+    }
+
+    fn write_points(&self, points: &Points, sink: &mut Sink) -> Result<()> {
+        let mut ratios = self.fit.ratios(&points.samples)?;
+        (points.incomplete.iter()).for_each(|&row| ratios[row] = f64::NAN);
         let mut csv = CsvWriter::of_fit(sink, ["line", "ratio"], self.fit.converged())?;
-        for (&line, &ratio) in self.points.lines.iter().zip(&ratios) {
+        for (&line, &ratio) in points.lines.iter().zip(&ratios) {
             csv.integer(line).number(ratio).end_row()?;
         }
         Ok(())

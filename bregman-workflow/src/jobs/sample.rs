@@ -98,7 +98,10 @@ impl Drawn<'_> {
     /// for a table.
     pub fn write(&self, sink: &mut Sink) -> Result<()> {
         let (rows, Variables { schema, sites }) = (&self.draws.samples, &self.meta.variables);
-        let is_table = matches!(sink.format(), Some(Format::Csv | Format::Tsv | Format::Npy));
+        let is_table = matches!(
+            sink.format(),
+            Some(Format::Csv | Format::Tsv | Format::Npy | Format::Rows)
+        );
         Ok(match sites.as_ref().filter(|_| !is_table) {
             Some(sites) => alignment::write_fasta(sink, rows, &sites.alphabet),
             None => write_table(sink, rows, schema),

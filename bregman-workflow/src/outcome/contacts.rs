@@ -30,7 +30,7 @@ options! {
 }
 
 /// Another program's file of contact scores.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ContactFormat {
     /// A line for every pair.
     Plmc,
@@ -106,7 +106,7 @@ impl Neighbours {
 
 impl Listing<'_> {
     /// Writes the scores for another program. Only CASP's list leaves out the neighbours.
-    pub fn write_contacts(&self, format: ContactFormat, sink: &mut Sink) -> Result<()> {
+    pub(super) fn write_contacts(&self, format: ContactFormat, sink: &mut Sink) -> Result<()> {
         let Meta {
             variables, report, ..
         } = &self.outcome.meta;

@@ -1,13 +1,16 @@
 //! A model's edges with all that is known of them, as a table, a picture or a summary.
 
-use bregman_io::Run;
+use std::io::Write;
+
 use bregman_io::output::{CsvWriter, Sink};
 use bregman_io::wording::count;
+use bregman_io::{Run, require};
 use serde_json::Value;
 
-use super::contacts::{ContactOptions, Neighbours};
+use super::contacts::{ContactFormat, ContactOptions, Neighbours};
+use super::pairs::LISTING_BYTES;
 use super::presentation::write_layout;
-use super::{Outcome, Presentation, summary};
+use super::{Meta, Outcome, Presentation, summary};
 use crate::Result;
 use crate::edges::{Edge, Network, strongest};
 use crate::plot::{self, Dots, Figure};
@@ -16,6 +19,35 @@ use crate::report::Summary;
 /// The most edges in a plot of their intervals.
 const EDGES_PLOTTED: usize = 100;
 
+/// A table, a picture or a list that can be made of a network.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    Edges,
+    Plot,
+    EdgePlot,
+    Nodes,
+    NodePlot,
+    Layout,
+    Contacts(ContactFormat),
+}
+
+impl View {
+    /// Each, with the name of the option that asks for it.
+    pub const ALL: [(&str, Self); 9] = [
+        ("edges", Self::Edges),
+        ("plot", Self::Plot),
+        ("edge_plot", Self::EdgePlot),
+        ("nodes", Self::Nodes),
+        ("node_plot", Self::NodePlot),
+        ("layout", Self::Layout),
+        ("plmc", Self::Contacts(ContactFormat::Plmc)),
+        ("ccmpred", Self::Contacts(ContactFormat::Ccmpred)),
+        ("casp_rr", Self::Contacts(ContactFormat::CaspRr)),
+    ];
+}
+
+#[doc(hidden)]
 pub struct Listing<'a> {
     pub(super) outcome: &'a Outcome,
     /// Without an alignment's neighbours.
@@ -36,10 +68,16 @@ impl Outcome {
             // The weights, two lists of edges, and their annotations.
             let annotated = self.errors.is_some() || self.stability.is_some();
             let pairs = 0.5 * (self.schema().len() as f64).powi(2);
-            let bytes = pairs * if annotated { 320.0 } else { 96.0 };
+            let bytes = match &self.pairs {
+                Some(kept) => kept.0.len() as f64 * LISTING_BYTES,
+                None => pairs * if annotated { 320.0 } else { 96.0 },
+            };
             run.memory.check(bytes, "listing the edges")?;
         }
-        let mut network = self.fitted.network(&self.meta.variables);
+        let mut network = match &self.pairs {
+            Some(pairs) => pairs.network(&self.meta),
+            None => self.fitted.network(&self.meta.variables),
+        };
         if let Some(errors) = &self.errors {
             errors.annotate(&self.fitted.domain(), &mut network)?;
         }
@@ -59,13 +97,42 @@ impl Outcome {
 }
 
 impl Listing<'_> {
+    /// Writes a view, or says why this model has none.
+    pub fn write(&self, view: View, sink: &mut Sink) -> Result<()> {
+        let Meta {
+            model, variables, ..
+        } = &self.outcome.meta;
+        require!(
+            model.is_network(),
+            "this needs a network, which the {model} model is not"
+        );
+        require!(
+            self.network.knows_every_pair() || matches!(view, View::Edges | View::EdgePlot),
+            "only the strongest pairs were kept, and all but " edges " and " edge_plot " need every one"
+        );
+        require!(
+            variables.sites.is_none() || !matches!(view, View::Nodes | View::NodePlot | View::Layout),
+            "only the network of a table has " nodes " and a " layout
+        );
+        let picture = match view {
+            View::Edges => return self.write_edges(sink),
+            View::Nodes => return self.write_nodes(sink),
+            View::Layout => return write_layout(&self.figure(), sink),
+            View::Contacts(format) => return self.write_contacts(format, sink),
+            View::Plot => (self.outcome.fitted).plot(self.figure(), variables),
+            View::EdgePlot => self.edge_plot(),
+            View::NodePlot => self.node_plot()?,
+        };
+        Ok(sink.write_all(picture.as_bytes())?)
+    }
+
     /// Writes every edge, strongest first.
-    pub fn write_edges(&self, sink: &mut Sink) -> Result<()> {
+    fn write_edges(&self, sink: &mut Sink) -> Result<()> {
         let (variables, network) = (&self.outcome.meta.variables, &self.network);
-        let names = Vec::from_iter(variables.names().iter().map(|name| CsvWriter::escape(name)));
         let mut header = vec!["i", "j", "source", "target", "weight"];
         header.extend(network.columns.iter().map(|column| column.name));
         let mut csv = CsvWriter::of_fit(sink, header, self.outcome.converged())?;
+        let names = Vec::from_iter(variables.names().iter().map(|name| csv.escape(name)));
         for edge in &strongest(
             [&network.edges, self.neighbours.tabled()].concat(),
             usize::MAX,
@@ -120,18 +187,8 @@ impl Listing<'_> {
         }
     }
 
-    /// The network as SVG.
-    pub fn plot(&self) -> String {
-        (self.outcome.fitted).plot(self.figure(), &self.outcome.meta.variables)
-    }
-
-    /// Writes where that picture puts each variable.
-    pub fn write_layout(&self, sink: &mut Sink) -> Result<()> {
-        write_layout(&self.figure(), sink)
-    }
-
     /// The strongest edges with their intervals, as SVG.
-    pub fn edge_plot(&self) -> String {
+    fn edge_plot(&self) -> String {
         let (meta, network) = (&self.outcome.meta, &self.network);
         let mut edges = network.strongest(EDGES_PLOTTED);
         edges.sort_by(|a, b| b.weight.total_cmp(&a.weight));

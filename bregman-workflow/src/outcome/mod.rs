@@ -4,6 +4,7 @@ pub(crate) mod contacts;
 mod errors;
 mod listing;
 pub(crate) mod nodes;
+pub(crate) mod pairs;
 pub(crate) mod presentation;
 mod rows;
 mod stability;
@@ -22,10 +23,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::data::Variables;
-use crate::families::{Family, Fitted, ModelName, Visitor};
+use crate::families::{EdgesOnly, Family, Fitted, ModelName, Visitor};
 use crate::report::{FitReport, LOG_NORMALIZER};
 use crate::{Result, decomposition};
 pub use errors::EdgeErrors;
+pub use listing::{Listing, View};
+use pairs::Pairs;
 pub use presentation::Presentation;
 pub use stability::Stability;
 
@@ -52,6 +55,8 @@ pub struct Outcome {
     pub(crate) sequences: Option<Samples>,
     pub(crate) errors: Option<EdgeErrors>,
     pub(crate) stability: Option<Stability>,
+    /// The edges, where they are not those of the model's parameters.
+    pub(crate) pairs: Option<Pairs>,
 }
 
 // Front ends hand results between threads.
@@ -69,6 +74,18 @@ impl Visitor for Loading<'_> {
 }
 
 impl Outcome {
+    pub(crate) fn new(meta: Meta, fitted: Box<dyn Fitted>) -> Self {
+        Self {
+            meta,
+            fitted,
+            typical_rows: None,
+            sequences: None,
+            errors: None,
+            stability: None,
+            pairs: None,
+        }
+    }
+
     /// Opens a model file.
     ///
     /// # Errors
@@ -94,7 +111,11 @@ impl Outcome {
         let meta: Meta = archive.meta()?;
         meta.variables.check()?;
         meta.nodes.check(meta.variables.schema.len())?;
-        let fitted = meta.model.accept(Loading(&mut archive, &meta))?;
+        let pairs = Pairs::load(&mut archive, meta.variables.schema.len())?;
+        let fitted = match pairs.is_some() && meta.options.contains_key("edges_only") {
+            true => Box::new(EdgesOnly(meta.variables.states())),
+            false => meta.model.accept(Loading(&mut archive, &meta))?,
+        };
         if let Some(scalar) = archive.take_optional(LOG_NORMALIZER, &[])? {
             ensure!(
                 meta.report.log_normalizer() == Some(scalar[0]),
@@ -107,6 +128,7 @@ impl Outcome {
             sequences: rows::load_sequences(&mut archive, fitted.domain())?,
             errors: EdgeErrors::load(&mut archive, variables)?,
             stability: Stability::load(&mut archive, variables)?,
+            pairs,
             meta,
             fitted,
         })
@@ -118,6 +140,12 @@ impl Outcome {
     /// If the writer fails, or a parameter is not finite.
     pub fn save(&self, writer: &mut dyn Write) -> Result<()> {
         let mut arrays = self.fitted.arrays();
+        if self.meta.options.contains_key("single_precision") {
+            arrays.narrow();
+        }
+        if let Some(pairs) = &self.pairs {
+            pairs.add_to(&mut arrays);
+        }
         if let Some(value) = self.meta.report.log_normalizer() {
             arrays.add(LOG_NORMALIZER, &[], vec![value]);
         }

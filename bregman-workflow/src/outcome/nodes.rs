@@ -174,7 +174,7 @@ impl Listing<'_> {
     }
 
     /// Writes each node's centralities and predictability, and then any intervals.
-    pub fn write_nodes(&self, sink: &mut Sink) -> Result<()> {
+    pub(super) fn write_nodes(&self, sink: &mut Sink) -> Result<()> {
         let (meta, statistics) = (&self.outcome.meta, self.node_statistics()?);
         let bounded = Vec::from_iter(
             statistics
@@ -201,7 +201,7 @@ impl Listing<'_> {
     }
 
     /// The same as SVG, from the strongest node down.
-    pub fn node_plot(&self) -> Result<String> {
+    pub(super) fn node_plot(&self) -> Result<String> {
         let mut panels = self.node_statistics()?;
         let mut order = Vec::from_iter(0..self.network.variables());
         order.sort_by(|&a, &b| panels[0].values[b][0].total_cmp(&panels[0].values[a][0]));

@@ -17,6 +17,9 @@ const UNLISTED_OPTIONS: &[&str] = &[
     "generator",
     "score_generator",
     "tol",
+    "rel_tol",
+    "edges_only",
+    "single_precision",
     "max_passes",
     "missing",
 ];

@@ -89,7 +89,7 @@ pub fn bootstrap(
     let bootstrap = Bootstrap::new(resamples)
         .seed(run.seed)
         .gaps(data.gaps.is_some())
-        .monitor(run.monitor());
+        .monitor(run.dispatching_monitor());
     let weights = |rows: &Samples, seed| -> Result<Vec<f64>> {
         let network = refit(rows, seed)?;
         let of_nodes = centralities(&network, &nodes.groups)?

@@ -31,7 +31,10 @@ impl Plan {
 
     /// The peak bytes of all that the plan asks for on this many threads, with the data.
     pub fn peak(&self, data: &Data, threads: usize, run: &Run) -> Result<f64> {
-        self.model.accept(AskPeak(self, data, threads, run))
+        match self.is_by_ranges() {
+            true => Ok(super::ranges::peak(self, data, threads, run)),
+            false => self.model.accept(AskPeak(self, data, threads, run)),
+        }
     }
 
     /// What a refusal calls the fit.

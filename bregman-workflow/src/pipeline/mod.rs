@@ -5,6 +5,7 @@ mod gaps;
 mod inference;
 mod memory;
 mod nodes;
+mod ranges;
 mod recipe;
 mod refitting;
 
@@ -15,6 +16,7 @@ use bregman_io::output::Sink;
 use bregman_io::wording::count;
 use bregman_io::{ErrorKind, Run};
 use bregman_models::sequence_weights;
+use serde_json::{Map, Value};
 
 use crate::data::Data;
 use crate::families::{Family, Support, Visitor};
@@ -26,6 +28,7 @@ use crate::spec::Spec;
 use crate::{Error, Result};
 pub(crate) use gaps::Gaps;
 pub(crate) use inference::{Refit, check_weights};
+pub(crate) use ranges::REGRESSING;
 use recipe::Recipe;
 pub(crate) use refitting::Refitting;
 
@@ -46,8 +49,8 @@ impl Job {
     /// If the data cannot be read, the options do not suit them, or the fit needs too much memory.
     pub fn new(input: Input, spec: &Spec, run: &Run) -> Result<Self> {
         let (model, mut data, mut alignment) = spec.read(input, run)?;
-        let plan = Plan::resolve(spec, model, &data)?;
-        let threads = plan.threads(&data, run)?;
+        let mut plan = Plan::resolve(spec, model, &data)?;
+        let threads = ranges::within_memory(&mut plan, &data, run)?;
         if plan.choices.errors || plan.choices.bootstrap.or(plan.choices.stability).is_some() {
             check_weights(&data.samples)?;
         }
@@ -67,7 +70,10 @@ impl Job {
     /// If the fit cannot start, or is cancelled. Failing to converge is no error: see
     /// [`Outcome::converged`].
     pub fn fit(&self, run: &Run) -> Result<Outcome> {
-        let fit = |plan: &Plan| plan.model.accept(Fitting(plan, &self.data, run));
+        let fit = |plan: &Plan| match plan.is_by_ranges() {
+            true => ranges::fit(plan, &self.data, run),
+            false => plan.model.accept(Fitting(plan, &self.data, run)),
+        };
         let all = || unless_cancelled(check::mended(&self.plan, &self.data, run, fit), run);
         if self.threads >= rayon::current_num_threads() {
             return all();
@@ -189,23 +195,46 @@ impl Visitor for Fitting<'_> {
         let complete = completion.as_ref().unwrap_or(&complete);
         check::screen(fit.model(), (plan, data), complete, &mut report, run)?;
 
-        contacts::report_depth(plan.model, data, &mut report);
-
-        let meta = Meta {
-            model: plan.model,
-            variables: variables.clone(),
-            options: plan.recorded(setup.found)?,
-            seed: run.seed,
-            report,
-            nodes,
-        };
+        let meta = describe((plan, data), (report, nodes), setup.found, run)?;
         Ok(Outcome {
-            meta,
-            fitted: Box::new(fit.model().clone()),
-            typical_rows: M::Support::typical_rows(fit.model(), complete)?,
-            sequences: (variables.sites.as_ref()).map(|_| data.samples.merged()),
             errors,
             stability,
+            ..outcome(fit.into_model(), meta, (plan, data), complete)?
         })
     }
+}
+
+/// The record of a fit. `found` has the options that were left to the data.
+fn describe(
+    (plan, data): (&Plan, &Data),
+    (mut report, nodes): (FitReport, Nodes),
+    found: Map<String, Value>,
+    run: &Run,
+) -> Result<Meta> {
+    contacts::report_depth(plan.model, data, &mut report);
+    Ok(Meta {
+        model: plan.model,
+        variables: data.variables.clone(),
+        options: plan.recorded(found)?,
+        seed: run.seed,
+        report,
+        nodes,
+    })
+}
+
+/// A model as its file will hold it, with the rows that its users need.
+fn outcome<M: Family>(
+    mut model: M,
+    meta: Meta,
+    (plan, data): (&Plan, &Data),
+    complete: &Samples,
+) -> Result<Outcome> {
+    if plan.choices.single_precision {
+        (model.parameters_mut().iter_mut()).for_each(|entry| *entry = (*entry as f32).into());
+    }
+    Ok(Outcome {
+        typical_rows: M::Support::typical_rows(&model, complete)?,
+        sequences: (data.variables.sites.as_ref()).map(|_| data.samples.merged()),
+        ..Outcome::new(meta, Box::new(model))
+    })
 }

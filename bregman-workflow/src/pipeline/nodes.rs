@@ -40,7 +40,7 @@ pub fn stability(
     };
     let dropping = CaseDropping::new(subsamples)
         .seed(run.seed)
-        .monitor(run.monitor());
+        .monitor(run.dispatching_monitor());
     let found = dropping
         .run(&data.samples, &estimates, again)
         .map_err(Error::from);

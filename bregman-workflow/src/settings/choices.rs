@@ -18,6 +18,7 @@ pub struct Defaults {
     pub field_l2: f64,
     pub gamma: f64,
     pub columns: usize,
+    pub rel_tol: Option<f64>,
 }
 
 /// The [`Settings`] with every default filled in, whether or not the fit uses it.
@@ -45,12 +46,15 @@ pub struct Choices {
     pub gamma: f64,
     pub folds: usize,
     pub nodewise: Option<RuleName>,
+    pub edges_only: bool,
+    pub single_precision: bool,
     pub bootstrap: Option<usize>,
     pub stability: Option<usize>,
     pub predictability: bool,
     pub errors: bool,
     pub no_check: bool,
     pub tol: f64,
+    pub rel_tol: Option<f64>,
     pub max_passes: usize,
 }
 
@@ -79,12 +83,15 @@ impl Choices {
             gamma: given.gamma.unwrap_or(defaults.gamma),
             folds: given.folds.unwrap_or(5),
             nodewise: given.nodewise,
+            edges_only: given.edges_only,
+            single_precision: given.single_precision,
             bootstrap: given.bootstrap,
             stability: given.stability,
             predictability: given.predictability,
             errors: given.errors,
             no_check: given.no_check,
             tol: given.tol.unwrap_or(1e-5),
+            rel_tol: given.rel_tol.or(defaults.rel_tol),
             max_passes: given.max_passes.unwrap_or(2000),
         };
         choices.check(given)?;
@@ -155,6 +162,7 @@ impl Choices {
     pub fn silent_solver(&self, run: &Run) -> Solver {
         let solver = Solver::new()
             .tolerance(self.tol)
+            .relative_tolerance(self.rel_tol.unwrap_or(0.0))
             .max_passes(self.max_passes);
         solver.monitor(run.silent_monitor())
     }

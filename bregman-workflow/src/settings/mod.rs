@@ -53,8 +53,14 @@ options! {
         gamma: Option<f64> = Syntax::non_negative(),
         /// The folds of a cross-validated penalty [default: 5]
         folds: Option<usize> = Syntax::between("K", 2..=1000),
-        /// Fit a separate regression for each two-valued column, and join them by this rule
-        nodewise: Option<RuleName> = RuleName::syntax("RULE"),
+        /// Fit a separate regression for each column, and join them by this rule. A Potts model then
+        /// needs little memory [default rule: and]
+        nodewise: Option<RuleName> = RuleName::syntax("RULE").or_alone(RuleName::And),
+        /// Let a Potts model that is too large be fitted node-wise, with only its edges kept
+        /// [default: if the command writes edges or a plot, and no model]
+        edges_only: bool = Syntax::switch().rare(),
+        /// Round the parameters to single precision, which halves a model's file
+        single_precision: bool = Syntax::switch().rare(),
         /// Give each edge a 95% interval and a selection frequency, from this many resamples
         bootstrap: Option<usize> = Syntax::at_least("N", 2),
         /// Find how many rows can be dropped before the order of the nodes' strengths is lost,
@@ -70,6 +76,9 @@ options! {
         /// Stop when every entry of the gradient, per unit of row weight, is below this
         /// [default: 1e-5]
         tol: Option<f64> = Syntax::positive(),
+        /// Also stop when the objective is within this share of its minimum [default: 1e-5 for an
+        /// alignment of 100 sites or more at about the usual penalty, unless tol is given]
+        rel_tol: Option<f64> = Syntax::non_negative().rare(),
         /// Give up after this many passes over the data [default: 2000]
         max_passes: Option<usize> = Syntax::at_least("N", 1),
     }

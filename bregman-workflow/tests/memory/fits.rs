@@ -75,7 +75,7 @@ fn every_family_by_default() {
             "by default"
         ));
     }
-    for file in [alignment(100, 24), alignment(3000, 6)] {
+    for file in [alignment(100, 24), alignment(100, 56), alignment(3000, 6)] {
         assert!(check(
             &mut meter,
             &file,
@@ -122,6 +122,12 @@ fn every_option_that_takes_memory() {
         (Boltzmann, Tall, "l2=1 errors=yes"),
         (Boltzmann, Wide, "l2=10 bootstrap=4 tol=1e-4"),
         (Potts, Wide, "l1=1 max_passes=25"),
+        (
+            Potts,
+            Wide,
+            "nodewise=and l2=0.1 max_passes=32 tol=1e-12 no_check=yes",
+        ),
+        (Potts, Tall, "nodewise=and edges_only=yes tol=1e-3"),
         (Potts, Wide, "l2=cv folds=2 tol=1e-4"),
         (Gaussian, Wide, "l1=ebic"),
         (Gaussian, Tall, "l1=cv"),

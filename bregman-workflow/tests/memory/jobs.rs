@@ -36,7 +36,12 @@ fn using_a_model_of_every_family() {
         assert!(
             meter.check(&format!("eval {model} on {}", file.name), |run| {
                 let model = Outcome::open(path, run)?;
-                let scores = eval::run(&model, (file.open(), &Default::default()), &quickly, run)?;
+                let scores = eval::run(
+                    &model,
+                    (file.open(), &Default::default()),
+                    (&Default::default(), &quickly),
+                    run,
+                )?;
                 discard(|sink| scores.write(sink))
             })
         );
@@ -62,7 +67,7 @@ fn using_a_model_of_every_family() {
     assert!(meter.check("show", |run| {
         let model = Outcome::open(path, run)?;
         let listing = model.listing(run)?;
-        discard(|sink| listing.write_edges(sink))
+        discard(|sink| listing.write(bregman_workflow::View::Edges, sink))
     }));
     meter.finish();
 }

@@ -15,10 +15,11 @@ static TURN: Mutex<()> = Mutex::new(());
 
 /// Jobs whose estimates allow for work that these data do not call for, such as a long history of
 /// steps or a second preconditioner. They are held to 4.5 times their peak, and the rest to twice.
-const LOOSE: [&str; 12] = [
+const LOOSE: [&str; 13] = [
     "gaussian by default",
     "potts likelihood",
     "potts l2=cv",
+    "potts nodewise=and edges_only",
     "nonnegative score-matching",
     "nonnegative nce",
     "nonnegative density-matching",

@@ -47,6 +47,8 @@ pub(crate) struct Descent {
     next_rebuild: usize,
     /// Evaluations since the last solution.
     passes: usize,
+    /// The relative error of the current value, if its evaluation was rough.
+    rounding: Option<f64>,
 }
 
 impl Descent {
@@ -92,11 +94,17 @@ impl Descent {
             steps: 0,
             next_rebuild: 0,
             passes: 1,
+            rounding: None,
         })
     }
 
     pub fn point(&self) -> &[f64] {
         &self.current.point
+    }
+
+    /// The value of the objective at the point, without the L1 penalty.
+    pub fn smooth(&self) -> f64 {
+        self.current.smooth
     }
 
     /// Minimises `objective`, the one it started with, plus `strength` times the penalty.
@@ -108,6 +116,11 @@ impl Descent {
         watch: &mut Watch<'_>,
     ) -> Solution {
         self.strength = strength;
+        let rounding = objective.allow_rough(solver.stays_rough());
+        if std::mem::replace(&mut self.rounding, rounding).is_some() && rounding.is_none() {
+            let current = &mut self.current;
+            current.smooth = objective.evaluate(&current.point, &mut current.gradient);
+        }
         let mut progress = self.progress();
         let mut stopping = Stopping::new(solver, &progress);
         let stop = loop {
@@ -129,6 +142,7 @@ impl Descent {
                 break solver.at_dead_end();
             }
         };
+        objective.allow_rough(false);
         self.passes = 0;
         Solution { stop, progress }
     }
@@ -310,7 +324,8 @@ impl Descent {
             value,
             slope,
         };
-        let found = search(start, first, budget, ROUNDING, |step| {
+        let rounding = self.rounding.unwrap_or(ROUNDING);
+        let found = search(start, first, budget, rounding, |step| {
             self.attempt(objective, step)
         });
         if found.is_none() || self.trial.point == self.current.point {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use self::header::Header;
-use super::{Input, Watch};
+use super::{Input, ReadAt, Watch};
 use crate::limits::Memory;
 use crate::{Error, Result, Run, bad_input, bail, ensure};
 
@@ -28,7 +28,7 @@ pub struct Reader<'a> {
     header: Header,
     stream: Box<dyn Read + 'a>,
     /// Present if threads can read the values side by side.
-    file: Option<File>,
+    read_at: Option<Box<ReadAt>>,
     progress: Progress,
 }
 
@@ -58,8 +58,9 @@ impl<'a> Reader<'a> {
     /// Opens the array, or else its transpose.
     pub fn oriented(mut input: Input, transposed: bool, memory: &Memory) -> Result<Self> {
         let (size, file) = (input.size(), input.take_plain_file());
+        let read_at = input.read_at.take().or_else(|| positioned(file?));
         let mut reader = Self::start(input.into_bytes(), size, transposed, memory)?;
-        reader.file = file.filter(|_| cfg!(unix) && !reader.header.fortran_order);
+        reader.read_at = read_at.filter(|_| !reader.header.fortran_order);
         Ok(reader)
     }
 
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
             },
             header,
             stream,
-            file: None,
+            read_at: None,
         })
     }
 
@@ -150,13 +151,13 @@ impl<'a> Reader<'a> {
         visit: impl Fn(T, &mut dyn FnMut(&mut [f64]) -> Result<()>) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (element, offset) = (self.header.element, self.header.offset);
-        if let Some(file) = &self.file {
+        if let Some(read_at) = &self.read_at {
             let progress = &self.progress;
             let visit_at = |(index, target)| {
                 let start = offset + (index * block * element.size) as u64;
                 visit(target, &mut |values| {
                     progress.add(values.len())?;
-                    (element.fill(values, |bytes| read_at(file, bytes, start))).map_err(cut_short)
+                    (element.fill(values, |bytes| read_at(bytes, start))).map_err(cut_short)
                 })
             };
             return targets.into_par_iter().enumerate().map(visit_at).collect();
@@ -238,11 +239,14 @@ fn cut_short(error: io::Error) -> Error {
 }
 
 #[cfg(unix)]
-fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+fn positioned(file: File) -> Option<Box<ReadAt>> {
+    use std::os::unix::fs::FileExt;
+    Some(Box::new(move |bytes, offset| {
+        file.read_exact_at(bytes, offset)
+    }))
 }
 
 #[cfg(not(unix))]
-fn read_at(_: &File, _: &mut [u8], _: u64) -> io::Result<()> {
-    Err(ErrorKind::Unsupported.into())
+fn positioned(_: File) -> Option<Box<ReadAt>> {
+    None
 }

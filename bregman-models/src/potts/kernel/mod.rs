@@ -6,10 +6,12 @@
 //! Each site's commonest state is skipped, and recovered by subtraction.
 
 mod lanes;
+mod leading;
 mod lists;
 mod losses;
 mod parents;
 mod pass;
+mod products;
 mod tile;
 
 use std::sync::Mutex;
@@ -21,18 +23,24 @@ use bregman_core::{Samples, SiteLoss, Usage, Workload};
 use rayon::prelude::*;
 
 use super::shape::Shape;
+pub(super) use leading::{Leading, RANK};
 use lists::{BLOCK_ROWS, Block, PANEL};
-use pass::{Strip, TilePass};
-use tile::Tile;
+use parents::sort_by_kinship;
+use pass::{Strip, TilePass, Totals};
+pub(super) use tile::Tile;
 
 /// With fewer tiles than this, their rows are split too.
 const LEAST_TASKS: usize = 16;
+
+/// Relatives are sought among this many rows for each feature, which costs about a pass.
+const KIN_PER_FEATURE: usize = 2;
+const MOST_KIN: usize = 16 * BLOCK_ROWS;
 
 pub(super) struct SiteKernel {
     shape: Shape,
     loss: SiteLoss,
     predictors: Predictors,
-    tiles: Vec<Tile>,
+    pub tiles: Vec<Tile>,
     blocks: Vec<Block>,
     /// The feature of each site's commonest state.
     commonest: Vec<usize>,
@@ -52,8 +60,10 @@ impl SiteKernel {
         let listed: f64 = levels.iter().map(|&q| 8.0 - 8.0 / q as f64).sum();
         let held = rows as f64 * (listed + sites + 40.0) + 8.0 * features * (blocks + 4) as f64;
         let block_rows = rows.min(BLOCK_ROWS) as f64;
+        let kin =
+            rows.min(threads * MOST_KIN) as f64 * (sites + 8.0) * f64::from(features >= 512.0);
         let building =
-            48.0 * rows as f64 + threads.min(blocks) as f64 * block_rows * (sites + listed);
+            48.0 * rows as f64 + kin + threads.min(blocks) as f64 * block_rows * (sites + listed);
 
         let tiles = (features / PANEL as f64).ceil().max(1.0) as usize;
         let sums = shards::live_states(
@@ -85,6 +95,10 @@ impl SiteKernel {
         let mut rows: Vec<(&[u8], f64)> = data.rows().state_rows().zip(shares).collect();
         // Sorting brings relatives into one block, where they can be each other's parents.
         rows.sort_by_key(|&(row, _)| row);
+        let kin = MOST_KIN.min(KIN_PER_FEATURE * shape.features() / BLOCK_ROWS * BLOCK_ROWS);
+        if kin > 0 {
+            (rows.par_chunks_mut(kin)).for_each(|rows| sort_by_kinship(rows, &usual));
+        }
         let block = |rows: &[(&[u8], f64)]| {
             let (rows, shares): (Vec<_>, Vec<_>) = rows.iter().copied().unzip();
             Block::new(shape, &rows, &shares, &usual)
@@ -118,26 +132,39 @@ impl SiteKernel {
         };
         let strips: Vec<_> = strips.into_iter().map(strip).collect();
         let shards = LEAST_TASKS.div_ceil(self.tiles.len());
-        let run = |tile| {
-            let pass = TilePass {
-                shape: &self.shape,
-                loss: &self.loss,
-                predictors: self.predictors,
-                commonest: &self.commonest,
-                tile,
-            };
-            pass.run::<T>(point, &self.blocks, shards, &strips)
-        };
+        let run = |tile| self.of(tile).run::<T>(point, &self.blocks, shards, &strips);
         let totals: Vec<_> = self.tiles.par_iter().with_max_len(1).map(run).collect();
         for (tile, totals) in self.tiles.iter().zip(&totals) {
-            for (column, feature) in tile.features.clone().enumerate() {
-                let (slope, size) = (totals.slopes[column], totals.sizes[column]);
-                fields[feature] = slope;
-                // The larger of the sums of the positive and of the negative slopes. Under the
-                // model that is the curvature, and far from it no Newton step exceeds 1.
-                curvatures[feature] = 0.5 * (size + slope.abs());
-            }
+            let own = tile.features.clone();
+            totals.write(&mut fields[own.clone()], &mut curvatures[own]);
         }
         totals.iter().map(|totals| totals.loss).sum()
+    }
+
+    /// The same for the regressions of one tile, which share no coefficient with any other.
+    ///
+    /// A point has a row of the tile's width for each feature, and then one of fields.
+    pub fn regress<T: Float>(
+        &self,
+        tile: &Tile,
+        (coefficients, fields): (&[f64], &[f64]),
+        gradient: &mut [f64],
+        curvatures: &mut [f64],
+    ) -> f64 {
+        let (slopes, field_slopes) = gradient.split_at_mut(coefficients.len());
+        let totals: Totals =
+            (self.of(tile)).regress::<T>(coefficients, fields, &self.blocks, slopes);
+        totals.write(field_slopes, curvatures);
+        totals.loss
+    }
+
+    fn of<'a>(&'a self, tile: &'a Tile) -> TilePass<'a> {
+        TilePass {
+            shape: &self.shape,
+            loss: &self.loss,
+            predictors: self.predictors,
+            commonest: &self.commonest,
+            tile,
+        }
     }
 }

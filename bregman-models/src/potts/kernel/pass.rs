@@ -10,8 +10,9 @@ use bregman_core::kernel::simd::{Aligned, add_scaled};
 use bregman_core::shared::sites::Predictors;
 
 use super::lanes::{LANES, Lanes, lanes, to_lanes, to_rows};
-use super::lists::{Block, Line, PANEL, gather};
+use super::lists::{Block, Line, PANEL};
 use super::losses::Site;
+use super::products::{backward, forward, rebase, recover_commonest};
 use super::tile::{Table, Tile};
 use crate::potts::shape::Shape;
 
@@ -36,6 +37,18 @@ pub struct Totals {
     /// The slope in each logit of the tile, and its absolute value.
     pub slopes: Vec<f64>,
     pub sizes: Vec<f64>,
+}
+
+impl Totals {
+    /// Writes the slope in each field, and an estimate of the curvature.
+    pub fn write(&self, slopes: &mut [f64], curvatures: &mut [f64]) {
+        slopes.copy_from_slice(&self.slopes[..slopes.len()]);
+        for ((curvature, slope), size) in curvatures.iter_mut().zip(slopes).zip(&self.sizes) {
+            // The larger of the sums of the positive and of the negative slopes. Under the
+            // model that is the curvature, and far from it no Newton step exceeds 1.
+            *curvature = 0.5 * (size + slope.abs());
+        }
+    }
 }
 
 impl TilePass<'_> {
@@ -72,6 +85,60 @@ impl TilePass<'_> {
             #[inline(always)]
             |_| self.table::<T>(point),
         );
+        let (totals, mut sums) = self.sum(&table, blocks, shards);
+        vectorised(
+            #[inline(always)]
+            |_| self.scatter(&mut sums, strips),
+        );
+        totals
+    }
+
+    /// Writes the gradient in `coefficients`, which have a row of the tile's width for each feature.
+    ///
+    /// Those of a site on itself are ignored, and their slopes mean nothing.
+    pub fn regress<T: Float>(
+        &self,
+        coefficients: &[f64],
+        fields: &[f64],
+        blocks: &[Block],
+        gradient: &mut [f64],
+    ) -> Totals {
+        let (width, panels) = (fields.len(), 0..self.tile.panels());
+        let mut table = Table::<T>::zeros(self.tile, self.features() + 1);
+        for panel in panels.clone() {
+            for (line, row) in table
+                .panel_mut(panel)
+                .iter_mut()
+                .zip(coefficients.chunks(width))
+            {
+                (line.iter_mut().zip(&row[panel * PANEL..]))
+                    .for_each(|(to, &x)| *to = T::narrow(x));
+            }
+        }
+        for site in self.tile.sites.clone() {
+            for column in self.tile.columns(self.shape, site) {
+                let own = &mut table.panel_mut(column / PANEL)[self.shape.field(site)];
+                own.iter_mut()
+                    .for_each(|line| line[column % PANEL] = T::default());
+            }
+        }
+        self.rebase(&mut table, fields);
+        let (totals, sums) = self.sum(&table, blocks, 1);
+        for panel in panels {
+            for (line, row) in sums.panel(panel).iter().zip(gradient.chunks_mut(width)) {
+                (row[panel * PANEL..].iter_mut().zip(line)).for_each(|(to, &x)| *to = x.into());
+            }
+        }
+        totals
+    }
+
+    /// The totals, and for each feature the sum of the slopes of the rows that have it.
+    fn sum<T: Float>(
+        &self,
+        table: &Table<T>,
+        blocks: &[Block],
+        shards: usize,
+    ) -> (Totals, Table<T>) {
         let start = || {
             let [slopes, sizes] = [(); 2].map(|()| vec![0.0; self.tile.panels() * PANEL]);
             let totals = Totals {
@@ -88,7 +155,7 @@ impl TilePass<'_> {
             |(totals, sums), range| {
                 let mut lines = Table::zeros(self.tile, blocks[range.start].shares.len() * LANES);
                 for block in &blocks[range] {
-                    self.add_block(block, &table, &mut lines, totals, sums);
+                    self.add_block(block, table, &mut lines, totals, sums);
                 }
             },
             |(totals, sums), (other, other_sums)| {
@@ -98,18 +165,14 @@ impl TilePass<'_> {
                 sums.add(&other_sums);
             },
         );
-        vectorised(
-            #[inline(always)]
-            |_| {
-                self.recover_commonest(&totals, &mut sums);
-                self.scatter(&mut sums, strips);
-            },
-        );
-        totals
+        let commonest = &self.commonest[..self.sources()];
+        for (panel, slopes) in totals.slopes.as_chunks::<PANEL>().0.iter().enumerate() {
+            recover_commonest(self.shape, commonest, slopes, sums.panel_mut(panel));
+        }
+        (totals, sums)
     }
 
-    /// What each feature adds to the logits in place of its site's commonest state, and in a last
-    /// line the logits of the row of commonest states.
+    /// The tile's couplings and fields, as [`rebase`] leaves them.
     #[inline(always)]
     fn table<T: Float>(&self, point: &[f64]) -> Table<T> {
         let Self { shape, tile, .. } = *self;
@@ -125,21 +188,15 @@ impl TilePass<'_> {
                 table.load((shape, tile), [site, other], block, &mut stage);
             }
         }
-        for (panel, fields) in point[tile.features.clone()].chunks(PANEL).enumerate() {
-            let (lines, mut base) = (table.panel_mut(panel), [0.0; PANEL]);
-            base[..fields.len()].copy_from_slice(fields);
-            for (site, &commonest) in self.commonest[..self.sources()].iter().enumerate() {
-                let usual = lines[commonest];
-                for (base, &term) in base.iter_mut().zip(&usual) {
-                    *base += term.into();
-                }
-                for line in &mut lines[shape.field(site)] {
-                    subtract(line, &usual);
-                }
-            }
-            lines[self.features()] = base.map(T::narrow);
-        }
+        self.rebase(&mut table, &point[tile.features.clone()]);
         table
+    }
+
+    fn rebase<T: Float>(&self, table: &mut Table<T>, fields: &[f64]) {
+        let commonest = &self.commonest[..self.sources()];
+        for (panel, fields) in fields.chunks(PANEL).enumerate() {
+            rebase(self.shape, commonest, fields, table.panel_mut(panel));
+        }
     }
 
     /// Takes a block forward to its logits, through the loss, and back. `lines` is scratch.
@@ -209,21 +266,6 @@ impl TilePass<'_> {
         losses.iter().sum()
     }
 
-    /// Every row has one state of each site, so a site's lines add up to the total slopes.
-    #[inline(always)]
-    fn recover_commonest<T: Float>(&self, totals: &Totals, sums: &mut Table<T>) {
-        for (panel, slopes) in totals.slopes.as_chunks::<PANEL>().0.iter().enumerate() {
-            let (lines, all) = (sums.panel_mut(panel), slopes.map(T::narrow));
-            for (site, &commonest) in self.commonest[..self.sources()].iter().enumerate() {
-                let mut rest = all;
-                for line in &lines[self.shape.field(site)] {
-                    subtract(&mut rest, line);
-                }
-                lines[commonest] = rest;
-            }
-        }
-    }
-
     #[inline(always)]
     fn scatter<T: Float>(&self, sums: &mut Table<T>, strips: &[Mutex<Strip<'_>>]) {
         let Self { shape, tile, .. } = *self;
@@ -256,60 +298,6 @@ impl TilePass<'_> {
                 .map_or(0, |most| most * most),
         )
     }
-}
-
-#[inline(always)]
-fn subtract<T: Float>(line: &mut Line<T>, terms: &Line<T>) {
-    for (cell, &term) in line.iter_mut().zip(terms) {
-        *cell = *cell - term;
-    }
-}
-
-/// Writes the logits of each row, and zeros for the rows that pad the last group.
-///
-/// Features that have no line in the table add nothing.
-fn forward<T: Float>(block: &Block, table: &[Line<T>], logits: &mut [Line<T>]) {
-    let (logits, padding) = logits.split_at_mut(block.rows);
-    padding.fill([T::default(); PANEL]);
-    let features = table.len() - 1;
-    let whole = features == block.rows_of_feature.len();
-    vectorised(
-        #[inline(always)]
-        |math| {
-            for (row, parent) in block.parents.iter().enumerate() {
-                let inherited = parent.map_or(&table[features], |parent| &logits[parent]);
-                let list = match whole {
-                    true => block.features_of_row.get(row),
-                    false => block.features_of_row.below(row, features),
-                };
-                logits[row] = gather(math, *inherited, table, list);
-            }
-        },
-    );
-}
-
-/// Adds to each feature's line the slopes of the rows that have it. This overwrites the slopes.
-fn backward<T: Float>(block: &Block, slopes: &mut [Line<T>], sums: &mut [Line<T>]) {
-    vectorised(
-        #[inline(always)]
-        |math| {
-            // What a row lists holds for all its descendants.
-            for (row, parent) in block.parents.iter().enumerate().rev() {
-                if let &Some(parent) = parent {
-                    let line = slopes[row];
-                    for (sum, term) in slopes[parent].iter_mut().zip(line) {
-                        *sum = *sum + term;
-                    }
-                }
-            }
-            for (feature, sum) in sums.iter_mut().enumerate() {
-                let rows = block.rows_of_feature.get(feature);
-                if !rows.is_empty() {
-                    *sum = gather(math, *sum, slopes, rows);
-                }
-            }
-        },
-    );
 }
 
 /// Adds up the lines, and their absolute values.

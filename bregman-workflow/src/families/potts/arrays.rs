@@ -1,8 +1,6 @@
 //! The fields and coupling blocks of a model's file, where every site is padded to the most states.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
+use bregman_core::kernel::pairs;
 use bregman_io::archive::{Archive, Arrays};
 use bregman_io::ensure;
 
@@ -12,80 +10,109 @@ use crate::Result;
 struct Stack {
     name: &'static str,
     shape: Vec<usize>,
-    /// The rows and columns of a padded block.
-    frame: (usize, usize),
-}
-
-type Sizes<'a> = Box<dyn Iterator<Item = (usize, usize)> + 'a>;
-
-/// The fields and the couplings, each with the size of its every block.
-fn stacks(levels: &[usize]) -> [(Stack, Sizes<'_>); 2] {
-    let (sites, q) = (levels.len(), levels.iter().copied().max().unwrap_or(1));
-    let fields = Stack {
-        name: "fields",
-        shape: vec![sites, q],
-        frame: (1, q),
-    };
-    let couplings = Stack {
-        name: "couplings",
-        shape: vec![sites * (sites - 1) / 2, q, q],
-        frame: (q, q),
-    };
-    let later = move |i: usize| levels[i + 1..].iter().map(move |&width| (levels[i], width));
-    [
-        (fields, Box::new(levels.iter().map(|&width| (1, width)))),
-        (couplings, Box::new((0..sites).flat_map(later))),
-    ]
+    levels: Vec<usize>,
+    /// The most states of any site, which is the width of a padded block.
+    width: usize,
 }
 
 impl Stack {
-    /// Where each row of each block lies in the padded array.
-    fn runs(&self, sizes: Sizes<'_>) -> impl Iterator<Item = Range<usize>> {
-        let (rows, columns) = self.frame;
-        sizes.enumerate().flat_map(move |(block, (height, width))| {
-            let starts = (0..height).map(move |row| (block * rows + row) * columns);
-            starts.map(move |start| start..start + width)
+    /// The fields and the couplings.
+    fn both(levels: &[usize]) -> [Self; 2] {
+        let (sites, q) = (levels.len(), levels.iter().copied().max().unwrap_or(1));
+        let shapes = [
+            ("fields", vec![sites, q]),
+            ("couplings", vec![pairs::count(sites), q, q]),
+        ];
+        shapes.map(|(name, shape)| Self {
+            name,
+            shape,
+            levels: levels.to_vec(),
+            width: q,
         })
     }
-}
 
-/// About the number of entries in the file, without overflow.
-pub fn padded_len(levels: &[usize]) -> f64 {
-    let side = levels.len() as f64 * levels.iter().copied().max().unwrap_or(1) as f64;
-    side * side / 2.0
+    /// The height and the width of each block.
+    fn sizes(&self) -> Box<dyn Iterator<Item = (usize, usize)> + '_> {
+        let levels = &self.levels;
+        match self.shape.len() {
+            2 => Box::new(levels.iter().map(|&width| (1, width))),
+            _ => Box::new(pairs::all(levels.len()).map(|(i, j)| (levels[i], levels[j]))),
+        }
+    }
+
+    fn padded_block(&self) -> Vec<f64> {
+        vec![0.0; self.shape[1..].iter().product()]
+    }
+
+    /// The entries that are not padding.
+    fn len(&self) -> usize {
+        let sum = |power| self.levels.iter().map(|q| q.pow(power)).sum::<usize>();
+        match self.shape.len() {
+            2 => sum(1),
+            _ => (sum(1).saturating_mul(sum(1)) - sum(2)) / 2,
+        }
+    }
 }
 
 pub fn add<'a>(levels: &[usize], parts: [&'a [f64]; 2], arrays: &mut Arrays<'a>) {
-    for ((stack, sizes), values) in stacks(levels).into_iter().zip(parts) {
-        let len = stack.shape.iter().product();
-        let mut padded = Cow::Borrowed(values);
-        if values.len() < len {
-            let mut cells = vec![0.0; len];
-            for (at, &value) in stack.runs(sizes).flatten().zip(values) {
-                cells[at] = value;
-            }
-            padded = Cow::Owned(cells);
+    for (stack, values) in Stack::both(levels).into_iter().zip(parts) {
+        let (name, shape) = (stack.name, stack.shape.clone());
+        if values.len() == shape.iter().product::<usize>() {
+            arrays.add(name, &shape, values);
+            continue;
         }
-        arrays.add(stack.name, &stack.shape, padded);
+        arrays.add_pieces(name, &shape, move |emit| {
+            let (mut rest, mut padded) = (values, stack.padded_block());
+            stack.sizes().try_for_each(|(height, width)| {
+                padded.fill(0.0);
+                for row in padded.chunks_mut(stack.width).take(height) {
+                    row[..width].copy_from_slice(&rest[..width]);
+                    rest = &rest[width..];
+                }
+                emit(&padded)
+            })
+        });
     }
 }
 
-pub fn take(archive: &mut Archive, levels: &[usize]) -> Result<[Vec<f64>; 2]> {
-    let [fields, couplings] = stacks(levels).map(|(stack, sizes)| -> Result<_> {
-        let mut cells = archive.take(stack.name, &stack.shape)?;
-        let in_use = |cells: &[f64]| cells.iter().filter(|&&cell| cell != 0.0).count();
-        let (before, mut len) = (in_use(&cells), 0);
-        for run in stack.runs(sizes) {
-            cells.copy_within(run.clone(), len);
-            len += run.len();
+/// Reads the arrays straight into the parameters of a model, once they are known to suit it.
+pub fn take<M: bregman_core::Model>(
+    archive: &mut Archive,
+    levels: &[usize],
+    zeros: impl FnOnce() -> Result<M>,
+) -> Result<M> {
+    let [fields, couplings] = Stack::both(levels);
+    let mut own_fields = vec![0.0; fields.len()];
+    read(
+        archive.open_array(fields.name, &fields.shape, 2 * fields.len())?,
+        &fields,
+        &mut own_fields,
+    )?;
+    let member = archive.open_array(couplings.name, &couplings.shape, couplings.len())?;
+    let mut model = zeros()?;
+    let (first, rest) = model.parameters_mut().split_at_mut(fields.len());
+    first.copy_from_slice(&own_fields);
+    read(member, &couplings, rest)?;
+    Ok(model)
+}
+
+fn read(mut member: bregman_io::archive::Member, stack: &Stack, mut out: &mut [f64]) -> Result<()> {
+    let (mut padded, mut is_padded_with_zeros) = (stack.padded_block(), true);
+    for (height, width) in stack.sizes() {
+        member.read(&mut padded)?;
+        for (index, row) in padded.chunks(stack.width).enumerate() {
+            let (kept, padding) = row.split_at(if index < height { width } else { 0 });
+            let (cells, rest) = out.split_at_mut(kept.len());
+            cells.copy_from_slice(kept);
+            is_padded_with_zeros &= padding.iter().all(|&cell| cell == 0.0);
+            out = rest;
         }
-        cells.truncate(len);
-        ensure!(
-            in_use(&cells) == before,
-            "the padding of {} is not zero",
-            stack.name
-        );
-        Ok(cells)
-    });
-    Ok([fields?, couplings?])
+    }
+    member.finish()?;
+    ensure!(
+        is_padded_with_zeros,
+        "the padding of {} is not zero",
+        stack.name
+    );
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The Potts model, for categorical tables and alignments.
 
 pub(super) mod arrays;
+pub(super) mod edges_only;
 
 use bregman_core::kernel::pairs;
 use bregman_core::{Footprint, Samples, Workload};
@@ -23,6 +24,8 @@ use crate::settings::{Choices, Penalty, Settings};
 /// An alignment's penalties: on the couplings for each other site, and on the fields.
 const L2_PER_SITE: f64 = 0.2;
 pub(super) const FIELD_L2: f64 = 0.01;
+/// The sites of a long alignment.
+const LONG: usize = 100;
 /// A contact map shows this many pairs for each site.
 const CONTACTS_PER_SITE: usize = 3;
 
@@ -41,6 +44,22 @@ pub(super) fn of_sequences(variables: &Variables) -> String {
     )
 }
 
+pub(super) fn title(variables: &Variables) -> String {
+    format!("Potts model{}", of_sequences(variables))
+}
+
+/// The relative tolerance of a fit to an alignment, if it is long and its penalty near the usual.
+///
+/// The loss is a sum over the sites, so on a long alignment the tolerance of the gradient asks for
+/// nine digits of it, at twice the passes that five take.
+pub(crate) fn usual_rel_tol(settings: &Settings, variables: &Variables) -> Option<f64> {
+    let sites = variables.schema.len();
+    let is_strong = |l2: Penalty| l2.or_zero() >= 0.5 * L2_PER_SITE * sites as f64;
+    let is_usual =
+        settings.tol.is_none() && settings.l1.is_none() && settings.l2.is_none_or(is_strong);
+    (variables.sites.is_some() && sites >= LONG && is_usual).then_some(1e-5)
+}
+
 impl Family for Potts {
     type Support = States;
 
@@ -50,7 +69,14 @@ impl Family for Potts {
         takes_alignments: true,
         edges: Some("norms of the coupling blocks, less their average product"),
         // An edge is the norm of a block, which has no standard error.
-        options: &["bootstrap", "predictability", "stability"],
+        options: &[
+            "nodewise",
+            "edges_only",
+            "single_precision",
+            "bootstrap",
+            "predictability",
+            "stability",
+        ],
     };
 
     const IMPUTER: Option<Imputer<Self>> = Some(Imputer::NEW);
@@ -75,7 +101,7 @@ impl Family for Potts {
     }
 
     fn saving_memory(footprint: &Footprint) -> f64 {
-        footprint.model + 8.0 * arrays::padded_len(&footprint.workload.domain.levels())
+        footprint.model
     }
 
     fn start(_: &Choices, variables: &Variables, _: &Samples, _: &Run) -> Result<Self> {
@@ -83,7 +109,7 @@ impl Family for Potts {
     }
 
     fn title(&self, variables: &Variables) -> String {
-        format!("Potts model{}", of_sequences(variables))
+        title(variables)
     }
 
     fn arrays(&self) -> Arrays<'_> {
@@ -102,8 +128,7 @@ impl Family for Potts {
             "meta.json gives the variables no levels"
         );
         let levels = variables.states();
-        let [fields, couplings] = arrays::take(archive, &levels)?;
-        Ok(Self::new(&levels, &fields, &couplings)?)
+        arrays::take(archive, &levels, || Ok(Self::zeros(&levels)?))
     }
 
     fn network(&self, variables: &Variables) -> Network {

@@ -110,6 +110,7 @@ pub fn run(
     let (labels, groups) = assign(&mut data, &by, run)?;
     let presentation = Presentation::read(files, data.variables.names(), run)?;
     let mut plan = Plan::resolve(&spec, model, &data)?;
+    require!(!plan.is_by_ranges(), nodewise " applies here only to two-valued columns");
     plan.is_checked = false;
     check_weights(&data.samples)?;
     // A thread that waits for its helpers can start another fit, and the margins need a table.
@@ -117,7 +118,8 @@ pub fn run(
         rayon::current_num_threads(),
         data.samples.len() * data.samples.columns(),
     );
-    let peak = (2 * threads) as f64 * plan.peak(&data, threads, run)? + 64.0 * cells as f64;
+    let peak = (2 * threads) as f64 * plan.peak(&data, threads, run)?
+        + ((64 + 8 * labels.len()) * cells) as f64;
     (run.memory).check(
         peak,
         format!("comparing {}", count(data.samples.columns(), "variable")),
@@ -132,7 +134,7 @@ pub fn run(
     let test = Permutations::new(permutations)
         .margins(margins)
         .seed(run.seed)
-        .monitor(run.monitor());
+        .monitor(run.dispatching_monitor());
     let name = &by.schema.names()[0];
     let work = |refit: &Refit| {
         let observe = |(group, label): (usize, &String)| {

@@ -5,11 +5,12 @@ mod options;
 mod score;
 
 use bregman_core::{Samples, Scaling, Usage, Workload};
+use bregman_io::archive::Archive;
 use bregman_io::input::Input;
-use bregman_io::output::{CsvWriter, Sink};
+use bregman_io::output::Sink;
 use bregman_io::table::{self, Columns, TableOptions};
 use bregman_io::wording::number;
-use bregman_io::{Run, ensure, message, require};
+use bregman_io::{Run, Schema, ensure, message, require};
 use bregman_noise::{Em, Gaussian};
 use bregman_scores::{Control, FeatureFit, Features};
 use serde_json::json;
@@ -67,7 +68,8 @@ pub fn run(
         model.as_ref().map(Outcome::schema),
     );
     let data = Labelled::read(request.labelled, target, like, reading, run)?;
-    let other = |input: Option<Input>| input.map(|input| read_like(input, &data, reading, run));
+    let other =
+        |input: Option<Input>| input.map(|input| read_like(input, &data.schema, reading, run));
     let (unlabelled, at) = (
         other(request.unlabeled).transpose()?,
         other(request.at).transpose()?,
@@ -173,13 +175,13 @@ pub fn run(
 /// Reads the same variables from another file. The columns that options name are the first file's.
 fn read_like(
     input: Input,
-    data: &Labelled,
+    schema: &Schema,
     reading: &TableOptions,
     run: &Run,
 ) -> Result<Observations> {
     let reading = reading.without_columns();
-    let table = table::read_input(input, &reading, Columns::matching(&data.schema), run)?;
-    let rows = inputs::code(table, Some(&data.schema), run)?.complete(reading.missing, run)?;
+    let table = table::read_input(input, &reading, Columns::matching(schema), run)?;
+    let rows = inputs::code(table, Some(schema), run)?.complete(reading.missing, run)?;
     let lines = rows.lines();
     Ok(Observations::new(inputs::expand(rows, run)?.1, lines))
 }
@@ -226,19 +228,20 @@ impl Found {
 
     /// Writes each row's features.
     pub fn write_features(&self, sink: &mut Sink) -> Result<()> {
-        let rows = self.at.as_ref().unwrap_or(&self.data.rows);
-        let features = self.fit.directions.project(&rows.samples)?;
-        let rank = self.fit.directions.vectors().ncols();
-        let names = (1..=rank).map(|j| format!("feature_{j}"));
-        let header = ["line".to_owned()].into_iter().chain(names);
-        let mut csv = CsvWriter::of_fit(sink, header, self.fit.report.converged)?;
-        for (&line, features) in rows.lines.iter().zip(features.chunks(rank)) {
-            csv.integer(line);
-            for &feature in features {
-                csv.number(feature);
-            }
-            csv.end_row()?;
-        }
-        Ok(())
+        (self.directions).write_features(self.at.as_ref().unwrap_or(&self.data.rows), sink)
     }
+}
+
+/// Writes the features of a table's rows, along directions that were saved.
+pub fn project(
+    saved: Archive,
+    (input, reading): (Input, &TableOptions),
+    run: &Run,
+    sink: &mut Sink,
+) -> Result<()> {
+    let directions = Directions::load(saved)?;
+    directions.write_features(
+        &read_like(input, directions.variables(), reading, run)?,
+        sink,
+    )
 }
