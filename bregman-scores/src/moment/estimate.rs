@@ -6,7 +6,7 @@ use super::dense::CrossMoments;
 use super::operator::MomentOperator;
 use super::summation::Summation;
 use crate::error::Error;
-use crate::score::{GaussianScore, Score, check_order, check_rows, live_accumulators};
+use crate::score::{GaussianScore, Plan, Score, check_order, check_rows, live_accumulators};
 use crate::target::Target;
 
 /// Estimates cross-moments of a target with a score, in parallel and in blocks of rows.
@@ -62,7 +62,8 @@ impl Moments {
         let transform = 2.0 * (dim as f64).powi(order as i32)
             + 2.0 * dim as f64 * size(order.saturating_sub(1));
         let kept = (2.0 * responses as f64 + 4.0) * size(order) * (1.0 + order as f64);
-        let numbers = live_accumulators(sums) * (sums + 400.0 * dim as f64) + transform + kept;
+        let block = 400.0 * dim as f64 + 264.0 * Plan::paired_columns(dim, order) as f64;
+        let numbers = live_accumulators(sums) * (sums + block) + transform + kept;
         self.operator_memory(rows, dim, 0, parts as usize) + 8.0 * numbers
     }
 

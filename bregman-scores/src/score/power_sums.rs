@@ -21,6 +21,9 @@ const STRIDE: usize = ROWS + 8;
 /// The tallest panel of any instruction set.
 const PANEL: usize = 6;
 
+/// Up to this dimension the products of all pairs of columns stay in the second-level cache.
+const MOST_PAIRED: usize = 32;
+
 /// The most shards that a sum into this many numbers is split into.
 fn shard_limit(len: f64) -> usize {
     if len > 1e6 { 8 } else { 64 }
@@ -79,6 +82,8 @@ pub(super) struct Block {
     columns: Aligned,
     /// The panel, the products that its rows share, and the coefficients.
     scratch: Aligned,
+    /// The products of pairs of columns, if the plan's ends are pairs.
+    pairs: Aligned,
 }
 
 impl Block {
@@ -88,6 +93,7 @@ impl Block {
         Self {
             columns,
             scratch: Aligned::zeros((2 * PANEL + 1) * STRIDE),
+            pairs: Aligned::zeros(0),
         }
     }
 
@@ -112,34 +118,56 @@ impl Block {
 }
 
 /// The entries to sum, for one dimension and order.
-pub(super) struct Plan {
+///
+/// A sorted index is a *stem* and an *end*. The end is its last column, or from order 4 on its last
+/// two, so that each stem's product serves many entries.
+pub(crate) struct Plan {
     dim: usize,
     order: usize,
-    /// The sorted indices one shorter than the order, in packed order and end to end.
+    /// The length of a stem.
+    depth: usize,
+    /// In packed order, and end to end.
     stems: Vec<usize>,
-    /// Where the entries that end in each index begin. An entry is that plus its stem's number.
+    /// Where the entries of each end begin. An entry is that plus its stem's number.
     starts: Vec<usize>,
+    /// For each column, the first end that begins with it.
+    first_ends: Vec<usize>,
     len: usize,
 }
 
 impl Plan {
     pub(super) fn new(dim: usize, order: usize) -> Result<Self, Error> {
         let len = SymmetricTensor::zeros(dim + 1, order)?.packed().len();
-        let mut stems = Vec::new();
-        SymmetricTensor::from_fn(dim + 1, order.saturating_sub(1), |stem| {
+        let is_paired = Self::paired_columns(dim, order) > 0;
+        let (depth, mut stems) = (order.saturating_sub(1 + usize::from(is_paired)), Vec::new());
+        SymmetricTensor::from_fn(dim + 1, depth, |stem| {
             stems.extend(stem);
             0.0
         })?;
-        let starts = (0..=dim)
-            .filter_map(|last| SymmetricTensor::packed_len(last, order))
-            .collect();
+        let below = |index, length| SymmetricTensor::packed_len(index, length).unwrap_or_default();
+        let (mut starts, mut first_ends) = (Vec::new(), Vec::new());
+        for column in 0..=dim {
+            first_ends.push(starts.len());
+            let start = below(column, depth + 1);
+            match is_paired {
+                true => starts.extend((column..=dim).map(|last| start + below(last, order))),
+                false => starts.push(start),
+            }
+        }
         Ok(Self {
             dim,
             order,
+            depth,
             stems,
             starts,
+            first_ends,
             len,
         })
+    }
+
+    /// How many products of two columns a block keeps.
+    pub(crate) fn paired_columns(dim: usize, order: usize) -> usize {
+        usize::from(order >= 4 && dim <= MOST_PAIRED) * (dim + 1) * (dim + 2) / 2
     }
 
     /// The number of sums.
@@ -209,9 +237,26 @@ impl Pass<'_> {
         let (len, stride, depth) = (
             rows.div_ceil(S::F64_LANES),
             STRIDE / S::F64_LANES,
-            plan.order - 1,
+            plan.depth,
         );
         let columns = S::as_simd_f64s(&block.columns).0;
+        let mut ends = columns;
+        if depth + 2 == plan.order {
+            if block.pairs.len() < plan.starts.len() * STRIDE {
+                block.pairs = Aligned::zeros(plan.starts.len() * STRIDE);
+            }
+            let products = S::as_mut_simd_f64s(&mut block.pairs).0;
+            let pairs = (0..=plan.dim).flat_map(|i| (i..=plan.dim).map(move |j| (i, j)));
+            for ((i, j), products) in pairs.zip(products.chunks_exact_mut(stride)) {
+                let factors = columns[i * stride..][..len]
+                    .iter()
+                    .zip(&columns[j * stride..]);
+                for (product, (&a, &b)) in products.iter_mut().zip(factors) {
+                    *product = simd.mul_f64s(a, b);
+                }
+            }
+            ends = products;
+        }
         let (panel, rest) = S::as_mut_simd_f64s(&mut block.scratch)
             .0
             .split_at_mut(PANEL * stride);
@@ -234,12 +279,14 @@ impl Pass<'_> {
                         }
                     }
                 }
-                (heads[h], slots[h], floors[h]) = (head, slot, stem.last().copied().unwrap_or(0));
+                let floor = plan.first_ends[stem.last().copied().unwrap_or(0)];
+                (heads[h], slots[h], floors[h]) = (head, slot, floor);
             }
             let mut tile = Tile {
                 simd,
                 panel,
                 columns,
+                ends,
                 tails,
                 heads,
                 slots,
@@ -249,7 +296,7 @@ impl Pass<'_> {
             };
             let (mut last, sums) = (floors[0], &mut sums[first..]);
             last += tile.widest::<W, true>(last, sums);
-            while last <= plan.dim {
+            while last < plan.starts.len() {
                 last += tile.widest::<W, false>(last, sums);
             }
         }
@@ -261,10 +308,11 @@ struct Tile<'a, S: Simd, const H: usize> {
     simd: S,
     panel: &'a mut [S::f64s],
     columns: &'a [S::f64s],
+    ends: &'a [S::f64s],
     tails: &'a [S::f64s],
     heads: [usize; H],
     slots: [usize; H],
-    /// The least last index that each stem may take.
+    /// The first end that each stem may take.
     floors: [usize; H],
     len: usize,
     starts: &'a [usize],
@@ -285,7 +333,7 @@ impl<S: Simd, const H: usize> Tile<'_, S, H> {
         }
     }
 
-    /// Adds the inner products of the panel with `W` columns from `last` on, and returns `W`.
+    /// Adds the inner products of the panel with `W` ends from `last` on, and returns `W`.
     ///
     /// The first call builds the panel as it goes, which hides the stores behind the arithmetic.
     #[inline(always)]
@@ -297,7 +345,7 @@ impl<S: Simd, const H: usize> Tile<'_, S, H> {
         let (simd, stride) = (self.simd, STRIDE / S::F64_LANES);
         let (panel, columns) = (
             &mut self.panel[..H * stride],
-            &self.columns[last * stride..][..W * stride],
+            &self.ends[last * stride..][..W * stride],
         );
         let (mut heads, mut tails) = ([&columns[..stride]; H], [&columns[..stride]; H]);
         for h in 0..H {

@@ -249,6 +249,7 @@ impl Problem<'_> {
         let runs_off = self.runs_off(&cp);
         let converged = converged && !runs_off;
         Ok(Run {
+            idle: false,
             cp,
             loss: loss.max(0.0) + f64::from(runs_off),
             rounding: ROUNDING,

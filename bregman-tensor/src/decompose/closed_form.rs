@@ -18,6 +18,7 @@ pub(super) fn solved(weights: Vec<f64>, factors: Vec<Mat<f64>>) -> Found {
     }
     .normalized();
     Found::one(Run {
+        idle: false,
         cp,
         loss: 0.0,
         rounding: 0.0,

@@ -61,7 +61,7 @@ pub(super) struct Freedom {
     /// The free parameters of a component.
     parameters: f64,
     /// The squared weight of the best component of unit noise, rounded up.
-    noise_fit: f64,
+    pub noise_fit: f64,
 }
 
 impl Freedom {
@@ -91,9 +91,14 @@ impl Freedom {
         }
     }
 
+    /// The degrees of freedom of the residual.
+    pub(super) fn left(&self, rank: usize) -> f64 {
+        self.entries - rank as f64 * self.parameters
+    }
+
     /// What a component would gain on noise of the residual's size; 0 if too little is left to tell.
     pub(super) fn noise_gain(&self, loss: f64, rank: usize) -> f64 {
-        let left = self.entries - rank as f64 * self.parameters;
+        let left = self.left(rank);
         if left > self.noise_fit {
             loss * self.noise_fit / left
         } else {

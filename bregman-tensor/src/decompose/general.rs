@@ -60,7 +60,7 @@ fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Erro
     // One component for each of the core's longest fibres is always enough.
     let rank = options.rank.min(core.as_slice().len() / longest);
     let lossless = 1.0 - (core.norm() / tensor.norm()).powi(2) <= EXACT;
-    let loss = GeneralLoss::new(&core);
+    let loss = GeneralLoss::new(&core).with_noise_of(tensor, &core);
     let mut found = search(
         rank,
         lossless.then_some(longest),
@@ -85,7 +85,7 @@ fn compress_and_search(options: &Options, tensor: &Tensor) -> Result<Found, Erro
     }
     let searched = found.best.iterations;
     found.best = minimize(
-        &GeneralLoss::new(tensor),
+        &GeneralLoss::new(tensor).with_noise_of(tensor, &core),
         cp.weighted_side_by_side(),
         WARM,
         options,

@@ -4,6 +4,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
+use super::diagnose::Freedom;
+use super::search::EXACT;
 use super::solver::{LeastSquares, Point};
 use crate::cp::Cp;
 use crate::dense::Tensor;
@@ -14,6 +16,9 @@ use crate::linalg::{add_product, combine, gram, hadamard, multiply_into, product
 /// Entries of the tensor that stay in cache between the two products that read them.
 const BLOCK: usize = 1 << 15;
 
+/// A core takes the directions with most noise, so its entries have up to this many times the rest's.
+const CORE_NOISE: f64 = 2.5;
+
 /// The most parts that a pass over this many entries is cut into.
 pub(super) fn shards(entries: usize) -> usize {
     (entries / (4 * BLOCK)).clamp(1, 8)
@@ -23,6 +28,8 @@ pub(super) fn shards(entries: usize) -> usize {
 pub(super) struct GeneralLoss<'a> {
     tensor: &'a Tensor,
     offsets: Vec<usize>,
+    /// The variance of the noise in an entry of the tensor, and what a component gains on it.
+    noise: Option<[f64; 2]>,
 }
 
 /// Entrywise products of the factors' Gram matrices.
@@ -38,7 +45,18 @@ impl<'a> GeneralLoss<'a> {
         Self {
             tensor,
             offsets: offsets(tensor.shape()),
+            noise: None,
         }
+    }
+
+    /// Takes the noise to be like what the `whole` tensor has outside its `core`, if it has any.
+    pub(super) fn with_noise_of(self, whole: &Tensor, core: &Tensor) -> Self {
+        let outside = whole.as_slice().len() - core.as_slice().len();
+        let lost = (whole.norm().powi(2) - core.norm().powi(2)) / self.tensor.norm().powi(2);
+        let variance = lost / outside as f64;
+        let gain = variance * Freedom::general(whole.shape()).noise_fit;
+        let noise = (outside > 0 && lost > EXACT).then_some([variance, gain]);
+        Self { noise, ..self }
     }
 
     /// Sets one factor to its least-squares value given the others.
@@ -231,6 +249,12 @@ impl LeastSquares for GeneralLoss<'_> {
             }
             out
         }
+    }
+
+    fn noise_gain(&self, loss: f64, rank: usize) -> Option<f64> {
+        let [variance, gain] = self.noise?;
+        let left = Freedom::general(self.tensor.shape()).left(rank);
+        (loss <= CORE_NOISE * variance * left).then_some(gain)
     }
 
     fn components(&self, at: &Point<Grams>) -> Cp {

@@ -104,13 +104,16 @@ fn restart(
             .collect::<Result<Vec<Run>, Error>>()?;
         runs.retain(|run| run.loss.is_finite());
         runs.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
+        // Components that fit noise never agree, and more starts would only fit more of it.
+        let is_settled = runs.len() == ROUND && runs.iter().all(|run| run.idle);
         found = found
             .into_iter()
             .chain(runs.into_iter().map(Found::one))
             .reduce(Found::merge);
-        if found
-            .as_ref()
-            .is_some_and(|found| found.is_exact() || (found.agreeing > 1 && found.best.converged))
+        if is_settled
+            || found.as_ref().is_some_and(|found| {
+                found.is_exact() || (found.agreeing > 1 && found.best.converged)
+            })
         {
             break;
         }

@@ -5,12 +5,18 @@
 
 use faer::Mat;
 
+use super::diagnose::surplus;
 use super::options::Options;
 use crate::cp::Cp;
 use crate::error::Error;
 use crate::linalg::{combine, dot};
 
 const INNER_ITERATIONS: usize = 40;
+
+/// The steps between two looks at whether a run only fits noise.
+const PERIOD: usize = 8;
+/// It does if they gained less than this many tolerances of what one component gains on noise.
+const IDLE: f64 = 1e7;
 
 /// The damping to begin with, far from a minimum and near one.
 pub(super) const COLD: f64 = 1e-1;
@@ -44,6 +50,11 @@ pub(super) trait LeastSquares: Sync {
         damping: f64,
     ) -> impl Fn(&Mat<f64>) -> Mat<f64>;
 
+    /// What one component would gain on noise, if noise is all that is left at this loss.
+    fn noise_gain(&self, _loss: f64, _rank: usize) -> Option<f64> {
+        None
+    }
+
     /// The model, with unit columns.
     fn components(&self, at: &Point<Self::Cache>) -> Cp;
 }
@@ -56,6 +67,8 @@ pub(super) struct Run {
     pub rounding: f64,
     pub iterations: usize,
     pub converged: bool,
+    /// Whether it ended because its spare components were only fitting noise.
+    pub idle: bool,
 }
 
 pub(super) fn minimize<P: LeastSquares>(
@@ -66,8 +79,16 @@ pub(super) fn minimize<P: LeastSquares>(
 ) -> Result<Run, Error> {
     let mut at = problem.evaluate(start)?;
     let (mut iterations, mut growth, mut converged) = (0, 2.0, false);
+    let (mut earlier, mut idle) = (f64::INFINITY, false);
     while iterations < options.iterations && !converged {
         options.monitor.report("decomposing", iterations)?;
+        if iterations.is_multiple_of(PERIOD) {
+            let gained = std::mem::replace(&mut earlier, at.loss) - at.loss;
+            idle = is_idle(problem, &at, gained / (IDLE * options.tolerance));
+            if idle {
+                break;
+            }
+        }
         let mut step = solve(problem, &at, damping);
         let predicted = dot(&step, &at.descent);
         if !predicted.is_finite() {
@@ -94,8 +115,18 @@ pub(super) fn minimize<P: LeastSquares>(
         loss: at.loss,
         rounding: at.rounding,
         iterations,
-        converged,
+        converged: converged || idle,
+        idle,
     })
+}
+
+/// Whether `pace` is under the gain from noise, with two components and a quarter of all to spare.
+///
+/// A local minimum at the right rank can look surplus too, but leaves more than noise.
+fn is_idle<P: LeastSquares>(problem: &P, at: &Point<P::Cache>, pace: f64) -> bool {
+    let cp = problem.components(at);
+    let gain = problem.noise_gain(at.loss, cp.rank());
+    gain.is_some_and(|gain| pace < gain && surplus(&cp, gain).len() >= cp.rank().div_ceil(4).max(2))
 }
 
 fn solve<P: LeastSquares>(problem: &P, at: &Point<P::Cache>, damping: f64) -> Mat<f64> {

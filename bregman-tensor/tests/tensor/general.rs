@@ -209,3 +209,19 @@ fn the_thread_count_changes_no_bit() {
     let (one, three) = (fit(1), fit(3));
     assert_eq!((one.cp, one.report), (three.cp, three.report));
 }
+
+#[test]
+fn spare_components_that_only_fit_noise_end_the_search_early() {
+    let mut planter = Planter::new(0);
+    let truth = planter.cp(&[24; 3], 3);
+    let (clean, noisy) = (truth.to_tensor().unwrap(), planter.noisy(&truth, 0.05));
+    let fit = Decomposition::new(9).fit(&noisy).unwrap();
+    assert!(
+        fit.report.converged && fit.report.starts == 4,
+        "{}",
+        fit.report
+    );
+    assert!(matches!(&fit.report.warnings[0], Warning::Surplus(spare) if spare.len() >= 4));
+    // Nine components take up about a tenth of the noise's variance.
+    assert!(fit.cp.distance(&clean).unwrap() < 0.02 * clean.norm());
+}
