@@ -1,0 +1,33 @@
+from bregman.commands import check as check
+from bregman.commands import compare as compare
+from bregman.commands import cp as cp
+from bregman.commands import difference as difference
+from bregman.commands import eval as eval
+from bregman.commands import features as features
+from bregman.commands import fit as fit
+from bregman.commands import load as load
+from bregman.commands import mutate as mutate
+from bregman.commands import predict as predict
+from bregman.commands import ratio as ratio
+from bregman.commands import sample as sample
+from bregman.commands import show as show
+from bregman.errors import ConvergenceWarning as ConvergenceWarning
+from bregman.errors import DataError as DataError
+from bregman.errors import Error as Error
+from bregman.errors import FileError as FileError
+from bregman.errors import FitWarning as FitWarning
+from bregman.errors import MemoryLimitError as MemoryLimitError
+from bregman.errors import MissingFileError as MissingFileError
+from bregman.errors import Notice as Notice
+from bregman.errors import OptionError as OptionError
+from bregman.estimators import DensityRatio as DensityRatio
+from bregman.estimators import Network as Network
+from bregman.estimators import ScoreFeatures as ScoreFeatures
+from bregman.model import Model as Model
+from bregman.results import Decomposition as Decomposition
+from bregman.results import Features as Features
+from bregman.results import Plot as Plot
+from bregman.results import Ratio as Ratio
+from bregman.results import Result as Result
+
+__version__: str
