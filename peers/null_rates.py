@@ -13,10 +13,12 @@ from files import Array
 from harness import scratch
 
 COLUMNS = 6
-# The model, and how far the second group's means lie from the first's.
+# The model, and how far the second group's means lie from the first's. In the skewed
+# case the columns are independent, and only the first group's are log-normal.
 CASES = [
     ("gaussian", 0.0),
     ("gaussian", 0.5),
+    ("skewed", 0.0),
     ("boltzmann", 0.0),
     ("boltzmann", 0.5),
     ("ordinal", 0.0),
@@ -49,7 +51,11 @@ def run(bregman: Path, command: str, table: Array, options: str) -> Any:
 def differences(bregman: Path, model: str, shift: float, seed: int) -> list[bool]:
     """Which tests tell apart groups of 80 and 160 rows with equal couplings."""
     rng, group = np.random.default_rng(seed), np.repeat([0, 1], [80, 160])
-    rows = np.vstack([chain(rng, model, 80, 0), chain(rng, model, 160, shift)])
+    if model == "skewed":
+        model, rows = "gaussian", rng.standard_normal((240, COLUMNS))
+        rows[:80] = np.exp(rows[:80])
+    else:
+        rows = np.vstack([chain(rng, model, 80, 0), chain(rng, model, 160, shift)])
     options = f"--by 1 --model {model} --permutations 39 --seed {seed}"
     found, edges = run(bregman, "difference", np.column_stack([group, rows]), options)
     tests = found["p_structure"], found["p_strength"], edges["p_adjusted"].min()

@@ -1,11 +1,13 @@
-"""Wide Gaussian networks and standard errors, against the released command."""
+"""Long alignments, wide networks, penalty searches and more, against the release."""
 
 from pathlib import Path
 
 import numpy as np
 
+import potts
 from files import Array, output_array, read_npy
 from harness import PathLike, Result, Settings, run_baseline, run_product, scratch
+from tensors import compose, relative_error
 
 
 def tree(rows: int, d: int) -> Array:
@@ -44,6 +46,66 @@ def race_gaussian(bregman: PathLike, path: Path, settings: Settings) -> Result:
     )
     right = gap <= 1e-4 and 0.9 * d <= edges <= 2 * d
     return Result(right, usage, peer.seconds, {"gap": gap, "edges": float(edges)})
+
+
+def race_potts(bregman: PathLike, path: Path, settings: Settings) -> Result:
+    """Race to within 1e-5 of the optimum, which the release reaches, in half its memory."""
+    data = potts.Alignment(path)
+    with scratch() as folder:
+        out = folder / "model.npz"
+        options = f"--method pseudolikelihood --l2 {data.l2} --missing drop -o"
+        args = "fit", path, *options.split(), out
+        peer = run_baseline(settings, *args)
+        least = data.objective(*potts.read_model(out, data.length))
+        usage = run_product(bregman, settings, *args, *potts.UNFILTERED)
+        excess = data.objective(*potts.read_model(out, data.length)) / least - 1
+    share = usage.peak_mb / peer.peak_mb
+    quality = {"excess": excess, "memory_share": share}
+    return Result(excess <= 1e-5 and share <= 0.5, usage, peer.seconds, quality)
+
+
+def race_search(
+    bregman: PathLike, path: Path, penalty: str, settings: Settings
+) -> Result:
+    """Race to the network of 100 bits whose penalty a search has chosen."""
+    with scratch() as folder:
+        out = folder / "model.npz"
+        args = "fit", path, "--method", "pseudolikelihood", *penalty.split(), "-o", out
+        peer = run_baseline(settings, *args)
+        theirs = output_array(out, "couplings", 100, 100)
+        usage = run_product(bregman, settings, *args)
+        gap = abs(output_array(out, "couplings", 100, 100) - theirs).max()
+    return Result(gap <= 1e-3, usage, peer.seconds, {"gap": gap})
+
+
+def race_surplus(
+    bregman: PathLike, path: Path, truth: list[Array], rank: int, settings: Settings
+) -> Result:
+    """Race to a decomposition of too high a rank, as near the truth as the release's."""
+    tensor = read_npy(path)
+    clean = compose(np.ones(truth[0].shape[1]), truth)
+
+    def model(out: Path) -> Array:
+        sizes = enumerate(tensor.shape)
+        factors = [output_array(out, f"factor_{m}", n, rank) for m, n in sizes]
+        return compose(output_array(out, "weights", rank), factors)
+
+    with scratch() as folder:
+        out = folder / "cp.npz"
+        args = "cp", path, "--rank", rank, "-o", out
+        peer = run_baseline(settings, *args, excuse="surplus")
+        theirs = model(out)
+        usage = run_product(bregman, settings, *args)
+        ours = model(out)
+    ratios = [
+        relative_error(ours, t) / relative_error(theirs, t) for t in (tensor, clean)
+    ]
+
+    quality = {"error_ratio": ratios[0], "truth_error_ratio": ratios[1]}
+
+    return Result(
+        ratios[0] <= 1.001 and ratios[1] <= 1.01, usage, peer.seconds, quality
+    )
 
 
 def race_errors(bregman: PathLike, path: Path, settings: Settings) -> Result:
