@@ -152,7 +152,10 @@ def source(name: str, data: Any) -> Source:
             return Source(name, frame.to_csv(index=False).encode())
         return _lines(name, ["mutant", *(f'"{item}"' for item in np.ravel(data))])
     if getattr(data, "ndim", 0) == 1 and all(isinstance(row, str) for row in data):
-        frame, data = None, list(data)
+        # Labels differ in length, or are one letter each.
+        lengths = {len(row) for row in data}
+        if len(lengths) == 1 and lengths != {1}:
+            frame, data = None, list(data)
     if frame is not None:
         return of_frame(name, frame)
     if isinstance(data, Mapping):

@@ -63,28 +63,23 @@ def by_line(table: pd.DataFrame, columns: list[str], rows: int | None) -> np.nda
 def _same(values: pd.Series) -> pd.Series:
     """Labels in a form in which the spellings of one level are equal."""
     text = values.astype(str).str.strip().str.casefold()
+    text = text.replace({"false": "0", "true": "1"})
     numbers = pd.to_numeric(text, errors="coerce").astype(float)
     return text.where(numbers.isna(), numbers.astype(str))
 
 
-def _places(frame: pd.DataFrame, names: list[str]) -> list[int]:
+def _places(frame: pd.DataFrame, names: list[str]) -> list[int | None]:
     """Where a model's variables are in a frame. Those of an array are V1, V2 and so on."""
-    own = [str(name).strip() for name in frame.columns]
-    return [
-        own.index(name)
-        if name in own
-        else int(name[1:]) - 1
-        if name[1:].isdigit() and int(name[1:]) <= len(own)
-        else -1
-        for name in names
-    ]
+    places = {f"V{place + 1}": place for place in range(frame.shape[1])}
+    places |= {str(name).strip(): place for place, name in enumerate(frame.columns)}
+    return [places.get(name.strip()) for name in names]
 
 
 def unseen(frame: pd.DataFrame, summary: dict[str, Any]) -> np.ndarray:
     """Whether each row has a level that the model lacks."""
     found = np.zeros(len(frame), bool)
     for place, levels in zip(_places(frame, summary["names"]), summary["levels"]):
-        if levels and place >= 0:
+        if levels and place is not None:
             column = frame.iloc[:, place]
             is_known = _same(column).isin(_same(pd.Series(levels)))
             found |= (column.notna() & ~is_known).to_numpy()
@@ -125,6 +120,9 @@ def filled(
     result, names = original.copy(), summary["names"]
     values = with_values(table, summary)
     for name, place in zip(names, _places(original, names)):
+        if place is None:
+            result[name] = values[name].array
+            continue
         own = original.iloc[:, place]
         if own.isna().any():
             is_typed = own.dtype.kind in "biufm" or own.isna().all()

@@ -118,6 +118,8 @@ class Network(DensityMixin, _Estimator):
         whole = pd.DataFrame(rows) if frame is None else frame
         kept = ~_tables.unseen(whole, self.model_.summary)
         densities = np.full(len(kept), np.nan)
+        if not kept.any():
+            return densities
         rows = (rows if frame is None else frame)[kept]
         densities[kept] = self.model_.log_density(rows, missing="drop", quiet=True)
         return densities

@@ -58,3 +58,9 @@ def test_a_ratio_does_not_depend_on_the_sizes_of_the_samples():
     fitted = bregman.DensityRatio().fit(rows, np.arange(2500) < 500)
     assert fitted.ratio([[0.5]]) == pytest.approx(1, abs=0.15)
     assert fitted.predict_proba([[0.5]])[0, 1] == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_score_does_not_depend_on_the_coding(survey):
+    bits = (survey == survey.iloc[0]).to_numpy()
+    scores = [bregman.Network(l2=1).fit(it).score(it) for it in (bits, 2 * bits - 1)]
+    assert scores[0] == pytest.approx(scores[1]) and scores[0] > -8 * np.log(2)

@@ -114,6 +114,8 @@ def test_sequences_in_memory_are_an_alignment(examples):
     effect = bregman.mutate(models[0], [f"{wild[0]}21{changed[0]}"])["effect"][0]
     densities = models[0].log_density([wild, changed], unnormalized=True)
     assert effect == pytest.approx(densities[1] - densities[0])
+    series = pd.Series([wild, changed])
+    assert (models[0].log_density(series, unnormalized=True) == densities).all()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -125,7 +127,7 @@ def test_predict_changes_nothing_but_the_gaps(library):
         "code": ["1.1", "1.10", "1.2"],
         "truth": ["True", "False"],
         "flag": [True, False],
-        "answer": ["Yes", "yes", "no"],
+        " answer ": ["Yes", "yes", "no"],
         "small": [0, 1],
     }
     cells = {
