@@ -4,6 +4,8 @@
 //! ranks are shuffled, and the rows that a group is dealt take its own values in that order. The
 //! same goes for the rows' distances from the centre, which carry the tails that columns share.
 
+use std::mem::replace;
+
 use bregman_core::Samples;
 use bregman_core::kernel::linalg::Cholesky;
 use bregman_core::kernel::simd::dot;
@@ -26,6 +28,9 @@ type Shape = Vec<Vec<Ranked>>;
 pub(super) struct Shapes {
     /// The continuous columns.
     columns: Vec<(usize, Shape)>,
+    /// The rows, with those columns in units of each group's mean absolute deviation. One far row
+    /// would set a standard deviation.
+    cells: Vec<f64>,
     /// Each row's distance from the centre in those columns.
     radii: Vec<f64>,
     tails: Shape,
@@ -52,7 +57,7 @@ fn ranked(
 fn matched(dealt: Vec<Ranked>, own: &[Ranked]) -> impl Iterator<Item = (usize, f64)> {
     let mut below = 0.0;
     dealt.into_iter().filter_map(move |(_, row, above)| {
-        let rank = 0.5 * (std::mem::replace(&mut below, above) + above);
+        let rank = 0.5 * (replace(&mut below, above) + above);
         let found = own.get(own.partition_point(|cell| cell.2 < rank));
         Some((row, found.or(own.last())?.0))
     })
@@ -61,7 +66,7 @@ fn matched(dealt: Vec<Ranked>, own: &[Ranked]) -> impl Iterator<Item = (usize, f
 impl Shapes {
     /// The rows must be standardised within their groups.
     pub(super) fn new(data: &Samples, groups: &[usize], count: usize) -> Result<Self, Error> {
-        let (d, cells) = (data.columns(), data.rows().reals());
+        let (d, mut cells) = (data.columns(), data.rows().reals().to_vec());
         let shape = |value: &dyn Fn(usize) -> f64| {
             let rows = |group| (0..data.len()).filter(move |&row| groups[row] == group);
             Shape::from_iter((0..count).map(|group| ranked(rows(group), data.weights(), value)))
@@ -73,9 +78,16 @@ impl Shapes {
             let is_continuous = |own: &Vec<Ranked>| {
                 own.chunk_by(|a, b| a.0 == b.0).count() >= LEAST_VALUES.max(own.len().isqrt())
             };
-            if sorted.iter().all(is_continuous) {
-                columns.push((column, sorted));
+            if !sorted.iter().all(is_continuous) {
+                continue;
             }
+            for own in &sorted {
+                let mut below = 0.0;
+                let part = |&(x, _, above): &Ranked| x.abs() * (above - replace(&mut below, above));
+                let unit: f64 = own.iter().map(part).sum();
+                own.iter().for_each(|it| cells[it.1 * d + column] /= unit);
+            }
+            columns.push((column, sorted));
         }
         if columns.is_empty() {
             return Ok(Self::default());
@@ -85,6 +97,7 @@ impl Shapes {
         Ok(Self {
             tails: shape(&|row| radii[row]),
             columns,
+            cells,
             radii,
         })
     }
@@ -99,7 +112,7 @@ impl Shapes {
         if self.columns.is_empty() {
             return super::dealing::part(data, weights);
         }
-        let (d, mut cells) = (data.columns(), data.rows().reals().to_vec());
+        let (d, mut cells) = (data.columns(), self.cells.clone());
         let mut rows = Vec::from_iter((0..data.len()).filter(|&row| weights[row] > 0.0));
         let mut stretch = vec![1.0; data.len()];
         let by_radius = ranked(rows.iter().copied(), &weights, |row| self.radii[row]);

@@ -122,7 +122,14 @@ fn a_small_group_with_skew_or_heavy_tails_is_not_taken_for_a_different_one() {
                 cells.extend(row[..8].iter().map(|&x| [reshape(x, scale), x][group]));
             }
             let correlations = |rows: &Samples, _| {
-                Ok::<_, Error>(Moments::standardised(rows, &Scaling::centred(rows)?).covariance)
+                let covariance = Moments::new(rows).covariance;
+                let precision = bregman_core::kernel::linalg::Cholesky::new(&covariance, 8)
+                    .unwrap()
+                    .inverse();
+                let partial = |at: usize| {
+                    precision[at] / (precision[at / 8 * 9] * precision[at % 8 * 9]).sqrt()
+                };
+                Ok::<_, Error>(Vec::from_iter((0..64).map(partial)))
             };
             let test = Permutations::new(39)
                 .margins(Margins::Standardised)
@@ -130,8 +137,8 @@ fn a_small_group_with_skew_or_heavy_tails_is_not_taken_for_a_different_one() {
             let found = test.run(&Samples::real(8, cells).unwrap(), &groups, correlations);
             found.unwrap().structure.p_value <= 0.05
         };
-        let rejected = (0..200).filter(rejects).count();
-        println!("{name}: {rejected}");
-        assert!(rejected <= 18, "{name}: {rejected} of 200");
+        // A plain shuffle rejects 16 to 21% of these. Tails this heavy leave about 7%.
+        let rejected = (0..600).filter(rejects).count();
+        assert!(rejected <= 54, "{name}: {rejected} of 600");
     }
 }
