@@ -21,7 +21,9 @@ def for_user(frame: pd.DataFrame, polars: bool) -> Any:
 
     def convert(name: str, column: pd.Series) -> Any:
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-            return pl.Series(name, column.tolist(), pl.Enum(column.cat.categories))
+            return pl.Series(
+                name, column.tolist(), pl.Enum(list(column.cat.categories))
+            )
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufm":
             return pl.Series(name, column.to_numpy(), nan_to_null=True)
         return pl.Series(
