@@ -91,7 +91,9 @@ def unseen(frame: pd.DataFrame, summary: dict[str, Any]) -> np.ndarray:
 def _filled(own: pd.Series, fills: pd.Series) -> pd.Series:
     """A column with its gaps filled, in its own spelling, and in its own type if that can."""
     is_category = isinstance(own.dtype, pd.CategoricalDtype)
-    labels = pd.Series(own.cat.categories if is_category else own.dropna().unique())
+    # Numbers have no spelling to keep, and may all differ.
+    spelt = own.iloc[:0] if own.dtype.kind in "iufm" else own
+    labels = pd.Series(own.cat.categories if is_category else spelt.dropna().unique())
     known = dict(zip(_same(labels), labels)) | {str(label): label for label in labels}
     cells = own.astype(object).to_numpy(copy=True)
     gaps = own.isna().to_numpy()
